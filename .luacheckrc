@@ -1,0 +1,4 @@
+std = "luajit"
+self = false
+exclude_files = { "build/", "lua/stoker/datasets/" }
+files["spec/"] = { std = "+busted" }

@@ -1,0 +1,126 @@
+-- Argument checks. Each returns the value, or raises "<what> must be ..., got ..." at the user's line.
+
+local errors = require("stoker.internal.errors")
+
+local check = {}
+
+local LARGEST_INTEGER = 2 ^ 53
+
+---A value as an error message shows it.
+---@param value any
+---@return string
+function check.show(value)
+  if type(value) == "string" then
+    return ("%q"):format(#value > 200 and value:sub(1, 200) .. "..." or value)
+  elseif type(value) == "function" or (type(value) == "table" and not getmetatable(value)) then
+    return "a " .. type(value)
+  end
+  return tostring(value)
+end
+
+---@param value any
+---@param what string
+---@param expected string
+function check.fail(value, what, expected)
+  errors.raise("%s must be %s, got %s", what, expected, check.show(value))
+end
+
+---@param noun string
+---@param low number?
+---@param high number?
+---@return string
+local function in_range(noun, low, high)
+  if low and high then
+    return ("%s from %.14g to %.14g"):format(noun, low, high)
+  elseif low or high then
+    return ("%s of at %s %.14g"):format(noun, low and "least" or "most", low or high)
+  end
+  return noun
+end
+
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return integer
+function check.integer(value, what, low, high)
+  local valid = type(value) == "number"
+    and value >= (low or -LARGEST_INTEGER)
+    and value <= (high or LARGEST_INTEGER)
+    and math.floor(value) == value
+  if not valid then
+    check.fail(value, what, in_range("a whole number", low, high))
+  end
+  return value
+end
+
+---NaN and the infinities are refused, unless a bound is itself infinite.
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number
+function check.number(value, what, low, high)
+  if not (type(value) == "number" and value >= (low or -1e308) and value <= (high or 1e308)) then
+    check.fail(value, what, in_range("a number", low, high))
+  end
+  return value
+end
+
+---@generic T
+---@param value T
+---@param what string
+---@param expected type
+---@return T
+function check.type(value, what, expected)
+  if type(value) ~= expected then
+    check.fail(value, what, "a " .. expected)
+  end
+  return value
+end
+
+---A string that C can take as a file name.
+---@param value any
+---@param what string
+---@return string
+function check.path(value, what)
+  if type(value) ~= "string" or value:find("\0", 1, true) then
+    check.fail(value, what, "a path")
+  end
+  return value
+end
+
+---A table's keys in an order that is the same in every run: numbers, then strings.
+---@param map table
+---@return any[]
+function check.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then
+      return type(a) < type(b)
+    elseif type(a) == "number" then
+      return a < b
+    end
+    return tostring(a) < tostring(b)
+  end)
+  return keys
+end
+
+---What `choices` holds under the name `value`.
+---@generic T
+---@param value any
+---@param what string
+---@param choices table<string, T>
+---@return T
+function check.choice(value, what, choices)
+  local chosen = choices[value]
+  if chosen == nil then
+    check.fail(value, what, 'one of "' .. table.concat(check.sorted_keys(choices), '", "') .. '"')
+  end
+  return chosen
+end
+
+return check

@@ -1,0 +1,165 @@
+-- Lua values that own a reference to a C object.
+--
+-- A handle made during a sample is released when the sample ends, with no finalizer to pay for.
+-- Any other is left to the collector. A released handle is empty, so using it is an error and
+-- not a crash.
+
+local C = require("stoker.internal.runtime")
+local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
+local ffi = require("ffi")
+
+local handles = {}
+
+-- The collector sees a few bytes for each handle, not the megabytes behind it, so we prompt it.
+local BYTES_BETWEEN_COLLECTIONS = 96 * 2 ^ 20
+local uncollected_bytes = 0
+
+local in_sample = false
+local sample_handles, sample_count = {}, 0
+
+---@type stoker.internal.HandleClass[]
+local classes = {}
+
+---@param handle any
+local function empty(handle)
+  local object = handle._object
+  handle._object = nil
+  C.stk_release(object)
+end
+
+---@param handle any
+---@param bytes number
+local function leave_to_collector(handle, bytes)
+  ffi.gc(handle, empty)
+  handle._collected, handle._bytes = true, bytes
+  uncollected_bytes = uncollected_bytes + bytes
+  if uncollected_bytes > BYTES_BETWEEN_COLLECTIONS + bytes then
+    uncollected_bytes = bytes
+    collectgarbage()
+  end
+end
+
+---@class stoker.internal.HandleClass
+---@field noun string
+---@field is fun(value: any): boolean
+---@field wrap fun(object: ffi.cdata*?, what: string?): any takes over a C function's result, or raises its error
+---@field unwrap fun(value: any, what: string): any the C object, valid while `value` is reachable
+---@field keep fun(value: any): any
+
+---@class stoker.internal.HandleDefinition
+---@field noun string with its article, as in "a tensor"
+---@field ctype string
+---@field metatable table complete, since the FFI does not see later changes
+---@field weigh fun(object: any): number the bytes that an object keeps alive
+
+---@param definition stoker.internal.HandleDefinition
+---@return stoker.internal.HandleClass
+function handles.class(definition)
+  local layout = ffi.typeof("struct { $ *_object; double _bytes; bool _collected; }", ffi.typeof(definition.ctype))
+  local Handle = ffi.metatype(layout, definition.metatable)
+  local noun, weigh = definition.noun, definition.weigh
+
+  ---@param value any
+  ---@return boolean
+  local function is(value)
+    return type(value) == "cdata" and ffi.istype(Handle, value)
+  end
+
+  ---@param object ffi.cdata*?
+  ---@param what string?
+  ---@return any
+  local function wrap(object, what)
+    if object == nil then
+      errors.raise_last(what)
+    end
+    local handle = Handle(object)
+    if in_sample then
+      sample_count = sample_count + 1
+      sample_handles[sample_count] = handle
+    else
+      leave_to_collector(handle, weigh(object))
+    end
+    return handle
+  end
+
+  ---@param value any
+  ---@param what string
+  ---@return any
+  local function unwrap(value, what)
+    if not is(value) then
+      errors.raise("%s: expected %s, got %s", what, noun, check.show(value))
+    end
+    local object = value._object
+    if object == nil then
+      errors.raise(
+        "%s: %s was used after it was freed, by stoker.release or at the end of its sample (see keep)",
+        what,
+        noun
+      )
+    end
+    return object
+  end
+
+  ---@param value any
+  ---@return any
+  local function keep(value)
+    local object = unwrap(value, "keep")
+    if not value._collected then
+      leave_to_collector(value, weigh(object))
+    end
+    return value
+  end
+
+  local class = { noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep }
+  classes[#classes + 1] = class
+  return class
+end
+
+---@param value any
+---@return stoker.internal.HandleClass?
+function handles.class_of(value)
+  for _, class in ipairs(classes) do
+    if class.is(value) then
+      return class
+    end
+  end
+end
+
+---From here to `end_sample`, new handles belong to the sample.
+function handles.begin_sample()
+  in_sample = true
+end
+
+function handles.end_sample()
+  for i = sample_count, 1, -1 do
+    local handle = sample_handles[i]
+    sample_handles[i] = false
+    if not handle._collected then
+      empty(handle)
+    end
+  end
+  in_sample, sample_count = false, 0
+end
+
+---@param value any
+---@param seen table<table, boolean>
+local function release(value, seen)
+  if type(value) == "table" and not seen[value] then
+    seen[value] = true
+    for _, item in pairs(value) do
+      release(item, seen)
+    end
+  elseif type(value) == "cdata" and handles.class_of(value) and value._object ~= nil then
+    uncollected_bytes = math.max(0, uncollected_bytes - value._bytes)
+    empty(value)
+  end
+end
+
+---Frees a batch, or any other value or table of values, now. Views made from it stay valid.
+---@param value any
+function handles.release_all(value)
+  release(value, {})
+end
+
+return handles

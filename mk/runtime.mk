@@ -1,0 +1,54 @@
+# The C runtime, built as the module stoker.runtime.
+
+PKG_CONFIG ?= pkg-config
+REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
+
+# $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
+# WITHOUT="WEBP TIFF FFMPEG" leaves any of them out.
+optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 && echo -DSTK_HAVE_$1 $2))
+FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
+  $(call optional,FFMPEG,libavformat libavcodec libavutil libswscale)
+PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
+
+CFLAGS ?= -O3 -g
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# Fused multiply-add would make results depend on the CPU. LuaJIT's errors unwind through C frames.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -fno-trapping-math \
+  -fopenmp-simd -fexceptions
+INCLUDES := -iquote runtime $(filter -D%,$(FOUND)) \
+  $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags luajit $(PACKAGES) 2>/dev/null))
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
+  -pthread -fPIC -fvisibility=hidden -MMD -MP
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -pthread -ldl -lm
+
+RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
+RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
+RUNTIME := $(BUILD)/lib/stoker/runtime.so
+
+all: $(RUNTIME)
+
+# Only these files may use AVX2; the runtime asks the CPU before it calls them.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+AVX2_FLAGS := -mavx2 -mf16c
+endif
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -c $< -o $@
+
+# Lua's FFI declarations are the headers themselves, so the two cannot drift apart.
+$(BUILD)/declarations.c: $(wildcard runtime/*/*.h)
+	@mkdir -p $(@D)
+	@grep -l '^STK_API' $^ | sed 's|^runtime/\(.*\)|#include "\1"|' \
+	  | $(CC) -E -P -DSTK_FFI -iquote runtime -x c - -o $@.text
+	@{ echo '__attribute__((visibility("default"))) const char stk_declarations[] ='; \
+	  sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $@.text; echo ';'; } > $@
+
+# LuaJIT is not linked: the host has it. `nodelete` keeps the code mapped for abandoned workers.
+$(RUNTIME): $(RUNTIME_OBJECTS) $(BUILD)/declarations.c
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) -shared -fPIC -Wl,-z,nodelete $(LDFLAGS) $(SANITIZE) $^ $(LIBRARIES) -o $@
+
+-include $(RUNTIME_OBJECTS:.o=.d)

@@ -1,0 +1,60 @@
+#include "core/strings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+static void destroy_strings(void *self) {
+    stk_strings *strings = self;
+    free(strings->text);
+    free(strings->starts);
+}
+
+stk_strings *stk_strings_new(void) {
+    stk_strings *strings = stk_object_new(sizeof *strings, destroy_strings);
+    if (!strings) return NULL;
+    strings->starts_capacity = 1;
+    strings->starts = stk_allocate(1, sizeof *strings->starts);
+    if (strings->starts) return strings;
+    stk_release(strings);
+    return NULL;
+}
+
+static bool make_room(stk_strings *strings, size_t text_size) {
+    if (text_size > strings->text_capacity) {
+        size_t capacity = STK_MAX(text_size, strings->text_capacity * 2);
+        char *text = stk_reallocate(strings->text, capacity, 1);
+        if (!text) return false;
+        strings->text = text;
+        strings->text_capacity = capacity;
+    }
+    if ((size_t)strings->count + 2 > strings->starts_capacity) {
+        size_t capacity = strings->starts_capacity * 2;
+        size_t *starts = stk_reallocate(strings->starts, capacity, sizeof *starts);
+        if (!starts) return false;
+        strings->starts = starts;
+        strings->starts_capacity = capacity;
+    }
+    return true;
+}
+
+bool stk_strings_append(stk_strings *strings, const char *text, size_t length) {
+    if (strings->read_only)
+        return stk_fail(STK_MISUSE, "this string list is shared between threads and is read-only");
+    size_t start = strings->starts[strings->count], end;
+    if (!stk_add_sizes(start + 1, length, &end) || !make_room(strings, end)) return false;
+    if (length > 0) memcpy(strings->text + start, text, length);
+    strings->text[end - 1] = '\0';
+    strings->starts[++strings->count] = end;
+    return true;
+}
+
+const char *stk_strings_text(const stk_strings *strings, int64_t index) {
+    return strings->text + strings->starts[index];
+}
+
+size_t stk_strings_length(const stk_strings *strings, int64_t index) {
+    return strings->starts[index + 1] - strings->starts[index] - 1;
+}

@@ -1,0 +1,33 @@
+/* Lazy images. An image is an immutable recipe for pixels; computing happens when it is written
+ * somewhere. An image and those made from it belong to one thread at a time. */
+#ifndef STK_IMAGE_IMAGE_H
+#define STK_IMAGE_IMAGE_H
+
+#include "core/planes.h"
+#include "core/tensor.h"
+
+enum { STK_NORMALIZED_CHANNELS = 4 };
+
+/* What Normalize did to the first channels, so that a viewer can undo it. */
+typedef struct {
+    bool applied;
+    float mean[STK_NORMALIZED_CHANNELS], deviation[STK_NORMALIZED_CHANNELS];
+} stk_normalization;
+
+/* The part of an image that callers may read. */
+typedef struct {
+    stk_object object;
+    int width, height, channels;
+    stk_dtype dtype; /* uint8, uint16 or float32. */
+    stk_normalization normalization;
+} stk_image;
+
+/* Announces that all of `image` will be written soon. Announcing every image of a sample before
+ * writing any lets them share their decoding and their common steps. */
+STK_API void stk_image_want(stk_image *image);
+
+/* Computes the pixels into `target`: channels x height x width, with any strides and any type.
+ * Values convert as stk_convert does. */
+STK_API bool stk_image_write(stk_image *image, const stk_array *target);
+
+#endif
