@@ -62,6 +62,7 @@ static stk_block *evict_down_to(size_t allowed) {
 
 static void unmap_chain(stk_block *block) {
     while (block) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it supposes a cycle in the idle list. */
         stk_block *next = block->older;
         munmap(block->data, block->capacity);
         free(block);

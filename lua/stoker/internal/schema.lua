@@ -85,7 +85,10 @@ end
 ---@param owner string what the settings are for, to begin messages
 ---@return table<string, any>
 function schema.apply(given, rules, owner)
-  given = given == nil and {} or check.type(given, owner .. ": the options", "table")
+  if given == nil then
+    given = {}
+  end
+  check.type(given, owner .. ": the options", "table")
   for key in pairs(given) do
     if not rules[key] then
       local nearest = schema.nearest(tostring(key), check.sorted_keys(rules))
