@@ -1,0 +1,81 @@
+-- Files and folders. A failure is bad data, and names the path.
+
+local C = require("stoker.internal.runtime")
+local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
+local owned = require("stoker.internal.owned")
+
+local files = {}
+
+local SLASH = ("/"):byte()
+
+---Joins paths with slashes. An absolute one discards those before it, and empty ones are passed over.
+---@param ... string
+---@return string
+function files.join(...)
+  local joined = ""
+  for i = 1, select("#", ...) do
+    local part = check.path((select(i, ...)), "files.join: each part")
+    if joined == "" or part:byte(1) == SLASH then
+      joined = part
+    elseif part ~= "" then
+      joined = joined .. (joined:byte(-1) == SLASH and "" or "/") .. part
+    end
+  end
+  return joined
+end
+
+---@param path string
+---@return boolean
+function files.exists(path)
+  return C.stk_path_exists(check.path(path, "files.exists: the path"))
+end
+
+---@param path string
+---@return boolean
+function files.is_folder(path)
+  return C.stk_path_is_folder(check.path(path, "files.is_folder: the path"))
+end
+
+---The names in a folder, sorted bytewise, without those that begin with a dot.
+---@param folder string
+---@return string[]
+function files.list(folder)
+  local visible = {}
+  for _, name in ipairs(owned.list(C.stk_folder_list(check.path(folder, "files.list: the folder")), "files.list")) do
+    if name:sub(1, 1) ~= "." then
+      visible[#visible + 1] = name
+    end
+  end
+  return visible
+end
+
+---Makes a folder and its parents, unless it exists.
+---@param path string
+function files.make_folder(path)
+  errors.checked(C.stk_folder_make(check.path(path, "files.make_folder: the path")), "files.make_folder")
+end
+
+---@param path string
+---@return string
+function files.read(path)
+  return owned.string(C.stk_file_read(check.path(path, "files.read: the path")), "files.read")
+end
+
+---The uncompressed contents of a gzip file.
+---@param path string
+---@return string
+function files.gunzip(path)
+  return owned.string(C.stk_gunzip_file(check.path(path, "files.gunzip: the path")), "files.gunzip")
+end
+
+---Writes a file atomically: readers see the old contents or the new, never a part.
+---@param path string
+---@param bytes string
+function files.write(path, bytes)
+  check.path(path, "files.write: the path")
+  check.type(bytes, "files.write: the contents", "string")
+  errors.checked(C.stk_file_write(path, bytes, #bytes), "files.write")
+end
+
+return files

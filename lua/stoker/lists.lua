@@ -1,0 +1,118 @@
+-- Lists as people save them: any line ending, byte-order marks, UTF-16, blank lines and stray spaces.
+
+local C = require("stoker.internal.runtime")
+local check = require("stoker.internal.check")
+local files = require("stoker.files")
+local owned = require("stoker.internal.owned")
+local schema = require("stoker.internal.schema")
+
+local lists = {}
+
+local byte, find, sub = string.byte, string.find, string.sub
+local TAB, SPACE, QUOTE = 9, 32, 34
+
+local ENCODING = { type = "path", default = "UTF-8" }
+local ROOT = { type = "path", default = "" }
+local TABLE_RULES = {
+  columns = { type = "table", required = true },
+  header = { type = "table" },
+  separator = { one_of = { ",", ";", "\t", "|", " " } },
+  decimal = { one_of = { ".", "," }, default = "." },
+  encoding = ENCODING,
+  root = ROOT,
+}
+
+---@param path any
+---@param encoding string
+---@param what string
+---@return string
+local function read_text(path, encoding, what)
+  return owned.string(C.stk_text_read(check.path(path, what .. ": the path"), encoding), what)
+end
+
+---@param code integer?
+---@return boolean
+local function is_blank(code)
+  return code == SPACE or code == TAB
+end
+
+---@param text string
+---@return fun(): integer?, string?
+local function trimmed_lines(text)
+  local position, number = 1, 0
+  return function()
+    while position <= #text do
+      local first, last = position, (find(text, "\n", position, true) or #text + 1) - 1
+      position, number = last + 2, number + 1
+      while is_blank(byte(text, first)) do
+        first = first + 1
+      end
+      while last >= first and is_blank(byte(text, last)) do
+        last = last - 1
+      end
+      if first <= last then
+        return number, sub(text, first, last)
+      end
+    end
+  end
+end
+
+---Iterates over the lines that are not blank, giving each one's number and its trimmed text.
+---@param path string
+---@param options { encoding: string? }?
+---@return fun(): integer, string
+function lists.lines(path, options)
+  options = schema.apply(options, { encoding = ENCODING }, "lists.lines")
+  return trimmed_lines(read_text(path, options.encoding, "lists.lines"))
+end
+
+---A path as a list has it, made usable: without surrounding quotes, with slashes, and under `root`.
+---@param text string
+---@param root string?
+---@return string
+function lists.path(text, root)
+  check.type(text, "lists.path: the text", "string")
+  if #text > 2 and byte(text, 1) == QUOTE and find(text, '"', 2, true) == #text then
+    text = sub(text, 2, -2)
+  end
+  if find(text, "\\", 1, true) then
+    text = text:gsub("\\", "/")
+  end
+  return files.join(root or "", text)
+end
+
+---Reads a list with one path on each line.
+---@param path string
+---@param options { root: string?, encoding: string? }?
+---@return any strings a stoker.strings
+function lists.paths(path, options)
+  options = schema.apply(options, { encoding = ENCODING, root = ROOT }, "lists.paths")
+  local paths = require("stoker.strings")()
+  for _, line in trimmed_lines(read_text(path, options.encoding, "lists.paths")) do
+    paths:append(lists.path(line, options.root))
+  end
+  return paths
+end
+
+---@class stoker.TableOptions
+---@field columns table<string, "text"|"path"|"integer"|"number"> the columns wanted, by name
+---@field header string[]? the names of all the columns, for a file that has no header
+---@field separator string?
+---@field decimal string?
+---@field encoding string?
+---@field root string? what columns of paths are relative to
+
+---Reads columns of a CSV or TSV table: text and paths as stoker.strings, and numbers as tensors.
+---@param path string
+---@param options stoker.TableOptions
+---@return table<string, any> columns
+---@return any lines an int32 tensor with the line that each row begins on
+function lists.table(path, options)
+  options = schema.apply(options, TABLE_RULES, "lists.table")
+  local text = read_text(path, options.encoding, "lists.table")
+  return require("stoker.internal.columns").read(path, text, options, function(field)
+    return lists.path(field, options.root)
+  end)
+end
+
+return lists
