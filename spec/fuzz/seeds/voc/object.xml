@@ -1,0 +1,1 @@
+<annotation><size><width>40</width><height>30</height></size><object><name>cat</name><difficult>1</difficult><bndbox><xmin>1</xmin><ymin>2.5</ymin><xmax>30</xmax><ymax>2e1</ymax></bndbox><part><name>ear</name></part></object></annotation>
