@@ -1,0 +1,77 @@
+-- Files and child processes for specs.
+
+local files = {}
+
+local function quote(text)
+  return "'" .. tostring(text):gsub("'", [['\'']]) .. "'"
+end
+files.quote = quote
+
+---Runs a shell command, and returns what it printed on either stream and its exit code.
+function files.shell(command)
+  local pipe = assert(io.popen("(" .. command .. '\n) 2>&1; printf "\\n%d" $?'))
+  local output, code = pipe:read("*a"):match("^(.*)\n(%d+)$")
+  pipe:close()
+  return output, tonumber(code)
+end
+
+local function must(command)
+  local output, code = files.shell(command)
+  assert(code == 0, output)
+  return (output:gsub("\n$", ""))
+end
+
+function files.temporary_folder()
+  return must('mktemp -d "${TMPDIR:-/tmp}/stoker-spec.XXXXXX"')
+end
+
+---Makes missing parent folders, and returns the path.
+function files.write(path, bytes)
+  local file = io.open(path, "wb")
+  if not file then
+    must("mkdir -p -- " .. quote(path:match("^(.*)/")))
+    file = assert(io.open(path, "wb"))
+  end
+  assert(file:write(bytes))
+  assert(file:close())
+  return path
+end
+
+function files.read(path)
+  local file = assert(io.open(path, "rb"))
+  local bytes = file:read("*a")
+  file:close()
+  return bytes
+end
+
+function files.remove(path)
+  must("rm -rf -- " .. quote(path))
+end
+
+---The path of something in the folder of test data beside the checkout, or nil if it is absent.
+---@param relative string such as "data/files/npy"
+function files.shared(relative)
+  local path = (os.getenv("STOKER_SHARED") or "../shared") .. "/" .. relative
+  local file = io.open(path, "rb")
+  if file then
+    file:close()
+    return path
+  end
+end
+
+---Runs Lua source in a new LuaJIT. The exit code is 124 or 137 if it outlasts the timeout.
+---@param options { env: table<string, string>?, timeout: number? }?
+function files.run(source, options)
+  options = options or {}
+  local words = { "env", quote("LUA_PATH=" .. package.path), quote("LUA_CPATH=" .. package.cpath) }
+  for name, value in pairs(options.env or {}) do
+    words[#words + 1] = quote(name .. "=" .. value)
+  end
+  local script = files.write(os.tmpname(), source)
+  words[#words + 1] = ("timeout -k 1 %g luajit %s"):format(options.timeout or 60, quote(script))
+  local output, code = files.shell(table.concat(words, " "))
+  os.remove(script)
+  return output, code
+end
+
+return files
