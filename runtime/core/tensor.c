@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/file.h"
 #include "core/memory.h"
+#include "core/runs.h"
 
 static void destroy_tensor(void *self) { stk_release(((stk_tensor *)self)->buffer); }
 
@@ -47,6 +49,42 @@ stk_tensor *stk_tensor_new(stk_dtype dtype, int dims, const int64_t *shape) {
     return tensor;
 }
 
+stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size) {
+    stk_tensor *tensor = stk_tensor_new(STK_UINT8, 1, &(int64_t){(int64_t)size});
+    if (tensor && size > 0) memcpy(tensor->array.data, bytes, size);
+    return tensor;
+}
+
+static stk_array row_of(uint8_t *data, stk_dtype dtype, int64_t count) {
+    return (stk_array){.data = data, .dtype = dtype, .dims = 1, .shape = {count}, .strides = {1}};
+}
+
+stk_tensor *stk_tensor_read(const char *path) {
+    stk_buffer *buffer = stk_file_read(path);
+    if (!buffer) return NULL;
+    stk_array array = row_of(buffer->data, STK_UINT8, (int64_t)buffer->size);
+    stk_tensor *tensor = stk_tensor_over(buffer, &array);
+    stk_release(buffer);
+    return tensor;
+}
+
+stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap) {
+    int64_t total = stk_array_count(&bytes->array), size = (int64_t)stk_dtype_size(dtype);
+    if (total % size != 0) {
+        stk_fail(STK_MISUSE, "%" PRId64 " bytes are not a whole number of %s values", total,
+                 stk_dtype_name(dtype));
+        return NULL;
+    }
+    stk_array row = row_of(bytes->array.data, dtype, total / size);
+    if ((!swap || size == 1) && (uintptr_t)row.data % (uintptr_t)size == 0)
+        return stk_tensor_over(bytes->buffer, &row);
+
+    stk_tensor *copy = stk_tensor_new(dtype, 1, row.shape);
+    int64_t mirror = swap ? size - 1 : 0; /* Sizes are powers of two. */
+    for (int64_t i = 0; copy && i < total; i++) copy->array.data[i] = row.data[i ^ mirror];
+    return copy;
+}
+
 int64_t stk_array_count(const stk_array *array) {
     int64_t count = 1;
     for (int dim = 0; dim < array->dims; dim++) count *= array->shape[dim];
@@ -77,22 +115,59 @@ void stk_array_select(stk_array *array, int dim, int64_t index) {
     }
 }
 
-void stk_array_copy(const stk_array *target, const stk_array *source) {
-    if (stk_array_count(target) == 0) return;
-    if (stk_array_is_contiguous(target) && stk_array_is_contiguous(source)) {
-        stk_convert(target->dtype, target->data, 1, source->dtype, source->data, 1,
-                    stk_array_count(target));
-    } else if (target->dims == 1) {
-        stk_convert(target->dtype, target->data, target->strides[0], source->dtype, source->data,
-                    source->strides[0], target->shape[0]);
-    } else {
-        for (int64_t index = 0; index < target->shape[0]; index++) {
-            stk_array to = *target, from = *source;
-            stk_array_select(&to, 0, index);
-            stk_array_select(&from, 0, index);
-            stk_array_copy(&to, &from);
-        }
+bool stk_array_reshape(stk_array *array, int dims, const int64_t *shape) {
+    stk_array reshaped;
+    size_t bytes = 0;
+    if (!stk_array_init(&reshaped, array->dtype, dims, shape, &bytes)) return false;
+    reshaped.data = array->data;
+    *array = reshaped;
+    return true;
+}
+
+static uint8_t *element_at(const stk_array *array, int64_t index) {
+    int64_t step = array->dims > 0 ? array->strides[array->dims - 1] : 0;
+    return array->data + index * step * (int64_t)stk_dtype_size(array->dtype);
+}
+
+double stk_array_get(const stk_array *array, int64_t index) {
+    return stk_element_get(array->dtype, element_at(array, index));
+}
+
+void stk_array_set(const stk_array *array, int64_t index, double value) {
+    stk_element_set(array->dtype, element_at(array, index), value);
+}
+
+bool stk_arrays_match(const stk_array *a, const stk_array *b) {
+    return a->dims == b->dims &&
+           memcmp(a->shape, b->shape, (size_t)a->dims * sizeof *a->shape) == 0;
+}
+
+typedef struct {
+    uintptr_t start, end;
+} span;
+
+static span span_of(const stk_array *array) {
+    int64_t size = (int64_t)stk_dtype_size(array->dtype);
+    span bytes = {(uintptr_t)array->data, (uintptr_t)array->data + (uintptr_t)size};
+    for (int dim = 0; dim < array->dims; dim++) {
+        int64_t reach = (array->shape[dim] - 1) * array->strides[dim] * size;
+        *(reach < 0 ? &bytes.start : &bytes.end) += (uintptr_t)reach;
     }
+    return bytes;
+}
+
+bool stk_arrays_overlap(const stk_array *a, const stk_array *b) {
+    if (stk_array_count(a) == 0 || stk_array_count(b) == 0) return false;
+    span first = span_of(a), second = span_of(b);
+    return first.start < second.end && second.start < first.end;
+}
+
+void stk_array_copy(const stk_array *target, const stk_array *source) {
+    stk_runs runs;
+    stk_runs_begin(&runs, 2, (const stk_array *[]){target, source}, INT64_MAX);
+    while (stk_runs_next(&runs))
+        stk_convert(target->dtype, runs.data[0], runs.steps[0], source->dtype, runs.data[1],
+                    runs.steps[1], runs.length);
 }
 
 void stk_array_fill(const stk_array *target, double value) {

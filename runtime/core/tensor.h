@@ -27,7 +27,15 @@ typedef struct {
 STK_API stk_tensor *stk_tensor_new(stk_dtype dtype, int dims, const int64_t *shape);
 
 /* A tensor over `array`, which the caller vouches lies inside `buffer`. */
-stk_tensor *stk_tensor_over(stk_buffer *buffer, const stk_array *array);
+STK_API stk_tensor *stk_tensor_over(stk_buffer *buffer, const stk_array *array);
+
+/* One-dimensional uint8 tensors: a copy of some bytes, and the contents of a file. */
+STK_API stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size);
+STK_API stk_tensor *stk_tensor_read(const char *path);
+
+/* The bytes of a contiguous uint8 tensor as a row of `dtype`: a view, unless they must be swapped
+ * or aligned. */
+STK_API stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap);
 
 /* Sets up a contiguous array without data, and gives the bytes that it needs. */
 bool stk_array_init(stk_array *array, stk_dtype dtype, int dims, const int64_t *shape,
@@ -37,12 +45,26 @@ STK_API int64_t stk_array_count(const stk_array *array);
 STK_API bool stk_array_is_contiguous(const stk_array *array);
 
 /* Unchecked, in place. Selecting drops the dimension. */
-void stk_array_narrow(stk_array *array, int dim, int64_t first, int64_t count);
-void stk_array_select(stk_array *array, int dim, int64_t index);
+STK_API void stk_array_narrow(stk_array *array, int dim, int64_t first, int64_t count);
+STK_API void stk_array_select(stk_array *array, int dim, int64_t index);
+
+/* Gives a contiguous array another shape, which the caller vouches has as many elements. */
+STK_API bool stk_array_reshape(stk_array *array, int dims, const int64_t *shape);
+
+/* Unchecked. `index` counts steps along the last dimension, and so runs through all of a
+ * new tensor. */
+STK_API double stk_array_get(const stk_array *array, int64_t index);
+STK_API void stk_array_set(const stk_array *array, int64_t index, double value);
+
+/* Whether the shapes are equal. */
+STK_API bool stk_arrays_match(const stk_array *a, const stk_array *b);
+
+/* Whether the spans of memory from their lowest to their highest elements meet. */
+STK_API bool stk_arrays_overlap(const stk_array *a, const stk_array *b);
 
 /* Copies between arrays of one shape that do not overlap, converting the type. */
-void stk_array_copy(const stk_array *target, const stk_array *source);
+STK_API void stk_array_copy(const stk_array *target, const stk_array *source);
 
-void stk_array_fill(const stk_array *target, double value);
+STK_API void stk_array_fill(const stk_array *target, double value);
 
 #endif

@@ -43,15 +43,17 @@ end
 ---@class stoker.internal.HandleClass
 ---@field noun string
 ---@field is fun(value: any): boolean
----@field wrap fun(object: ffi.cdata*?, what: string?): any takes over a C function's result, or raises its error
+---@field wrap fun(object: ffi.cdata*?, what: string?, bytes: number?): any owns a C result, or raises its error
 ---@field unwrap fun(value: any, what: string): any the C object, valid while `value` is reachable
 ---@field keep fun(value: any): any
+---@field has_views? fun(object: any): boolean
 
 ---@class stoker.internal.HandleDefinition
 ---@field noun string with its article, as in "a tensor"
 ---@field ctype string
 ---@field metatable table complete, since the FFI does not see later changes
 ---@field weigh fun(object: any): number the bytes that an object keeps alive
+---@field has_views? fun(object: any): boolean whether those bytes would outlive the object
 
 ---@param definition stoker.internal.HandleDefinition
 ---@return stoker.internal.HandleClass
@@ -68,8 +70,9 @@ function handles.class(definition)
 
   ---@param object ffi.cdata*?
   ---@param what string?
+  ---@param bytes number? in place of its weight, for a view of memory that is already counted
   ---@return any
-  local function wrap(object, what)
+  local function wrap(object, what, bytes)
     if object == nil then
       errors.raise_last(what)
     end
@@ -78,7 +81,7 @@ function handles.class(definition)
       sample_count = sample_count + 1
       sample_handles[sample_count] = handle
     else
-      leave_to_collector(handle, weigh(object))
+      leave_to_collector(handle, bytes or weigh(object))
     end
     return handle
   end
@@ -111,7 +114,7 @@ function handles.class(definition)
     return value
   end
 
-  local class = { noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep }
+  local class = { noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep, has_views = definition.has_views }
   classes[#classes + 1] = class
   return class
 end
@@ -125,6 +128,10 @@ function handles.class_of(value)
     end
   end
 end
+
+---Keeps its arguments reachable up to this call. Compiled code drops a variable after its last use.
+---@param ... any
+function handles.hold(...) end -- luacheck: no unused args
 
 ---From here to `end_sample`, new handles belong to the sample.
 function handles.begin_sample()
@@ -151,7 +158,10 @@ local function release(value, seen)
       release(item, seen)
     end
   elseif type(value) == "cdata" and handles.class_of(value) and value._object ~= nil then
-    uncollected_bytes = math.max(0, uncollected_bytes - value._bytes)
+    local has_views = handles.class_of(value).has_views
+    if not (has_views and has_views(value._object)) then -- Else only a collection frees the bytes.
+      uncollected_bytes = math.max(0, uncollected_bytes - value._bytes)
+    end
     empty(value)
   end
 end

@@ -1,0 +1,19 @@
+-- Lists of strings that a loader's workers share, so that millions of paths exist once.
+
+local C = require("stoker.internal.runtime")
+local check = require("stoker.internal.check")
+local class = require("stoker.internal.strings")
+
+---@param items string[]?
+---@return stoker.Strings
+return function(items)
+  items = items == nil and {} or check.type(items, "stoker.strings: the list", "table")
+  local list = class.wrap(C.stk_strings_new(), "stoker.strings")
+  for i = 1, #items do
+    if type(items[i]) ~= "string" then
+      check.fail(items[i], "stoker.strings: item " .. i, "a string")
+    end
+    list:append(items[i])
+  end
+  return list
+end
