@@ -1,0 +1,170 @@
+-- Reads the arguments of a transform's constructor, so that nothing is left to check per sample.
+
+local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
+local schema = require("stoker.internal.schema")
+
+local arguments = {}
+
+local LONGEST_SIDE = 2 ^ 22
+
+arguments.FILTERS = {
+  "bilinear",
+  "bicubic",
+  "nearest",
+  "opencv_bilinear",
+  "opencv_bicubic",
+  "opencv_nearest",
+  "torch7",
+  "torch7_nearest",
+}
+
+---@class stoker.internal.Parameter: stoker.Rule
+---@field [1] string its name
+
+---@param value any
+---@return boolean
+local function is_options(value)
+  if type(value) ~= "table" or getmetatable(value) then
+    return false
+  end
+  for key in pairs(value) do
+    if type(key) == "string" then
+      return true
+    end
+  end
+  return next(value) == nil
+end
+
+---Arguments by name. They are given in the order of `parameters`, or by name in a last table.
+---@param what string
+---@param parameters stoker.internal.Parameter[]
+---@param ... any
+---@return table<string, any>
+function arguments.read(what, parameters, ...)
+  local list, given, rules = { ... }, {}, {}
+  local count = table.maxn(list)
+  if is_options(list[count]) then
+    for name, value in pairs(list[count]) do
+      given[name] = value
+    end
+    count = count - 1
+  end
+  if count > #parameters then
+    errors.raise("%s takes at most %d arguments, got %d", what, #parameters, count)
+  end
+  for i, parameter in ipairs(parameters) do
+    local name = parameter[1]
+    rules[name] = parameter
+    if i <= count and list[i] ~= nil then
+      if given[name] ~= nil then
+        errors.raise("%s: %s is given both by position and by name", what, name)
+      end
+      given[name] = list[i]
+    end
+  end
+  return schema.apply(given, rules, what)
+end
+
+---A checked copy of a list of numbers.
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number[]
+function arguments.numbers(value, what, low, high)
+  if type(value) ~= "table" or #value == 0 then
+    check.fail(value, what, "a list of numbers")
+  end
+  local numbers = {}
+  for i = 1, #value do
+    numbers[i] = check.number(value[i], ("%s[%d]"):format(what, i), low, high)
+  end
+  return numbers
+end
+
+---A number, or a checked copy of a list with one for each channel.
+---@param value any
+---@param what string
+---@return number|number[]
+function arguments.per_channel(value, what)
+  return type(value) == "number" and check.number(value, what) or arguments.numbers(value, what)
+end
+
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number, number
+function arguments.pair(value, what, low, high)
+  if type(value) ~= "table" or #value ~= 2 then
+    check.fail(value, what, "a list of two numbers")
+  end
+  local pair = arguments.numbers(value, what, low, high)
+  return pair[1], pair[2]
+end
+
+---The ends of `{ least, most }`.
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number, number
+function arguments.range(value, what, low, high)
+  local least, most = arguments.pair(value, what, low, high)
+  if least > most then
+    errors.raise("%s must be { least, most }, got { %.14g, %.14g }", what, least, most)
+  end
+  return least, most
+end
+
+---A range, for which a number d stands for `{ -d, d }`.
+---@param value any
+---@param what string
+---@param limit number?
+---@return number, number
+function arguments.symmetric_range(value, what, limit)
+  if type(value) == "number" then
+    return -check.number(value, what, 0, limit), value
+  end
+  return arguments.range(value, what, limit and -limit, limit)
+end
+
+---@param size any
+---@param what string
+---@return integer height or the only number
+---@return integer? width
+local function sides(size, what)
+  if type(size) == "number" then
+    return check.integer(size, what, 1, LONGEST_SIDE)
+  elseif type(size) ~= "table" or #size < 1 or #size > 2 then
+    check.fail(size, what, "a whole number or { height, width }")
+  end
+  return check.integer(size[1], what, 1, LONGEST_SIDE), size[2] and check.integer(size[2], what, 1, LONGEST_SIDE)
+end
+
+---A function from ctx to the height and width, or to one number if only one was given.
+---@param size any a number, `{ height, width }`, a function of ctx, or nil for `ctx.size`
+---@param name string the transform's
+---@return fun(ctx: table?): integer, integer?
+function arguments.size(size, name)
+  local what = name .. ": size"
+  if size == nil then
+    return function(ctx)
+      if not (ctx and ctx.size) then
+        errors.raise("%s was given no size, so it needs ctx.size, which a loader sets under multiscale", name)
+      end
+      return sides(ctx.size, what)
+    end
+  elseif type(size) == "function" then
+    return function(ctx)
+      return sides(size(ctx), what)
+    end
+  end
+  local height, width = sides(size, what)
+  return function()
+    return height, width
+  end
+end
+
+return arguments
