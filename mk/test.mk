@@ -4,8 +4,8 @@
 
 BUSTED ?= $(shell command -v busted)
 SPECS ?= spec
-LUA_ENV = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;;' \
-  LUA_CPATH='$(abspath $(BUILD))/lib/?.so;;'
+LUA_ENV = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;'"$${LUA_PATH:-;}" \
+  LUA_CPATH='$(abspath $(BUILD))/lib/?.so;'"$${LUA_CPATH:-;}"
 
 C_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard spec/c/*_test.c))
 

@@ -1,0 +1,32 @@
+-- What the variables of `make bench` ask for.
+
+---@param name string
+---@return string?
+local function text(name)
+  local value = os.getenv(name)
+  return value ~= "" and value or nil
+end
+
+---@param name string
+---@param default number
+---@return number
+local function positive(name, default)
+  local value = tonumber(text(name) or default)
+  if not (value and value > 0) then
+    error(("%s must be a number above 0, got %q"):format(name, text(name)), 0)
+  end
+  return value
+end
+
+return {
+  data = text("DATA"),
+  rows = text("ROWS") or "",
+  threads = math.ceil(positive("THREADS", 2)),
+  rounds = math.ceil(positive("ROUNDS", 3)),
+  seconds = positive("SECONDS_EACH", 2),
+  folder = text("BENCH_FOLDER") or "build/bench",
+  luajit = text("LUAJIT") or "luajit",
+  torch_python = text("TORCH_PYTHON") or "python3",
+  dali_python = text("DALI_PYTHON") or "python3",
+  torch7_program = text("TORCH7_PROGRAM"),
+}

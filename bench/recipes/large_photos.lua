@@ -1,0 +1,44 @@
+local contenders = require("bench.frame.contenders")
+local data = require("bench.frame.data")
+local image = require("stoker.image")
+
+local WIDTH, HEIGHT, TILES_ACROSS = 4000, 3000, 4
+local DISTINCT, EPOCH = 8, 64
+
+---A collage of enlarged photographs, with a sensor's grain, weighs what a phone's picture does.
+---@param photos string[]
+---@param number integer
+---@return any
+local function collage(photos, number)
+  local width, height = WIDTH / TILES_ACROSS, HEIGHT / TILES_ACROSS
+  local picture = image.new(WIDTH, HEIGHT, { 0, 0, 0 })
+  for tile = 0, TILES_ACROSS ^ 2 - 1 do
+    local photo = image.load(photos[(tile * DISTINCT + number) % #photos + 1]):resize(width, height, "bicubic")
+    picture = picture:paste(photo, tile % TILES_ACROSS * width, math.floor(tile / TILES_ACROSS) * height)
+  end
+  return picture:float():noise("gaussian", 0.01, number):uint8()
+end
+
+local folder = data.folder("large_photos", function(folder)
+  local photos, paths = data.photos(), {}
+  for i = 1, DISTINCT do
+    paths[i] = ("%s/%d.jpg"):format(folder, i)
+    collage(photos, i):save(paths[i], { quality = 92 })
+  end
+  data.link_classes(folder .. "/classes", paths, EPOCH)
+end)
+
+local root = folder .. "/classes"
+local on = require("bench.frame.imagenet")(root, "train", 16)
+local difference = contenders.lua("stoker", "bench/programs/fast_decode_error.lua", { root = root })
+
+return {
+  {
+    title = "12 megapixels, fast_decode",
+    ours = on.stoker({ fast_decode = true }),
+    peers = { on.dali },
+    at_least = 2,
+  },
+  { title = "fast_decode, mean error", ours = difference, figure = "mean_error", unit = "levels of 255" },
+  { title = "fast_decode, largest error", ours = difference, figure = "largest_error", unit = "levels of 255" },
+}

@@ -1,0 +1,8 @@
+local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(), "train", 64)
+local stoker = on.stoker({}, { epochs = 19 })
+
+return {
+  rounds = 1,
+  { title = "ImageNet training, peak over 20 epochs", ours = stoker, figure = "memory", at_most = 300 },
+  { title = "ImageNet training, growth after epoch 1", ours = stoker, figure = "growth", at_most = 10 },
+}

@@ -1,0 +1,11 @@
+# `make bench` prints one table of stoker beside its peers. bench/README.md lists the variables.
+
+.PHONY: bench
+
+$(BUILD)/bench/decode_crops: bench/peers/decode_crops.c
+	@mkdir -p $(@D)
+	@$(COMPILE) $< $(LDFLAGS) $(shell $(PKG_CONFIG) --libs libjpeg) -lm -o $@
+
+# Variables given to make reach the benchmark through the environment.
+bench: all $(BUILD)/bench/decode_crops
+	@$(LUA_ENV) BENCH_FOLDER='$(abspath $(BUILD))/bench' $(LUAJIT) bench/run.lua
