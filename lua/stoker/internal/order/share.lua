@@ -1,0 +1,111 @@
+-- One rank's part of an epoch, cut into batches.
+--
+-- What ranks divide is a row of slots, numbered from 0. Slots past the row's length are padding.
+
+local ffi = require("ffi")
+
+---@class stoker.internal.Share
+---@field batches integer
+---@field private _start integer the first slot
+---@field private _stride integer
+---@field private _length integer how many members; member m lies in slot start + m * stride
+---@field private _batch_size integer
+---@field private _leaders ffi.cdata*? under grouping, each batch's first member
+---@field private _links ffi.cdata*? under grouping, the next member of the same batch, or 0
+local Share = {}
+Share.__index = Share
+
+---@param config stoker.internal.OrderConfig
+---@param slots integer
+---@param rank integer
+---@param world_size integer
+---@return stoker.internal.Share
+function Share.new(config, slots, rank, world_size)
+  local round = config.drop_last and math.floor or math.ceil
+  local length = (config.even_shards and round or math.ceil)(slots / world_size)
+  local start, stride = rank, world_size
+  if config.shard == "contiguous" then
+    start, stride = rank * length, 1
+  end
+  if not config.even_shards then
+    length = math.max(0, math.min(length, math.ceil((slots - start) / stride)))
+  end
+  return setmetatable({
+    batches = round(length / config.batch_size),
+    _start = start,
+    _stride = stride,
+    _length = length,
+    _batch_size = config.batch_size,
+  }, Share)
+end
+
+---Removes the listed leaders, keeping the others in order.
+---@param leaders ffi.cdata*
+---@param count integer
+---@param unwanted integer[] places in `leaders`
+---@return integer count
+local function remove_leaders(leaders, count, unwanted)
+  for _, place in ipairs(unwanted) do
+    leaders[place] = -1
+  end
+  local kept = 0
+  for place = 0, count - 1 do
+    if leaders[place] >= 0 then
+      leaders[kept], kept = leaders[place], kept + 1
+    end
+  end
+  return kept
+end
+
+---Cuts the share again so that no batch mixes groups. Batches come in their first members' order.
+---@param group_of_slot ffi.cdata*
+---@param groups integer
+---@param drop_short boolean
+function Share:group(group_of_slot, groups, drop_short)
+  local start, stride, batch_size = self._start, self._stride, self._batch_size
+  local leaders = ffi.new("int32_t[?]", math.floor(self._length / batch_size) + groups)
+  local links = ffi.new("int32_t[?]", self._length)
+  local open = ffi.new("int32_t[?]", groups) -- Each group's latest batch,
+  local room = ffi.new("int32_t[?]", groups) -- how many more it takes,
+  local last = ffi.new("int32_t[?]", groups) -- and its latest member.
+  local count = 0
+  for member = 0, self._length - 1 do
+    local group = group_of_slot[start + member * stride]
+    if room[group] == 0 then
+      leaders[count], open[group], room[group] = member, count, batch_size
+      count = count + 1
+    else
+      links[last[group]] = member
+    end
+    last[group], room[group] = member, room[group] - 1
+  end
+
+  local short = {}
+  for group = 0, groups - 1 do
+    if drop_short and room[group] > 0 then
+      short[#short + 1] = open[group]
+    end
+  end
+  self._leaders, self._links, self.batches = leaders, links, remove_leaders(leaders, count, short)
+end
+
+---@param batch integer from 1
+---@return integer[] slots
+function Share:slots(batch)
+  local slots, start, stride = {}, self._start, self._stride
+  if self._leaders then
+    local member = self._leaders[batch - 1]
+    repeat
+      slots[#slots + 1] = start + member * stride
+      member = self._links[member]
+    until member == 0
+  else
+    local first = (batch - 1) * self._batch_size
+    for i = 1, math.min(self._batch_size, self._length - first) do
+      slots[i] = start + (first + i - 1) * stride
+    end
+  end
+  return slots
+end
+
+return Share
