@@ -1,0 +1,48 @@
+/* What picture.c needs from each file format. */
+#ifndef STK_FORMATS_FORMAT_H
+#define STK_FORMATS_FORMAT_H
+
+#include "formats/picture.h"
+
+typedef struct {
+    int64_t width, height; /* As the file claims; picture.c checks them. */
+    int channels;          /* 1, 3 or 4, whichever loses nothing; 0 if the file is only flow. */
+    int flow_channels;     /* 2 or 3 if the file can be read as flow, else 0. */
+    int bits;              /* Of one sample; 32 means float. */
+    int orientation;       /* Anything but 1 to 8 means none. */
+} stk_header;
+
+/* The arguments of one stk_picture_decode. */
+typedef struct {
+    const stk_picture *picture;
+    stk_bytes file;
+    int reduction;
+    stk_rect region;
+    stk_planes out;
+} stk_decoding;
+
+typedef struct stk_format {
+    const char *name;
+    bool reducible;
+    /* The Debian package that this build lacked, in which case only `recognize` is set. */
+    const char *missing_package;
+
+    bool (*recognize)(stk_bytes file);
+    /* May be given only the start of a file, and fails if that is not enough. */
+    bool (*read_header)(stk_bytes file, stk_header *header);
+    /* Refuses a file too short for its header, whose size is by now within the limits.
+     * NULL if read_header has seen to that. */
+    bool (*check_length)(stk_bytes file, const stk_header *header);
+    bool (*decode)(const stk_decoding *job);
+} stk_format;
+
+extern const stk_format stk_jpeg_format, stk_png_format, stk_flo_format;
+
+/* Refuses a size that is empty or over the limits. */
+bool stk_check_picture_size(int64_t width, int64_t height);
+
+/* These record STK_BAD_DATA in the wording that all formats share, and return false. */
+bool stk_fail_truncated(const char *format_name);
+bool stk_fail_corrupt(const char *format_name, const char *cause);
+
+#endif

@@ -1,0 +1,219 @@
+#include "formats/samples.h"
+
+#include <math.h>
+
+#include "core/error.h"
+#include "formats/bytes.h"
+#include "kernels/cpu.h"
+#include "kernels/interleave.h"
+
+enum { RED, GREEN, BLUE, ALPHA, RUN_LENGTH = 256 };
+
+/* Pillow's weights for luma, out of 65536. */
+enum { LUMA_RED = 19595, LUMA_GREEN = 38470, LUMA_BLUE = 7471 };
+
+static const int model_samples[] = {
+    [STK_GREY] = 1, [STK_GREY_ALPHA] = 2, [STK_RGB] = 3,     [STK_RGBA] = 4,
+    [STK_CMYK] = 4, [STK_INDEXED] = 1,    [STK_VECTORS] = 2,
+};
+
+/* Part of a row on the general path. Doubles hold every sample, and round as integers would. */
+typedef struct {
+    int length;
+    double maximum;
+    double values[4][RUN_LENGTH];
+} pixel_run;
+
+void stk_palette_clear(stk_palette *palette) {
+    *palette = (stk_palette){0};
+    for (size_t i = 0; i < STK_COUNT(palette->rgba); i++) palette->rgba[i][ALPHA] = UINT8_MAX;
+}
+
+static double read_sample(const stk_packing *packing, const uint8_t *row, size_t index) {
+    if (packing->bits == 8) return row[index];
+    if (packing->bits == 16) return stk_read16(row + 2 * index, packing->big_endian);
+    if (packing->bits == 32) {
+        uint32_t pattern = stk_read32(row + 4 * index, packing->big_endian);
+        float value;
+        memcpy(&value, &pattern, sizeof value);
+        return value;
+    }
+    size_t bit = index * (size_t)packing->bits;
+    return row[bit / 8] >> (8 - packing->bits - bit % 8) & ((1 << packing->bits) - 1);
+}
+
+static void unpack(pixel_run *run, const stk_packing *packing, const uint8_t *row, int first) {
+    uint32_t all_bits = packing->bits == 32 ? 1 : (1U << packing->bits) - 1;
+    run->maximum = packing->maximum ? packing->maximum : all_bits;
+    for (int c = 0; c < model_samples[packing->model]; c++) {
+        for (int i = 0; i < run->length; i++) {
+            double value = read_sample(packing, row, (size_t)(first + i) * packing->samples + c);
+            run->values[c][i] = packing->inverted ? run->maximum - value : value;
+        }
+    }
+}
+
+/* For values that are not negative, and quicker than a call to round(). */
+static double nearest(double value) { return (double)(int64_t)(value + 0.5); }
+
+static void pixel_to_rgba(double pixel[4], const stk_packing *packing, double maximum) {
+    if (packing->model == STK_INDEXED) {
+        const uint8_t *entry = packing->palette->rgba[(int)pixel[0]];
+        for (int c = RED; c <= ALPHA; c++) pixel[c] = entry[c];
+    } else if (packing->model == STK_CMYK) {
+        double light = maximum - pixel[3];
+        for (int c = RED; c <= BLUE; c++) pixel[c] = light - nearest(pixel[c] * light / maximum);
+        pixel[ALPHA] = maximum;
+    } else if (packing->model == STK_GREY || packing->model == STK_GREY_ALPHA) {
+        pixel[ALPHA] = packing->model == STK_GREY ? maximum : pixel[1];
+        pixel[GREEN] = pixel[BLUE] = pixel[RED];
+    } else if (packing->model == STK_RGB) {
+        pixel[ALPHA] = maximum;
+    }
+    if (packing->keyed && pixel[RED] == packing->key[RED] && pixel[GREEN] == packing->key[GREEN] &&
+        pixel[BLUE] == packing->key[BLUE]) {
+        pixel[ALPHA] = 0;
+    }
+    if (packing->premultiplied && pixel[ALPHA] > 0) {
+        for (int c = RED; c <= BLUE; c++) pixel[c] = pixel[c] * maximum / pixel[ALPHA];
+    }
+}
+
+static void to_rgba(pixel_run *run, const stk_packing *packing) {
+    for (int i = 0; i < run->length; i++) {
+        double pixel[4] = {0};
+        for (int c = 0; c < model_samples[packing->model]; c++) pixel[c] = run->values[c][i];
+        pixel_to_rgba(pixel, packing, run->maximum);
+        for (int c = RED; c <= ALPHA; c++) run->values[c][i] = pixel[c];
+    }
+    if (packing->model == STK_INDEXED) run->maximum = UINT8_MAX;
+}
+
+static void to_color(pixel_run *run, const stk_packing *packing, const stk_picture *picture) {
+    to_rgba(run, packing);
+    if (picture->channels == 1 && packing->model != STK_GREY) {
+        for (int i = 0; i < run->length; i++) {
+            run->values[0][i] =
+                (LUMA_RED * run->values[RED][i] + LUMA_GREEN * run->values[GREEN][i] +
+                 LUMA_BLUE * run->values[BLUE][i]) /
+                65536;
+        }
+    }
+    if (picture->dtype == STK_FLOAT32) return;
+    double top = picture->dtype == STK_UINT8 ? UINT8_MAX : UINT16_MAX;
+    for (int c = 0; c < picture->channels; c++) {
+        for (int i = 0; i < run->length; i++) {
+            run->values[c][i] = nearest(STK_MIN(run->values[c][i] * top / run->maximum, top));
+        }
+    }
+}
+
+static bool to_labels(pixel_run *run, const stk_packing *packing) {
+    if (model_samples[packing->model] < 3) return true;
+    to_rgba(run, packing);
+    for (int i = 0; i < run->length; i++) {
+        double red = run->values[RED][i], green = run->values[GREEN][i],
+               blue = run->values[BLUE][i];
+        if (red != green || red != blue) {
+            return stk_fail(STK_BAD_DATA,
+                            "a mask must be grey or have a palette, but this has the colour "
+                            "(%g, %g, %g)",
+                            red, green, blue);
+        }
+    }
+    return true;
+}
+
+/* KITTI stores 64 v + 2^15 and a flag. Float formats mark an unknown pixel by a huge value. */
+static void to_flow(pixel_run *run, const stk_packing *packing) {
+    const double unknown_above = 1e9;
+    bool kitti = packing->bits == 16;
+    for (int i = 0; i < run->length; i++) {
+        double u = run->values[0][i], v = run->values[1][i];
+        bool known =
+            kitti ? run->values[2][i] != 0 : fabs(u) <= unknown_above && fabs(v) <= unknown_above;
+        run->values[0][i] = !known ? 0 : kitti ? (u - 32768) / 64 : u;
+        run->values[1][i] = !known ? 0 : kitti ? (v - 32768) / 64 : v;
+        run->values[2][i] = known;
+    }
+}
+
+static void write_run(const pixel_run *run, const stk_picture *picture, stk_planes out, int x) {
+    for (int c = 0; c < picture->channels; c++) {
+        if (picture->dtype == STK_UINT8) {
+            uint8_t *target = (uint8_t *)stk_row(out, c, 0) + x;
+            for (int i = 0; i < run->length; i++) target[i] = (uint8_t)run->values[c][i];
+        } else {
+            float *target = (float *)stk_row(out, c, 0) + x;
+            for (int i = 0; i < run->length; i++) target[i] = (float)run->values[c][i];
+        }
+    }
+}
+
+/* The general path, which defines the result: `count` pixels of `row`, from pixel `first`. */
+static bool convert_row(const stk_picture *picture, const stk_packing *packing, const uint8_t *row,
+                        int first, int count, stk_planes out) {
+    pixel_run run;
+    for (int x = 0; x < count; x += RUN_LENGTH) {
+        run.length = STK_MIN(count - x, RUN_LENGTH);
+        unpack(&run, packing, row, first + x);
+        if (picture->request.reading == STK_READ_COLOR) {
+            to_color(&run, packing, picture);
+        } else if (picture->request.reading == STK_READ_FLOW) {
+            to_flow(&run, packing);
+        } else if (!to_labels(&run, packing)) {
+            return false;
+        }
+        write_run(&run, picture, out, x);
+    }
+    return true;
+}
+
+/* The same for plain bytes that need little more than moving. Returns whether these were such. */
+static bool move_row(const stk_picture *picture, const stk_packing *packing, const uint8_t *row,
+                     int first, int count, stk_planes out) {
+    if (packing->bits != 8 || packing->maximum || packing->inverted || packing->premultiplied ||
+        picture->channels == 4) {
+        return false;
+    }
+    ptrdiff_t step = packing->samples;
+    const uint8_t *pixel = row + first * step;
+    bool labels = picture->request.reading == STK_READ_LABELS;
+    if (step == 1 && (packing->model == STK_GREY || labels)) {
+        for (int c = 0; c < picture->channels; c++) memcpy(stk_row(out, c, 0), pixel, count);
+        return true;
+    }
+    if ((packing->model != STK_RGB && packing->model != STK_RGBA) || step > 4) return false;
+    if (picture->channels == 3) {
+        stk_interleave_kernels kernels = stk_interleave_kernels_for(stk_cpu_features());
+        (step == 3 ? kernels.split_rgb : kernels.split_rgbx)(out.data, out.plane_stride, pixel,
+                                                             count);
+        return true;
+    }
+    int colored = 0;
+    for (int x = 0; x < count; x++, pixel += step) {
+        int sum = LUMA_RED * pixel[RED] + LUMA_GREEN * pixel[GREEN] + LUMA_BLUE * pixel[BLUE];
+        out.data[x] = (uint8_t)((sum + 32768) >> 16);
+        colored |= (pixel[RED] ^ pixel[GREEN]) | (pixel[RED] ^ pixel[BLUE]);
+    }
+    return !(labels && colored);
+}
+
+bool stk_store_pixels(const stk_decoding *job, const stk_packing *packing, stk_rect area,
+                      const uint8_t *pixels, ptrdiff_t stride) {
+    stk_rect region = job->region;
+    int left = STK_MAX(area.x, region.x), top = STK_MAX(area.y, region.y);
+    int count = STK_MIN(area.x + area.width, region.x + region.width) - left;
+    int bottom = STK_MIN(area.y + area.height, region.y + region.height);
+    ptrdiff_t indent = (ptrdiff_t)(left - region.x) * stk_pixel_size(job->picture->dtype);
+    for (int y = top; y < bottom && count > 0; y++) {
+        const uint8_t *row = pixels + (y - area.y) * stride;
+        stk_planes out = job->out;
+        out.data += (y - region.y) * out.row_stride + indent;
+        if (!move_row(job->picture, packing, row, left - area.x, count, out) &&
+            !convert_row(job->picture, packing, row, left - area.x, count, out)) {
+            return false;
+        }
+    }
+    return true;
+}

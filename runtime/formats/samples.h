@@ -1,0 +1,48 @@
+/* From pixels as a file packs them to the planes that were asked for. Every decoder ends here, so
+ * scaling, luma, palettes and labels mean the same in all formats. */
+#ifndef STK_FORMATS_SAMPLES_H
+#define STK_FORMATS_SAMPLES_H
+
+#include "formats/format.h"
+
+typedef enum {
+    STK_GREY,
+    STK_GREY_ALPHA,
+    STK_RGB,
+    STK_RGBA,
+    STK_CMYK,
+    STK_INDEXED,
+    STK_VECTORS, /* Horizontal and vertical displacement. */
+} stk_color_model;
+
+typedef struct {
+    uint8_t rgba[256][4];
+} stk_palette;
+
+typedef struct {
+    stk_color_model model;
+    int samples;      /* In a pixel; those beyond the model's are ignored. */
+    int bits;         /* 1, 2 or 4, packed from the high bit; 8; 16; or 32 for floats. */
+    uint32_t maximum; /* The value of full intensity; 0 for all bits set. */
+    bool big_endian;
+    bool inverted;      /* Samples count down from the maximum. */
+    bool premultiplied; /* By alpha. */
+    bool keyed;         /* Pixels that equal `key` are transparent. */
+    uint16_t key[3];
+    const stk_palette *palette;
+} stk_packing;
+
+/* The bytes that `width` pixels take. */
+static inline size_t stk_packed_size(const stk_packing *packing, int64_t width) {
+    return ((size_t)width * (size_t)(packing->samples * packing->bits) + 7) / 8;
+}
+
+/* Opaque black throughout, which is what an index beyond a file's palette shows. */
+void stk_palette_clear(stk_palette *palette);
+
+/* Takes the pixels of `area`, whose rows lie `stride` bytes apart, and stores those that fall
+ * inside the job's region. Fails only if labels were asked for and a pixel has colour. */
+bool stk_store_pixels(const stk_decoding *job, const stk_packing *packing, stk_rect area,
+                      const uint8_t *pixels, ptrdiff_t stride);
+
+#endif
