@@ -4,10 +4,10 @@ PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
-# WITHOUT="WEBP TIFF FFMPEG" leaves any of them out.
+# WITHOUT="WEBP TIFF GIF FFMPEG" leaves any of them out.
 optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 && echo -DSTK_HAVE_$1 $2))
 FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
-  $(call optional,FFMPEG,libavformat libavcodec libavutil libswscale)
+  $(call optional,GIF,libgif) $(call optional,FFMPEG,libavformat libavcodec libavutil libswscale)
 PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
 
 CFLAGS ?= -O3 -g

@@ -36,7 +36,8 @@ typedef struct stk_format {
     bool (*decode)(const stk_decoding *job);
 } stk_format;
 
-extern const stk_format stk_jpeg_format, stk_png_format, stk_flo_format;
+extern const stk_format stk_jpeg_format, stk_png_format, stk_flo_format, stk_webp_format,
+    stk_bmp_format, stk_pnm_format, stk_tiff_format, stk_gif_format;
 
 /* Refuses a size that is empty or over the limits. */
 bool stk_check_picture_size(int64_t width, int64_t height);

@@ -9,7 +9,10 @@
 #include "formats/bytes.h"
 #include "formats/format.h"
 
-static const stk_format *const formats[] = {&stk_jpeg_format, &stk_png_format, &stk_flo_format};
+static const stk_format *const formats[] = {
+    &stk_jpeg_format, &stk_png_format, &stk_flo_format,  &stk_webp_format,
+    &stk_bmp_format,  &stk_pnm_format, &stk_tiff_format, &stk_gif_format,
+};
 
 bool stk_fail_truncated(const char *format_name) {
     return stk_fail(STK_BAD_DATA, "truncated %s file", format_name);

@@ -1,0 +1,22 @@
+/* Opening bytes with libtiff, which then neither prints nor asks for unbounded memory. */
+#ifndef STK_FORMATS_TIFF_SOURCE_H
+#define STK_FORMATS_TIFF_SOURCE_H
+
+#include <tiffio.h>
+
+#include "core/base.h"
+
+typedef struct {
+    TIFF *tiff;
+    stk_bytes file;
+    uint64_t position;
+    char complaint[256]; /* libtiff's latest error. */
+} stk_tiff_source;
+
+/* On success the source must stay where it is until TIFFClose. */
+bool stk_tiff_open(stk_tiff_source *source, stk_bytes file);
+
+/* Records the complaint as bad data, and returns false. */
+bool stk_tiff_fail(const stk_tiff_source *source);
+
+#endif
