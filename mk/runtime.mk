@@ -2,10 +2,12 @@
 
 PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
+OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
 # WITHOUT="WEBP TIFF GIF FFMPEG" leaves any of them out.
-optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 && echo -DSTK_HAVE_$1 $2))
+optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 2>/dev/null \
+  && echo -DSTK_HAVE_$1 $2))
 FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
   $(call optional,GIF,libgif) $(call optional,FFMPEG,libavformat libavcodec libavutil libswscale)
 PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
@@ -28,18 +30,28 @@ RUNTIME := $(BUILD)/lib/stoker/runtime.so
 all: $(RUNTIME)
 
 # Only these files may use AVX2; the runtime asks the CPU before it calls them.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 AVX2_FLAGS := -mavx2 -mf16c
 endif
 
-$(BUILD)/%.o: %.c
+# Rewritten only when the flags change, as when an optional library appears; all is then rebuilt.
+FLAGS := $(strip $(COMPILE) $(LDFLAGS) $(LIBRARIES))
+ifneq ($(FLAGS),$(file < $(BUILD)/flags))
+.PHONY: $(BUILD)/flags
+endif
+$(BUILD)/flags: export FLAGS := $(FLAGS)
+$(BUILD)/flags:
+	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' sh mk/packages.sh check build
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" > $@
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -c $< -o $@
 
 # Lua's FFI declarations are the headers themselves, so the two cannot drift apart.
-$(BUILD)/declarations.c: $(wildcard runtime/*/*.h)
-	@mkdir -p $(@D)
+$(BUILD)/declarations.c: $(wildcard runtime/*/*.h) | $(BUILD)/flags
 	@grep -l '^STK_API' $^ | sed 's|^runtime/\(.*\)|#include "\1"|' \
 	  | $(CC) -E -P -DSTK_FFI -iquote runtime -x c - -o $@.text
 	@{ echo '__attribute__((visibility("default"))) const char stk_declarations[] ='; \
