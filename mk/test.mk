@@ -16,6 +16,8 @@ $(BUILD)/spec/c/%_test: $(BUILD)/spec/c/%_test.o $(BUILD)/runtime.a
 c-tests: $(C_TESTS)
 	@set -e; for test in $^; do $$test; done
 
+# The user's own index cache is no place for the specs' datasets.
+specs: export STOKER_INDEX_CACHE := off
 specs: all
 	@$(LUA_ENV) $(PRELOAD) $(LUAJIT) $(BUSTED) $(BUSTED_FLAGS) $(SPECS)
 

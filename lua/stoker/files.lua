@@ -39,15 +39,21 @@ end
 
 ---The names in a folder, sorted bytewise, without those that begin with a dot.
 ---@param folder string
+---@param only "files"|"folders"?
 ---@return string[]
-function files.list(folder)
-  local visible = {}
-  for _, name in ipairs(owned.list(C.stk_folder_list(check.path(folder, "files.list: the folder")), "files.list")) do
-    if name:sub(1, 1) ~= "." then
-      visible[#visible + 1] = name
+function files.list(folder, only)
+  check.path(folder, "files.list: the folder")
+  local wants_folders = only ~= nil and check.choice(only, "files.list: the kind", { files = false, folders = true })
+  local names = {}
+  for _, entry in ipairs(owned.list(C.stk_folder_list(folder), "files.list")) do
+    local kind, name = entry:byte(1), entry:sub(2)
+    local is_folder = kind == C.STK_ENTRY_FOLDER
+      or (kind == C.STK_ENTRY_LINK and files.is_folder(folder .. "/" .. name))
+    if only == nil or is_folder == wants_folders then
+      names[#names + 1] = name
     end
   end
-  return visible
+  return names
 end
 
 ---Makes a folder and its parents, unless it exists.

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,13 +42,24 @@ bool stk_folder_make(const char *path) {
 }
 
 /* Most file systems give the type with the name, which saves a system call for each file. */
-static bool is_folder(DIR *folder, const struct dirent *entry) {
-    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) return entry->d_type == DT_DIR;
+static char kind_of(DIR *folder, const struct dirent *entry) {
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR ? STK_ENTRY_FOLDER : STK_ENTRY_FILE;
     struct stat status;
-    return fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+    bool is_file =
+        fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && !S_ISDIR(status.st_mode);
+    return is_file ? STK_ENTRY_FILE : STK_ENTRY_LINK;
 }
 
-static bool read_unsorted(const char *path, stk_strings *files, stk_strings *folders) {
+static bool append_entry(stk_strings *entries, DIR *folder, const struct dirent *entry) {
+    char text[PATH_MAX];
+    size_t length = strnlen(entry->d_name, sizeof text - 1);
+    text[0] = kind_of(folder, entry);
+    memcpy(text + 1, entry->d_name, length);
+    return stk_strings_append(entries, text, length + 1);
+}
+
+static bool read_entries(const char *path, stk_strings *entries) {
     DIR *folder = opendir(path);
     if (!folder) return stk_fail_errno("list the folder", path);
     bool ok = true;
@@ -58,45 +70,34 @@ static bool read_unsorted(const char *path, stk_strings *files, stk_strings *fol
             ok = errno == 0 || stk_fail_errno("list the folder", path);
             break;
         }
-        const char *name = entry->d_name;
-        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) continue;
-        stk_strings *list = files != folders && is_folder(folder, entry) ? folders : files;
-        ok = stk_strings_append(list, name, strlen(name));
+        ok = entry->d_name[0] == '.' || append_entry(entries, folder, entry);
     }
     closedir(folder);
     return ok;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a + 1, *(const char *const *)b + 1);
 }
 
-static bool append_sorted(stk_strings *target, const stk_strings *names) {
-    if (names->count == 0) return true;
-    const char **sorted = (const char **)stk_allocate((size_t)names->count, sizeof *sorted);
+static bool append_sorted(stk_strings *target, const stk_strings *entries) {
+    if (entries->count == 0) return true;
+    const char **sorted = (const char **)stk_allocate((size_t)entries->count, sizeof *sorted);
     if (!sorted) return false;
-    for (int64_t i = 0; i < names->count; i++) sorted[i] = stk_strings_text(names, i);
-    qsort((void *)sorted, (size_t)names->count, sizeof *sorted, compare_names);
+    for (int64_t i = 0; i < entries->count; i++) sorted[i] = stk_strings_text(entries, i);
+    qsort((void *)sorted, (size_t)entries->count, sizeof *sorted, compare_entries);
     bool ok = true;
-    for (int64_t i = 0; ok && i < names->count; i++)
+    for (int64_t i = 0; ok && i < entries->count; i++)
         ok = stk_strings_append(target, sorted[i], strlen(sorted[i]));
     free((void *)sorted);
     return ok;
 }
 
-bool stk_folder_read(const char *path, stk_strings *files, stk_strings *folders) {
-    stk_strings *found_files = stk_strings_new(), *found_folders = stk_strings_new();
-    bool ok = found_files && found_folders &&
-              read_unsorted(path, found_files, files == folders ? found_files : found_folders) &&
-              append_sorted(files, found_files) && append_sorted(folders, found_folders);
-    stk_release(found_files);
-    stk_release(found_folders);
-    return ok;
-}
-
 stk_strings *stk_folder_list(const char *path) {
-    stk_strings *names = stk_strings_new();
-    if (names && stk_folder_read(path, names, names)) return names;
-    stk_release(names);
+    stk_strings *found = stk_strings_new(), *sorted = stk_strings_new();
+    bool ok = found && sorted && read_entries(path, found) && append_sorted(sorted, found);
+    stk_release(found);
+    if (ok) return sorted;
+    stk_release(sorted);
     return NULL;
 }

@@ -10,11 +10,14 @@ STK_API bool stk_path_is_folder(const char *path);
 /* Makes the folder and any missing parents. Another process may be doing the same. */
 STK_API bool stk_folder_make(const char *path);
 
-/* Every name in the folder but "." and "..", sorted bytewise. */
-STK_API stk_strings *stk_folder_list(const char *path);
+enum {
+    STK_ENTRY_FILE = 'f', /* Anything but a folder, or a link to such a thing. */
+    STK_ENTRY_FOLDER = 'd',
+    STK_ENTRY_LINK = 'l', /* To a folder or to nothing, which can change from outside. */
+};
 
-/* Appends the names in the folder to `files` or `folders`, which may be one list, sorted bytewise.
- * A dangling link counts as a file. */
-bool stk_folder_read(const char *path, stk_strings *files, stk_strings *folders);
+/* What a folder holds, except names that begin with a dot, sorted bytewise by name. Each string is
+ * one of the letters above, then the name. */
+STK_API stk_strings *stk_folder_list(const char *path);
 
 #endif

@@ -1,4 +1,4 @@
--- Turns C objects that a function hands over into plain Lua values, and releases them.
+-- C objects that are needed only for a moment, and so get no handle.
 
 local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
@@ -8,15 +8,17 @@ local owned = {}
 
 local LONGEST_STRING = 2 ^ 31 - 512
 
+---What `use` makes of the object, which is released even if that raises.
+---@generic T
 ---@param object ffi.cdata*? a C function's result, whose error is raised if it is NULL
 ---@param what string
----@param convert fun(object: any): any
----@return any
-local function consume(object, what, convert)
-  local converted, value = pcall(convert, errors.checked(object, what))
+---@param use fun(object: any): T
+---@return T
+function owned.consume(object, what, use)
+  local succeeded, value = pcall(use, errors.checked(object, what))
   C.stk_release(object)
-  if not converted then
-    errors.raise("%s: %s", what, value)
+  if not succeeded then
+    error(value, 0)
   end
   return value
 end
@@ -25,7 +27,7 @@ end
 ---@return string
 local function buffer_to_string(buffer)
   if buffer.size > LONGEST_STRING then
-    error("a Lua string holds less than 2 GiB", 0)
+    errors.raise("a file of 2 GiB or more does not fit in a Lua string")
   end
   return ffi.string(buffer.data, buffer.size)
 end
@@ -44,14 +46,14 @@ end
 ---@param what string
 ---@return string
 function owned.string(buffer, what)
-  return consume(buffer, what, buffer_to_string)
+  return owned.consume(buffer, what, buffer_to_string)
 end
 
 ---@param strings ffi.cdata*? an stk_strings
 ---@param what string
 ---@return string[]
 function owned.list(strings, what)
-  return consume(strings, what, strings_to_list)
+  return owned.consume(strings, what, strings_to_list)
 end
 
 return owned

@@ -1,0 +1,254 @@
+-- WebDataset tar archives, read in place by random access.
+
+local C = require("stoker.internal.runtime")
+local braces = require("stoker.internal.braces")
+local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
+local files = require("stoker.files")
+local index_cache = require("stoker.internal.index_cache")
+local new_strings = require("stoker.strings")
+local owned = require("stoker.internal.owned")
+local schema = require("stoker.internal.schema")
+local splits = require("stoker.internal.splits")
+local strings = require("stoker.internal.strings")
+local tensors = require("stoker.internal.tensor")
+
+local tar = {}
+
+local OPEN_RULES = { split = { type = "string" }, index_cache = index_cache.rule }
+local ARCHIVE_ENDINGS = { "%.tar$", "%.tar%.[gbxlz]%w+$", "%.tgz$" } -- The compressed ones are found to be refused.
+
+---Plain data, so that a script can store it on `self` and workers share it.
+---@class stoker.TarIndex
+---@field count integer the number of samples
+---@field paths stoker.Strings the archives
+---@field keys stoker.Strings each sample's name
+---@field _columns table<string, any> see runtime/storage/shards.h
+
+---@param folder string
+---@return string[]
+local function archives_in(folder)
+  local names = {}
+  for _, name in ipairs(files.list(folder, "files")) do
+    for _, ending in ipairs(ARCHIVE_ENDINGS) do
+      names[#names + 1] = name:lower():find(ending) and name or nil
+    end
+  end
+  return names
+end
+
+---@param name string
+---@return string words in lower case, each between spaces
+local function words_of(name)
+  return " " .. name:lower():gsub("%W+", " ") .. " "
+end
+
+---Those of `names` that have the split's name as a word; or all, if none is named for any split.
+---@param folder string
+---@param names string[]
+---@param split string
+---@return string[]
+local function named_for(folder, names, split)
+  local chosen, other = {}, nil
+  for _, name in ipairs(names) do
+    if words_of(name):find(words_of(split), 1, true) then
+      chosen[#chosen + 1] = name
+    end
+    for word in name:gmatch("%w+") do
+      other = other or (splits.is_usual(word) and name)
+    end
+  end
+  if #chosen == 0 and other then
+    errors.bad_data(folder, ('no archive in it is named for the split "%s", as %s is for its'):format(split, other))
+  end
+  return #chosen > 0 and chosen or names
+end
+
+---@param folder string
+---@param split string?
+---@return string[]
+local function paths_in(folder, split)
+  local own = split and splits.find(files.list(folder, "folders"), split)
+  local names = own and archives_in(files.join(folder, own)) or {}
+  if #names > 0 then
+    folder = files.join(folder, own)
+  else
+    names = split and named_for(folder, archives_in(folder), split) or archives_in(folder)
+  end
+  if #names == 0 then
+    errors.bad_data(folder, "it has no .tar files" .. (split and (' for the split "%s"'):format(split) or ""))
+  end
+  for i, name in ipairs(names) do
+    names[i] = files.join(folder, name)
+  end
+  return names
+end
+
+---@param source any
+---@param split string?
+---@return stoker.Strings
+local function find_archives(source, split)
+  local paths = new_strings()
+  for _, pattern in ipairs(type(source) == "table" and source or { source }) do
+    check.path(pattern, "tar.open: the source")
+    if pattern:find("^%a[%w+]*://") or pattern:find("^pipe:") then
+      errors.raise("tar.open: %s is not a file; archives are read in place, so copy or mount them", check.show(pattern))
+    end
+    for _, path in ipairs(files.exists(pattern) and { pattern } or braces.expand(pattern)) do
+      for _, archive in ipairs(files.is_folder(path) and paths_in(path, split) or { path }) do
+        paths:append(archive)
+      end
+    end
+  end
+  if #paths == 0 then
+    check.fail(source, "tar.open: the source", "a path, a brace pattern or a list of them")
+  end
+  return paths
+end
+
+---@param shards ffi.cdata*
+---@return table<string, any>
+local function read_columns(shards)
+  repeat
+    errors.checked(C.stk_shards_advance(shards), "tar.open")
+  until C.stk_shards_columns(shards) ~= nil
+  local found, columns = C.stk_shards_columns(shards), {}
+  for _, name in ipairs({ "fingerprints", "archives", "ends", "offsets", "sizes" }) do
+    columns[name] = tensors.wrap(C.stk_retain(found[name]))
+  end
+  for _, name in ipairs({ "keys", "extensions" }) do
+    columns[name] = strings.wrap(C.stk_retain(found[name]))
+  end
+  return columns
+end
+jit.off(read_columns) -- Compiled loops do not notice Ctrl-C.
+
+---Indexes the samples in some archives.
+---@param source string|string[] an archive, a folder of them, a brace pattern, or a list of these
+---@param options { split: string?, index_cache: string|boolean? }?
+---@return stoker.TarIndex
+function tar.open(source, options)
+  local given = schema.apply(options, OPEN_RULES, "tar.open")
+  local paths = find_archives(source, given.split)
+  local shards = C.stk_shards_new(strings.unwrap(paths, "tar.open"), index_cache.folder(given.index_cache))
+  local columns = owned.consume(shards, "tar.open", read_columns)
+  local keys = columns.keys
+  columns.keys = nil
+  return { count = #keys, paths = paths, keys = keys, _columns = columns }
+end
+
+---The places of a sample's first and last members.
+---@param index any
+---@param i any
+---@param what string
+---@return integer
+---@return integer
+local function members_of(index, i, what)
+  if type(index) ~= "table" or not index._columns then
+    check.fail(index, what .. ": the index", "what tar.open returned")
+  end
+  local ends = index._columns.ends
+  return check.integer(i, what .. ": the sample", 1, index.count) == 1 and 1 or ends[i - 1] + 1, ends[i]
+end
+
+---The extensions of sample i's members, in lower case and in the archive's order.
+---@param index stoker.TarIndex
+---@param i integer
+---@return string[]
+function tar.extensions(index, i)
+  local first, last = members_of(index, i, "tar.extensions")
+  local extensions = {}
+  for member = first, last do
+    extensions[#extensions + 1] = index._columns.extensions[member]
+  end
+  return extensions
+end
+
+---@param index stoker.TarIndex
+---@param i integer
+---@return string
+local function sample_name(index, i)
+  return index.paths[index._columns.archives[i]] .. ":" .. index.keys[i]
+end
+
+---The place of sample i's member with the first of the wanted extensions that it has.
+---@param index stoker.TarIndex
+---@param i integer
+---@param wanted any
+---@param what string
+---@return integer?
+local function find_member(index, i, wanted, what)
+  local first, last = members_of(index, i, what)
+  for _, extension in ipairs(type(wanted) == "table" and wanted or { wanted or false }) do
+    extension = check.type(extension, what .. ": the extension", "string"):lower()
+    local found
+    for member = first, last do
+      if index._columns.extensions[member] == extension then
+        if found then
+          errors.bad_data(sample_name(index, i), ("the sample has two .%s members"):format(extension))
+        end
+        found = member
+      end
+    end
+    if found then
+      return found
+    end
+  end
+end
+
+---@param index stoker.TarIndex
+---@param i integer
+---@param extension string|string[] one, or several of which any will do
+---@return boolean
+function tar.has(index, i, extension)
+  return find_member(index, i, extension, "tar.has") ~= nil
+end
+
+---@param index stoker.TarIndex
+---@param i integer
+---@param wanted any
+---@param what string
+---@return stoker.Tensor bytes
+---@return string name which no other member has
+local function read_member(index, i, wanted, what)
+  local member = find_member(index, i, wanted, what)
+  if not member then
+    local cause = "the sample has no %s member, only %s; a sample's members must be adjacent (tar --sort=name)"
+    local names = type(wanted) == "table" and table.concat(wanted, " or ") or wanted
+    errors.bad_data(sample_name(index, i), cause:format(names, table.concat(tar.extensions(index, i), ", ")))
+  end
+  local columns = index._columns
+  local archive, offset = columns.archives[i], columns.offsets[member]
+  local name = ("%s.%s@%.0f"):format(sample_name(index, i), columns.extensions[member], offset)
+  local bytes = C.stk_shard_read(index.paths[archive], columns.fingerprints[archive], offset, columns.sizes[member])
+  return tensors.wrap(bytes, what), name
+end
+
+---The bytes of a member of sample i, and its name for messages.
+---@param index stoker.TarIndex
+---@param i integer
+---@param extension string|string[] one, or several in order of preference
+---@return string bytes
+---@return string name
+function tar.read(index, i, extension)
+  local bytes, name = read_member(index, i, extension, "tar.read")
+  return bytes:bytes(), name
+end
+
+---A member of sample i as an image, which a loader's `cache_bytes` may keep.
+---@param index stoker.TarIndex
+---@param i integer
+---@param extension string|string[]? by default, any that images have
+---@param options table? as for image.decode
+---@return any
+function tar.image(index, i, extension, options)
+  local wanted = extension or require("stoker.folders").image_extensions
+  local bytes, name = read_member(index, i, wanted, "tar.image")
+  local named = { name = name }
+  for key, value in pairs(check.type(options or {}, "tar.image: the options", "table")) do
+    named[key] = value
+  end
+  return require("stoker.image").decode(bytes, named)
+end
+
+return tar

@@ -1,0 +1,160 @@
+#include "storage/index.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/file.h"
+#include "core/memory.h"
+#include "storage/filesystem.h"
+
+#define SECOND UINT64_C(1000000000)
+
+/* Less than this is as quick to list again, and would only litter the cache's folder. */
+enum { FEWEST_BYTES_WORTH_SAVING = 4096 };
+
+typedef struct use {
+    stk_index_entry entry;
+    stk_strings *fresh; /* Holds the listing, unless that came from the cache. */
+    struct use *next;
+} use;
+
+struct stk_index {
+    stk_object object;
+    char folder[PATH_MAX], path[PATH_MAX]; /* Empty when there is no cache. */
+    uint64_t opened;                       /* On the calendar clock. */
+    stk_buffer *file;
+    stk_index_entry *stored; /* Sorted by name. */
+    size_t stored_count;
+    pthread_mutex_t lock; /* Guards the rest. */
+    use *uses;
+    size_t use_count;
+};
+
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+stk_stamp stk_stamp_of(const struct stat *status) {
+    return (stk_stamp){status->st_ino, (uint64_t)status->st_size, nanoseconds(status->st_mtim),
+                       nanoseconds(status->st_ctim)};
+}
+
+/* A second change within one tick of the file system's clock would leave the stamp as it is, so a
+ * listing is stored only if that tick was over. Clocks that count whole seconds may tick by two. */
+static bool is_settled(const stk_index *index, stk_stamp stamp) {
+    uint64_t tick = stamp.changed % SECOND == 0 ? 2 * SECOND : 0;
+    return stamp.changed + tick + SECOND / 10 < index->opened;
+}
+
+static void destroy_index(void *self) {
+    stk_index *index = self;
+    while (index->uses) {
+        use *next = index->uses->next;
+        stk_release(index->uses->fresh);
+        free(index->uses);
+        index->uses = next;
+    }
+    free(index->stored);
+    stk_release(index->file);
+    pthread_mutex_destroy(&index->lock);
+}
+
+/* FNV-1a of the real paths. Datasets that collide only evict each other. */
+static uint64_t hash_paths(const char *const *paths, size_t count) {
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (size_t i = 0; i < count; i++) {
+        char real[PATH_MAX];
+        for (const char *c = realpath(paths[i], real) ? real : paths[i]; *c; c++)
+            hash = (hash ^ (uint8_t)*c) * UINT64_C(0x100000001B3);
+    }
+    return hash;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const stk_index_entry *)a)->name, ((const stk_index_entry *)b)->name);
+}
+
+static void load(stk_index *index, const char *folder, const char *kind, uint64_t hash) {
+    int length = snprintf(index->path, sizeof index->path, "%s/%s-%016" PRIx64 ".v%d", folder, kind,
+                          hash, STK_INDEX_VERSION);
+    if (length < 0 || (size_t)length >= sizeof index->path) return;
+    memcpy(index->folder, folder, strlen(folder) + 1);
+    index->file = stk_file_read(index->path);
+    if (!index->file) return;
+    stk_bytes bytes = {index->file->data, index->file->size};
+    index->stored = stk_index_file_parse(bytes, &index->stored_count);
+}
+
+stk_index *stk_index_open(const char *folder, const char *kind, const char *const *paths,
+                          size_t path_count) {
+    stk_index *index = stk_object_new(sizeof *index, destroy_index);
+    if (!index) return NULL;
+    pthread_mutex_init(&index->lock, NULL);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    index->opened = nanoseconds(now);
+    if (folder) load(index, folder, kind, hash_paths(paths, path_count));
+    return index;
+}
+
+static bool recall(const stk_index *index, stk_index_entry *wanted) {
+    if (!index->stored) return false;
+    const stk_index_entry *found =
+        bsearch(wanted, index->stored, index->stored_count, sizeof *wanted, compare_names);
+    if (!found || memcmp(&found->stamp, &wanted->stamp, sizeof found->stamp) != 0) return false;
+    wanted->listing = found->listing;
+    return true;
+}
+
+bool stk_index_listing(stk_index *index, const char *path, const char *name, stk_stamp stamp,
+                       stk_lister list, stk_bytes *listing) {
+    use *used = stk_allocate(1, sizeof *used);
+    if (!used) return false;
+    used->entry = (stk_index_entry){.name = name, .stamp = stamp};
+    if (!recall(index, &used->entry)) {
+        stk_strings *fresh = used->fresh = list(path);
+        if (!fresh) {
+            free(used);
+            return false;
+        }
+        used->entry.listing = (stk_bytes){(uint8_t *)fresh->text, fresh->starts[fresh->count]};
+    }
+    *listing = used->entry.listing;
+    pthread_mutex_lock(&index->lock);
+    used->next = index->uses;
+    index->uses = used;
+    index->use_count++;
+    pthread_mutex_unlock(&index->lock);
+    return true;
+}
+
+void stk_index_save(stk_index *index) {
+    stk_index_entry *entries =
+        index->folder[0] ? stk_allocate(index->use_count + 1, sizeof *entries) : NULL;
+    if (!entries) return;
+    size_t count = 0, bytes = 0;
+    bool has_news = false;
+    for (const use *used = index->uses; used; used = used->next) {
+        if (used->fresh && !is_settled(index, used->entry.stamp)) continue;
+        entries[count++] = used->entry;
+        bytes += used->entry.listing.size;
+        has_news |= used->fresh != NULL;
+    }
+    if (has_news && bytes >= FEWEST_BYTES_WORTH_SAVING && stk_folder_make(index->folder)) {
+        qsort(entries, count, sizeof *entries, compare_names);
+        stk_index_file_write(index->path, entries, count);
+    }
+    free(entries);
+}
+
+const char *stk_listing_next(stk_bytes listing, const char *previous) {
+    if (listing.size == 0) return NULL;
+    const char *first = (const char *)listing.data;
+    const char *next = previous ? previous + strlen(previous) + 1 : first;
+    return next < first + listing.size ? next : NULL;
+}

@@ -1,0 +1,28 @@
+/* The stored form of the index cache, which docs/storage.md describes. */
+#ifndef STK_STORAGE_INDEX_FILE_H
+#define STK_STORAGE_INDEX_FILE_H
+
+#include "core/base.h"
+
+enum { STK_INDEX_VERSION = 1 };
+
+/* What changes when a folder or file does. Times are in nanoseconds, modulo 2^64. */
+typedef struct {
+    uint64_t inode, size, modified, changed;
+} stk_stamp;
+
+/* Owns nothing. */
+typedef struct {
+    const char *name;
+    stk_stamp stamp;
+    stk_bytes listing; /* Strings, each followed by a zero byte. */
+} stk_index_entry;
+
+/* Gives entries that point into `file`, to be given to free(), or NULL unless the file is whole and
+ * of this version. */
+stk_index_entry *stk_index_file_parse(stk_bytes file, size_t *count);
+
+/* Writes atomically. */
+bool stk_index_file_write(const char *path, const stk_index_entry *entries, size_t count);
+
+#endif

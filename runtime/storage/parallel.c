@@ -1,0 +1,79 @@
+#include "storage/parallel.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "core/error.h"
+#include "core/meter.h"
+
+/* Set by what a disk or a file server can overlap, and not by the number of cores. */
+enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
+
+typedef struct {
+    stk_task task;
+    void *context;
+    int64_t first, deadline;
+    pthread_mutex_t lock; /* Guards the rest. */
+    int64_t next, end;    /* A failure moves `end` back to its index. */
+    stk_error error;
+} crew;
+
+static bool claim(crew *work, int64_t *index) {
+    pthread_mutex_lock(&work->lock);
+    *index = work->next;
+    bool claimed = *index < work->end && (*index == work->first || stk_now() < work->deadline);
+    work->next += claimed;
+    pthread_mutex_unlock(&work->lock);
+    return claimed;
+}
+
+static void *run_tasks(void *argument) {
+    crew *work = argument;
+    for (int64_t index; claim(work, &index);) {
+        if (work->task(work->context, index)) continue;
+        pthread_mutex_lock(&work->lock);
+        if (index < work->end) {
+            work->end = index;
+            work->error = *stk_last_error();
+        }
+        pthread_mutex_unlock(&work->lock);
+    }
+    return NULL;
+}
+
+/* Starts as many as the system allows, which may be none. Signals stay with the host's threads. */
+static int start_threads(pthread_t *threads, int wanted, crew *work) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return 0;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int started = 0;
+    while (started < wanted && pthread_create(&threads[started], &attributes, run_tasks, work) == 0)
+        started++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+bool stk_run_some_tasks(stk_task task, void *context, int64_t *next, int64_t end) {
+    crew work = {.task = task,
+                 .context = context,
+                 .first = *next,
+                 .deadline = stk_now() + SLICE_NANOSECONDS,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .next = *next,
+                 .end = end};
+    pthread_t threads[MOST_THREADS];
+    int started = start_threads(threads, (int)STK_MIN(end - *next, MOST_THREADS) - 1, &work);
+    run_tasks(&work);
+    for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
+    pthread_mutex_destroy(&work.lock);
+    if (work.end < end) {
+        stk_fail(work.error.kind, "%s", work.error.cause);
+        return stk_blame(work.error.file);
+    }
+    *next = work.next;
+    return true;
+}

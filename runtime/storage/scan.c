@@ -1,0 +1,184 @@
+#include "storage/scan.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "storage/filesystem.h"
+#include "storage/index.h"
+#include "storage/parallel.h"
+
+typedef struct folder {
+    const struct folder *parent;
+    int64_t group;
+    dev_t device;
+    ino_t inode;
+    stk_bytes listing;
+    char path[];
+} folder;
+
+struct stk_scan {
+    stk_object object;
+    stk_index *index;
+    size_t root_length; /* With its slash. */
+    /* Breadth first until the scan is done, and then in the order of their files. */
+    folder **folders;
+    int64_t count, capacity, listed, group_count;
+    int64_t *group_starts; /* Set when done: group_count + 1 places in `folders`. */
+};
+
+static void destroy_scan(void *self) {
+    stk_scan *scan = self;
+    stk_release(scan->index);
+    for (int64_t i = 0; i < scan->count; i++) free(scan->folders[i]);
+    free((void *)scan->folders);
+    free(scan->group_starts);
+}
+
+/* Writes the folder's path with a slash after it, and gives its length. */
+static size_t begin_path(char path[PATH_MAX], const folder *parent) {
+    size_t length = strlen(parent->path);
+    memcpy(path, parent->path, length + 1);
+    if (length == 0 || path[length - 1] != '/') path[length++] = '/';
+    return length;
+}
+
+static bool end_path(char path[PATH_MAX], size_t at, const char *name, const folder *parent) {
+    size_t length = strlen(name);
+    if (at + length >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return stk_fail_errno("use a name in the folder", parent->path);
+    }
+    memcpy(path + at, name, length + 1);
+    return true;
+}
+
+static bool add_folder(stk_scan *scan, const char *path, const folder *parent) {
+    if (scan->count == scan->capacity) {
+        size_t capacity = (size_t)scan->capacity * 2 + 1;
+        void *grown = stk_reallocate((void *)scan->folders, capacity, sizeof(folder *));
+        if (!grown) return false;
+        scan->folders = (folder **)grown;
+        scan->capacity = (int64_t)capacity;
+    }
+    size_t size = strlen(path) + 1;
+    folder *added = stk_allocate(1, sizeof *added + size);
+    if (!added) return false;
+    memcpy(added->path, path, size);
+    added->parent = parent;
+    added->group = parent && parent->parent ? parent->group : scan->group_count++;
+    scan->folders[scan->count++] = added;
+    return true;
+}
+
+stk_scan *stk_scan_new(const char *root, const char *cache_folder) {
+    stk_scan *scan = stk_object_new(sizeof *scan, destroy_scan);
+    if (!scan) return NULL;
+    size_t length = strlen(root);
+    scan->root_length = length + (length == 0 || root[length - 1] != '/');
+    scan->index = stk_index_open(cache_folder, "folders", &root, 1);
+    if (scan->index && add_folder(scan, root, NULL)) return scan;
+    stk_release(scan);
+    return NULL;
+}
+
+static bool check_no_cycle(const folder *current) {
+    for (const folder *above = current->parent; above; above = above->parent) {
+        if (above->device != current->device || above->inode != current->inode) continue;
+        stk_fail(STK_BAD_DATA, "a cycle of symbolic links: this is the folder %s again",
+                 above->path);
+        return stk_blame(current->path);
+    }
+    return true;
+}
+
+static bool list_folder(void *context, int64_t place) {
+    const stk_scan *scan = context;
+    folder *current = scan->folders[place];
+    struct stat status;
+    if (stat(current->path, &status) != 0) return stk_fail_errno("list the folder", current->path);
+    current->device = status.st_dev;
+    current->inode = status.st_ino;
+    const char *name = current->parent ? current->path + scan->root_length : "";
+    return check_no_cycle(current) &&
+           stk_index_listing(scan->index, current->path, name, stk_stamp_of(&status),
+                             stk_folder_list, &current->listing);
+}
+
+static bool is_folder(const char *entry, const char *path) {
+    return entry[0] == STK_ENTRY_FOLDER || (entry[0] == STK_ENTRY_LINK && stk_path_is_folder(path));
+}
+
+static bool add_subfolders(stk_scan *scan, const folder *parent) {
+    char path[PATH_MAX];
+    size_t at = begin_path(path, parent);
+    for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
+        if (entry[0] != STK_ENTRY_FOLDER && entry[0] != STK_ENTRY_LINK) continue;
+        if (!end_path(path, at, entry + 1, parent)) return false;
+        if (is_folder(entry, path) && !add_folder(scan, path, parent)) return false;
+    }
+    return true;
+}
+
+static int compare_folders(const void *first, const void *second) {
+    const folder *a = *(const folder *const *)first, *b = *(const folder *const *)second;
+    if (a->group != b->group) return a->group < b->group ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static bool finish(stk_scan *scan) {
+    scan->group_starts = stk_allocate((size_t)scan->group_count + 1, sizeof *scan->group_starts);
+    if (!scan->group_starts) return false;
+    qsort((void *)scan->folders, (size_t)scan->count, sizeof(folder *), compare_folders);
+    for (int64_t i = 0; i < scan->count; i++)
+        scan->group_starts[scan->folders[i]->group + 1] = i + 1;
+    stk_index_save(scan->index);
+    return true;
+}
+
+bool stk_scan_advance(stk_scan *scan) {
+    int64_t first = scan->listed;
+    if (!stk_run_some_tasks(list_folder, scan, &scan->listed, scan->count)) return false;
+    for (int64_t i = first; i < scan->listed; i++)
+        if (!add_subfolders(scan, scan->folders[i])) return false;
+    return scan->listed < scan->count || finish(scan);
+}
+
+bool stk_scan_is_done(const stk_scan *scan) { return scan->group_starts != NULL; }
+
+int64_t stk_scan_group_count(const stk_scan *scan) { return scan->group_count; }
+
+const char *stk_scan_group_name(const stk_scan *scan, int64_t group) {
+    return group == 0 ? "" : scan->folders[scan->group_starts[group]]->path + scan->root_length;
+}
+
+static bool has_ending(const char *name, const stk_strings *endings) {
+    size_t length = strlen(name);
+    for (int64_t i = 0; i < endings->count; i++) {
+        size_t tail = stk_strings_length(endings, i);
+        if (tail <= length && strcasecmp(name + length - tail, stk_strings_text(endings, i)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool append_files(const folder *parent, const stk_strings *endings, stk_strings *paths) {
+    char path[PATH_MAX];
+    size_t at = begin_path(path, parent);
+    for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
+        if (!entry[0] || (endings && !has_ending(entry + 1, endings))) continue;
+        if (!end_path(path, at, entry + 1, parent)) return false;
+        if (!is_folder(entry, path) && !stk_strings_append(paths, path, strlen(path))) return false;
+    }
+    return true;
+}
+
+bool stk_scan_append_paths(const stk_scan *scan, int64_t group, const stk_strings *endings,
+                           stk_strings *paths) {
+    for (int64_t i = scan->group_starts[group]; i < scan->group_starts[group + 1]; i++)
+        if (!append_files(scan->folders[i], endings, paths)) return false;
+    return true;
+}
