@@ -106,6 +106,13 @@ local function find_archives(source, split)
   return paths
 end
 
+---@param object ffi.cdata*
+---@return ffi.cdata*
+local function retained(object)
+  C.stk_retain(object)
+  return object
+end
+
 ---@param shards ffi.cdata*
 ---@return table<string, any>
 local function read_columns(shards)
@@ -114,10 +121,10 @@ local function read_columns(shards)
   until C.stk_shards_columns(shards) ~= nil
   local found, columns = C.stk_shards_columns(shards), {}
   for _, name in ipairs({ "fingerprints", "archives", "ends", "offsets", "sizes" }) do
-    columns[name] = tensors.wrap(C.stk_retain(found[name]))
+    columns[name] = tensors.wrap(retained(found[name]))
   end
   for _, name in ipairs({ "keys", "extensions" }) do
-    columns[name] = strings.wrap(C.stk_retain(found[name]))
+    columns[name] = strings.wrap(retained(found[name]))
   end
   return columns
 end

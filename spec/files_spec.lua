@@ -1,0 +1,112 @@
+local errors = require("stoker.internal.errors")
+local progress = require("stoker.internal.progress")
+local stoker = require("stoker")
+local support = require("spec.support.files")
+
+local files = stoker.files
+
+describe("stoker.files", function()
+  local root
+
+  local function shell(command)
+    local output, code = support.shell("cd " .. support.quote(root) .. " && " .. command)
+    assert(code == 0, output)
+    return output
+  end
+
+  local function bad_data(action, ...)
+    local ok, message = pcall(action, ...)
+    assert.is_false(ok)
+    return assert(errors.as_bad_data(message), message)
+  end
+
+  before_each(function()
+    root = support.temporary_folder()
+  end)
+
+  after_each(function()
+    support.remove(root)
+  end)
+
+  it("joins paths", function()
+    assert.equal("a/b/c", files.join("a/", "b", "", "c"))
+    assert.equal("/b/c", files.join("a", "/b", "c"))
+    assert.equal("b", files.join("", "b"))
+    assert.error_matches(function()
+      files.join("a", nil)
+    end, "files.join: each part must be a path, got nil")
+  end)
+
+  it("makes folders with their parents, twice over", function()
+    files.make_folder(root .. "/a//b/c/")
+    files.make_folder(root .. "/a/b/c")
+    assert.is_true(files.is_folder(root .. "/a/b/c"))
+    support.write(root .. "/file", "")
+    assert.is_true(files.exists(root .. "/file"))
+    assert.is_false(files.is_folder(root .. "/file"))
+    assert.is_false(files.exists(root .. "/nothing"))
+    assert.equal(root .. "/file", bad_data(files.make_folder, root .. "/file/d").file)
+  end)
+
+  it("lists names bytewise, without hidden ones, and follows links", function()
+    shell("mkdir a .git && touch B _ é 10 2 .hidden && ln -s a link && ln -s nowhere dangling")
+    assert.same({ "10", "2", "B", "_", "a", "dangling", "link", "é" }, files.list(root))
+    assert.same({ "a", "link" }, files.list(root, "folders"))
+    assert.same({ "10", "2", "B", "_", "dangling", "é" }, files.list(root, "files"))
+    assert.matches("No such file", bad_data(files.list, root .. "/none").cause)
+  end)
+
+  it("replaces a file whole, as the umask allows, and leaves nothing else", function()
+    local path = support.write(root .. "/a", "old")
+    local reader = assert(io.open(path))
+    files.write(path, "new\0bytes")
+    assert.equal("old", reader:read("*a"))
+    reader:close()
+    assert.equal("new\0bytes", files.read(path))
+    assert.equal("a\n", shell("ls -A"))
+    assert.equal(shell("touch b && stat -c %a b"), shell("stat -c %a a"))
+  end)
+
+  it("neither waits on a FIFO nor replaces it", function()
+    shell("mkfifo pipe")
+    assert.matches("FIFO", bad_data(files.read, root .. "/pipe").cause)
+    assert.matches("not a regular file", bad_data(files.write, root .. "/pipe", "x").cause)
+    assert.matches("No such file", bad_data(files.write, root .. "/none/a", "x").cause)
+  end)
+
+  it("reads gzip files of one member or several", function()
+    local text = shell("seq 50000")
+    shell("seq 50000 | gzip > one.gz; (cat one.gz; printf end | gzip; head -c 9 /dev/zero) > two.gz; : | gzip > 0.gz")
+    assert.equal(text, files.gunzip(root .. "/one.gz"))
+    assert.equal(text .. "end", files.gunzip(root .. "/two.gz"))
+    assert.equal("", files.gunzip(root .. "/0.gz"))
+  end)
+
+  it("refuses gzip files that are cut off, not gzip, or too large once expanded", function()
+    shell("seq 50000 > plain; gzip -c plain | head -c 5000 > cut.gz; head -c 2000000 /dev/zero | gzip > large.gz")
+    assert.matches("truncated or corrupt", bad_data(files.gunzip, root .. "/cut.gz").cause)
+    assert.matches("not a gzip file", bad_data(files.gunzip, root .. "/plain").cause)
+    local C = require("stoker.internal.runtime")
+    local limit = C.stk_limit_get(C.STK_MAX_FILE_BYTES)
+    finally(function()
+      C.stk_limit_set(C.STK_MAX_FILE_BYTES, limit)
+    end)
+    C.stk_limit_set(C.STK_MAX_FILE_BYTES, 1999999)
+    assert.matches("max_file_bytes limit of 1999999", bad_data(files.gunzip, root .. "/large.gz").cause)
+    C.stk_limit_set(C.STK_MAX_FILE_BYTES, 2000000)
+    assert.equal(2000000, #files.gunzip(root .. "/large.gz"))
+  end)
+end)
+
+describe("the progress bar", function()
+  it("shows the share done, the rate and the time left, within the width", function()
+    assert.equal("pack [##------] 250/1000  10/s  1:15 left", progress.line("pack", 250, 1000, 25, 42))
+    assert.matches("2:46:39 left$", progress.line("pack", 1, 10000, 1, 80))
+    assert.equal(9, #progress.line("pack", 0, 0, 0, 10))
+  end)
+
+  it("draws nothing unless on a terminal", function()
+    local source = 'local bar = require("stoker.internal.progress").new("x", 2); bar:update(1); bar:finish()'
+    assert.same({ "", 0 }, { support.run(source) })
+  end)
+end)

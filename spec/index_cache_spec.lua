@@ -1,0 +1,150 @@
+local archives = require("spec.support.archives")
+local stoker = require("stoker")
+local support = require("spec.support.files")
+
+describe("the index cache", function()
+  local root, data, cache
+
+  local function shell(command)
+    local output, code = support.shell("cd " .. support.quote(root) .. " && " .. command)
+    assert(code == 0, output)
+    return output
+  end
+
+  -- A listing is stored only once its source's clock has surely moved on.
+  local function settle()
+    shell(shell("stat -c %z data"):find("%.000000000") and "sleep 2.2" or "sleep 0.12")
+  end
+
+  local function scan(folder)
+    return stoker.folders.scan(data, { index_cache = folder == nil and cache or folder }):totable()
+  end
+
+  local function cache_file()
+    local names = stoker.files.list(cache)
+    assert.equal(1, #names)
+    return cache .. "/" .. names[1]
+  end
+
+  ---Rewrites the stored listings, with the checksum that gzip computes.
+  local function plant(old, new)
+    local bytes = support.read(cache_file())
+    local body = bytes:sub(25):gsub(old, new)
+    support.write(root .. "/body", body)
+    support.write(cache_file(), bytes:sub(1, 16) .. shell("gzip -c body"):sub(-8, -5) .. "\0\0\0\0" .. body)
+  end
+
+  before_each(function()
+    root = support.temporary_folder()
+    data, cache = root .. "/data", root .. "/caches/stoker"
+    shell("mkdir -p data/a data/b/c && touch data/b/c/deep.jpg && cd data/a && touch $(seq -f %020g.jpg 200)")
+  end)
+
+  after_each(function()
+    shell("chmod -R u+w .")
+    support.remove(root)
+  end)
+
+  it("serves unchanged folders, lists changed ones again, and writes nothing in the dataset", function()
+    shell("chmod -R a-w data")
+    settle()
+    local before = shell("ls -AR data")
+    assert.same(scan(false), scan())
+    assert.equal(before, shell("ls -AR data"))
+    local written = shell("ls -i caches/stoker")
+    plant("deep", "fake")
+    assert.equal(data .. "/b/c/fake.jpg", scan()[201])
+    assert.equal(written, shell("ls -i caches/stoker"))
+    shell("chmod u+w data/a && rm data/a/*1.jpg")
+    assert.equal(data .. "/b/c/fake.jpg", scan()[181])
+    shell("cp -a data/b/c was && chmod u+w data/b/c && mv data/b/c/deep.jpg data/b/c/weep.jpg && touch -r was data/b/c")
+    assert.same(scan(false), scan())
+  end)
+
+  it("does not store a folder that changed within the last tick of its clock", function()
+    settle()
+    for _ = 1, 20 do -- Again if this machine is so busy that the tick may have passed.
+      local started = require("stoker.internal.runtime").stk_now()
+      support.remove(cache)
+      stoker.files.write(data .. "/b/c/young.jpg", "")
+      scan()
+      if require("stoker.internal.runtime").stk_now() - started < 8e7 then
+        local stored = support.read(cache_file())
+        assert.matches("200%.jpg", stored)
+        assert.is_nil(stored:find("young"))
+        return
+      end
+    end
+    pending("the machine is too busy")
+  end)
+
+  it("notices a link whose target comes and goes", function()
+    shell("ln -s ../../mount data/b/link.jpg")
+    settle()
+    assert.equal(data .. "/b/link.jpg", scan()[201])
+    shell("mkdir mount && touch mount/new.jpg")
+    assert.equal(data .. "/b/link.jpg/new.jpg", scan()[202])
+    shell("rm -r mount")
+    assert.same(scan(false), scan())
+  end)
+
+  it("replaces a cache that is damaged or of another version", function()
+    settle()
+    local expected = scan()
+    local whole = support.read(cache_file())
+    local other_version = whole:sub(1, 8) .. "\2" .. whole:sub(10)
+    for _, damaged in ipairs({ "", whole:sub(1, 3000), whole:gsub("deep", "fake"), whole .. "x", other_version }) do
+      support.write(cache_file(), damaged)
+      assert.same(expected, scan())
+      assert.equal(whole, support.read(cache_file()))
+    end
+  end)
+
+  it("goes on without a cache that cannot be written", function()
+    settle()
+    assert.equal(201, #scan(support.write(root .. "/file", "") .. "/cache"))
+  end)
+
+  it("lies where the environment says", function()
+    settle()
+    local function folders_written(env)
+      env.HOME = root .. "/caches/home"
+      assert.same({ "", 0 }, { support.run(("require('stoker').folders.scan(%q)"):format(data), { env = env }) })
+      return shell("mkdir -p caches && find caches -type f -printf %h && rm -r caches")
+    end
+    local xdg = root .. "/caches/xdg"
+    assert.equal("caches/home/.cache/stoker", folders_written({ STOKER_INDEX_CACHE = "", XDG_CACHE_HOME = "" }))
+    assert.equal("caches/xdg/stoker", folders_written({ STOKER_INDEX_CACHE = "", XDG_CACHE_HOME = xdg }))
+    assert.equal("caches/stoker", folders_written({ STOKER_INDEX_CACHE = cache, XDG_CACHE_HOME = xdg }))
+    assert.equal("", folders_written({ STOKER_INDEX_CACHE = "off", XDG_CACHE_HOME = xdg }))
+  end)
+
+  it("is safe when ranks start together", function()
+    settle()
+    local rank = ("io.write(#require('stoker').folders.scan(%q, { index_cache = %q }), ' ')"):format(data, cache)
+    local ranks = ("for i in 1 2 3 4 5 6 7 8; do luajit %s & done; wait"):format(support.write(root .. "/rank", rank))
+    assert.same({ ("201 "):rep(8), 0 }, { support.run(("os.execute(%q)"):format(ranks)) })
+    assert.matches("^folders%-%x+%.v1\n$", shell("ls -A caches/stoker"))
+    plant("deep", "fake")
+    assert.equal(data .. "/b/c/fake.jpg", scan()[201])
+  end)
+
+  it("serves unchanged archives, and lists a replaced one again", function()
+    local members = {}
+    for i = 1, 50 do
+      members[i] = { ("%080d.txt"):format(i), "" }
+    end
+    archives.make(data .. "/0.tar", members)
+    archives.make(data .. "/1.tar", { { "real.txt", "one" } })
+    settle()
+    local function last_sample()
+      local index = stoker.tar.open(data, { index_cache = cache })
+      return index.keys[51] .. " " .. stoker.tar.read(index, 51, "txt")
+    end
+    assert.equal("real one", last_sample())
+    plant("real", "fake")
+    assert.equal("fake one", last_sample())
+    archives.make(data .. "/1.tar", { { "next.txt", "two" } })
+    assert.equal("next two", last_sample())
+  end)
+end)

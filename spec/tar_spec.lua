@@ -1,0 +1,157 @@
+local archives = require("spec.support.archives")
+local braces = require("stoker.internal.braces")
+local errors = require("stoker.internal.errors")
+local stoker = require("stoker")
+local support = require("spec.support.files")
+
+local tar = stoker.tar
+
+local function contents(index)
+  local samples = {}
+  for i = 1, index.count do
+    samples[i] = { index.keys[i] }
+    for _, extension in ipairs(tar.extensions(index, i)) do
+      samples[i][extension] = tar.read(index, i, extension)
+    end
+  end
+  return samples
+end
+
+local function assert_bad_data(pattern, action, ...)
+  local ok, message = pcall(action, ...)
+  assert.is_false(ok)
+  assert(errors.as_bad_data(message), message)
+  assert.matches(pattern, message)
+end
+
+describe("brace patterns", function()
+  it("expand as in bash", function()
+    local PATTERNS = { "a{08..11}.tar", "{9..11}", "{3..1}{a,b{0..1},}x", "{a}{,b}", "{{1..2}}", "a{", "{0..010}" }
+    for _, pattern in ipairs(PATTERNS) do
+      local expected = support.shell("bash -c " .. support.quote("echo " .. pattern))
+      assert.equal(expected, table.concat(braces.expand(pattern), " ") .. "\n")
+    end
+  end)
+
+  it("refuse to stand for too many names", function()
+    assert.error_matches(function()
+      tar.open("{0..99999999999}.tar")
+    end, "at most 1048576 names")
+  end)
+end)
+
+describe("stoker.tar", function()
+  local root
+
+  before_each(function()
+    root = support.temporary_folder()
+  end)
+
+  after_each(function()
+    support.remove(root)
+  end)
+
+  it("groups members as WebDataset does", function()
+    archives.make(root .. "/0.tar", {
+      { "v1.0/a.JPG", "picture" },
+      { "v1.0/._a.JPG", "macOS" },
+      { "README", "no extension" },
+      { "__meta__/x.json", "reserved" },
+      { "v1.0/a.seg.png", ("x"):rep(512) },
+      { "b.txt", "" },
+    })
+    archives.make(root .. "/1.tar", { { "b.cls", "7" } })
+    local index = tar.open(root .. "/{0..1}.tar")
+    assert.same({
+      { "v1.0/a", jpg = "picture", ["seg.png"] = ("x"):rep(512) },
+      { "b", txt = "" },
+      { "b", cls = "7" },
+    }, contents(index))
+    assert.equal("picture", (tar.read(index, 1, { "png", "JPG", "seg.png" })))
+    assert.is_true(tar.has(index, 3, "cls"))
+    assert.is_false(tar.has(index, 2, "cls"))
+    assert_bad_data("0.tar:b: the sample has no cls member, only txt", tar.read, index, 2, "cls")
+    assert.error_matches(function()
+      tar.read(index, 4, "cls")
+    end, "the sample must be a whole number from 1 to 3")
+  end)
+
+  for _, format in ipairs({ "ustar", "gnu", "pax" }) do
+    it("reads long names in the " .. format .. " format", function()
+      local key = ("folder"):rep(15) .. "/猫 " .. ("n"):rep(format == "ustar" and 80 or 200)
+      local path = archives.make(root .. "/a.tar", { { key .. ".txt", "long" }, { "b.txt", "short" } }, "-H " .. format)
+      assert.same({ { key, txt = "long" }, { "b", txt = "short" } }, contents(tar.open(path)))
+    end)
+  end
+
+  it("reads a member beyond 8 GiB", function()
+    for _, format in ipairs({ "gnu", "pax" }) do
+      local last = archives.make(root .. "/last.tar", { { "b.txt", "far" } })
+      local head = format == "gnu" and 512 or 1536
+      local script = "cd %s && truncate -s 9G a.bin && (tar -H %s -cf - a.bin | head -c %d > a.tar; "
+        .. "truncate -s +9G a.tar && cat %s >> a.tar)"
+      assert.equal(0, select(2, support.shell(script:format(root, format, head, last))))
+      local index = tar.open(root .. "/a.tar")
+      assert.equal("far", (tar.read(index, 2, "txt")))
+      assert_bad_data("9663676416 bytes is over the max_file_bytes", tar.read, index, 1, "bin")
+    end
+  end)
+
+  it("finds a split's archives in a folder", function()
+    local function found(split)
+      return table.concat(tar.open(root, { split = split }).paths:totable(), " "):gsub("/%S*/", "")
+    end
+    local sample = { { "a.txt", "" } }
+    archives.make(root .. "/part-1.tar", sample)
+    archives.make(root .. "/part-0.TAR", sample)
+    assert.equal("part-0.TAR part-1.tar", (found("val")))
+    archives.make(root .. "/in1k-train-0.tar", sample)
+    archives.make(root .. "/test/0.tar", sample)
+    assert.equal("in1k-train-0.tar", (found("train")))
+    assert.equal("0.tar", (found("test")))
+    assert_bad_data('no archive in it is named for the split "val"', found, "val")
+  end)
+
+  it("refuses an archive cut off anywhere before its end marker", function()
+    local whole = support.read(archives.make(root .. "/a.tar", { { "a.txt", ("x"):rep(600) }, { "b.txt", "y" } }))
+    for _, size in ipairs({ 0, 100, 512, 700, 1112, 1536, 1600, 2048, 2049, 2560, 2600 }) do
+      assert_bad_data("cut.tar: .*cut off", tar.open, support.write(root .. "/cut.tar", whole:sub(1, size)))
+    end
+  end)
+
+  it("says why it cannot read an archive", function()
+    local members = { { "a.txt", "x" }, { "b.txt", "y" } }
+    local whole = support.read(archives.make(root .. "/a.tar", members))
+    local function open(bytes)
+      return tar.open(support.write(root .. "/bad.tar", bytes))
+    end
+    assert_bad_data("bad header at byte 1024", open, whole:gsub("b%.txt", "c.txt"))
+    assert_bad_data("bad header at byte 1536", open, whole:sub(1, 1024) .. ("\0"):rep(512) .. whole:sub(1537))
+    assert_bad_data("not a tar archive", open, ("<html>"):rep(200))
+    assert_bad_data("z.tgz: it is compressed with gzip", tar.open, archives.make(root .. "/z.tgz", members, "-z"))
+    assert_bad_data("/1.tar: cannot open: No such file", tar.open, root .. "/{a,1,2,3}.tar")
+    assert.equal(4, open(whole .. whole).count)
+    local twice = tar.open(archives.make(root .. "/twice.tar", { { "a.txt", "x" }, { "a.TXT", "y" } }))
+    assert_bad_data("two .txt members", tar.read, twice, 1, "txt")
+    assert.error_matches(function()
+      tar.open("pipe:cat a.tar")
+    end, "is not a file")
+  end)
+
+  it("does not read an archive that was replaced after it was opened", function()
+    local index = tar.open(archives.make(root .. "/a.tar", { { "a.txt", "old" } }))
+    archives.make(root .. "/a.tar", { { "b.txt", ("new"):rep(200) } })
+    assert_bad_data("has changed since it was opened", tar.read, index, 1, "txt")
+  end)
+
+  it("reads WebDataset's own test archives", function()
+    local folder = support.shared("data/files/webdataset")
+    if not folder then
+      return pending("the shared test files are absent")
+    end
+    local index = tar.open(folder .. "/mpdata.tar")
+    assert.equal(tonumber((support.shell("tar tf " .. folder .. "/mpdata.tar | wc -l"))), index.count)
+    assert.equal(support.shell("tar xOf " .. folder .. "/mpdata.tar 000007.mp"), (tar.read(index, 8, "mp")))
+    assert.same({ "txt.gz" }, tar.extensions(tar.open(folder .. "/compressed.tar"), 3))
+  end)
+end)
