@@ -58,7 +58,8 @@ end
 ---@param definition stoker.internal.HandleDefinition
 ---@return stoker.internal.HandleClass
 function handles.class(definition)
-  local layout = ffi.typeof("struct { $ *_object; double _bytes; bool _collected; }", ffi.typeof(definition.ctype))
+  -- Not a `$` parameter: busted remembers ffi.typeof's result by its first argument alone.
+  local layout = ffi.typeof(("struct { %s *_object; double _bytes; bool _collected; }"):format(definition.ctype))
   local Handle = ffi.metatype(layout, definition.metatable)
   local noun, weigh = definition.noun, definition.weigh
 
