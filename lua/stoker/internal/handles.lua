@@ -15,8 +15,13 @@ local handles = {}
 local BYTES_BETWEEN_COLLECTIONS = 96 * 2 ^ 20
 local uncollected_bytes = 0
 
-local in_sample = false
+-- Samples nest when a script uses another loader, so their handles form a stack.
 local sample_handles, sample_count = {}, 0
+---@type integer|false where the current sample's handles begin
+local sample_start = false
+
+-- Looked up now: a finalizer may run while the state closes, after the library's handle has gone.
+local release_object = C.stk_release
 
 ---@type stoker.internal.HandleClass[]
 local classes = {}
@@ -25,7 +30,7 @@ local classes = {}
 local function empty(handle)
   local object = handle._object
   handle._object = nil
-  C.stk_release(object)
+  release_object(object)
 end
 
 ---@param handle any
@@ -78,7 +83,7 @@ function handles.class(definition)
       errors.raise_last(what)
     end
     local handle = Handle(object)
-    if in_sample then
+    if sample_start then
       sample_count = sample_count + 1
       sample_handles[sample_count] = handle
     else
@@ -136,18 +141,36 @@ function handles.hold(...) end -- luacheck: no unused args
 
 ---From here to `end_sample`, new handles belong to the sample.
 function handles.begin_sample()
-  in_sample = true
+  sample_start = sample_count + 1
 end
 
+---Does nothing outside a sample.
 function handles.end_sample()
-  for i = sample_count, 1, -1 do
+  if not sample_start then
+    return
+  end
+  for i = sample_count, sample_start, -1 do
     local handle = sample_handles[i]
     sample_handles[i] = false
     if not handle._collected then
       empty(handle)
     end
   end
-  in_sample, sample_count = false, 0
+  sample_start, sample_count = false, sample_start - 1
+end
+
+---Sets the current sample aside, if there is one, until `resume_sample` is given the result.
+---@return integer|false
+function handles.suspend_sample()
+  local suspended = sample_start
+  sample_start = false
+  return suspended
+end
+
+---@param suspended integer|false
+function handles.resume_sample(suspended)
+  handles.end_sample()
+  sample_start = suspended
 end
 
 ---@param value any

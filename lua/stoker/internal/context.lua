@@ -1,0 +1,8 @@
+-- What the loader that is running a sample in this Lua state asks of the image code.
+
+---@class stoker.internal.Context
+---@field fast_decode boolean
+---@field cache ffi.cdata*? an stk_cache
+local context = { fast_decode = false }
+
+return context

@@ -1,0 +1,179 @@
+-- Stores the values of one key of a sample in the batch's column for that key.
+
+local C = require("stoker.internal.runtime")
+local Tensor = require("stoker.internal.tensor")
+local check = require("stoker.internal.check")
+local dtypes = require("stoker.internal.dtypes")
+local errors = require("stoker.internal.errors")
+local ffi = require("ffi")
+local handles = require("stoker.internal.handles")
+local parcel = require("stoker.internal.loader.parcel")
+
+---@class stoker.internal.Collation
+---@field fields table<string, stoker.FieldRule>
+---@field dtype stoker.Dtype?
+---@field channels_last boolean
+---@field size_divisible integer?
+
+---@class stoker.internal.Leaf
+---@field key string|number in its table
+---@field name string
+---@field column_key string
+---@field is_list boolean whether whole tables are items of a list
+---@field value any the current sample's
+---@field column any in the current job
+---@field private _rule stoker.FieldRule
+---@field private _collation stoker.internal.Collation
+---@field private _form any an stk_form
+---@field private _kind string? the kind that the form is set up for
+---@field private _dtype integer? the type to store that kind in, if not its own
+---@field private _class stoker.internal.HandleClass? of the last handle seen
+local Leaf = {}
+Leaf.__index = Leaf
+
+local IS_PICTURE = { image = true, clip = true }
+local IS_RAGGED = { boxes = true, keypoints = true }
+local IS_SPATIAL = { image = true, clip = true, mask = true, flow = true }
+
+---@param key string|number
+---@param name string
+---@param column_key string
+---@param rule stoker.FieldRule
+---@param collation stoker.internal.Collation
+---@return stoker.internal.Leaf
+function Leaf.new(key, name, column_key, rule, collation)
+  return setmetatable({
+    key = key,
+    name = name,
+    column_key = column_key,
+    is_list = rule.collate == "list",
+    _rule = rule,
+    _collation = collation,
+    _form = ffi.new("stk_form"),
+  }, Leaf)
+end
+
+---Whether a value is a table of further values, and not an object such as a set of boxes.
+---@param value any
+---@return boolean
+function Leaf.is_branch(value)
+  return type(value) == "table" and not (getmetatable(value) and value._describe)
+end
+
+---Whether a value becomes a tensor.
+---@private
+---@param value any
+---@return boolean
+function Leaf:_is_array(value)
+  if type(value) ~= "cdata" then
+    return type(value) == "table" and not Leaf.is_branch(value)
+  elseif not (self._class and self._class.is(value)) then
+    self._class = handles.class_of(value)
+  end
+  return self._class ~= nil and value._describe ~= nil
+end
+
+---@private
+---@param kind string
+function Leaf:_adopt(kind)
+  local form, rule, collation = self._form, self._rule, self._collation
+  local is_padded = IS_RAGGED[kind] or (IS_PICTURE[kind] and collation.size_divisible)
+  local joining = kind ~= "number" and not self.is_list and (rule.collate or is_padded and "pad") or "stack"
+  local dtype = rule.dtype or (IS_PICTURE[kind] and collation.dtype) or (kind == "number" and "float64")
+  form.kind, form.joining = "STK_KIND_" .. kind:upper(), "STK_JOIN_" .. joining:upper()
+  form.channels_last = IS_PICTURE[kind] and collation.channels_last or false
+  form.multiple = IS_SPATIAL[kind] and collation.size_divisible or 0
+  form.pad_value = rule.pad_value or 0
+  self._kind, self._dtype = kind, dtype and dtypes.codes[dtype] or nil
+end
+
+---@private
+---@param value any
+---@return any form
+function Leaf:_describe(value)
+  local form = self._form
+  local kind, normalization = value:_describe(form.array)
+  if kind ~= self._kind then
+    self:_adopt(kind)
+  end
+  if self._dtype then
+    form.array.dtype = self._dtype
+  end
+  if normalization ~= nil then
+    ffi.copy(form.normalization, normalization, ffi.sizeof("stk_normalization") --[[@as integer]])
+  else
+    form.normalization.applied = false
+  end
+  return form
+end
+
+---@private
+---@param value any
+---@param seen table<table, boolean>
+function Leaf:_want_within(value, seen)
+  if self:_is_array(value) then
+    value:_want()
+  elseif type(value) == "table" and not seen[value] then
+    seen[value] = true
+    for _, item in pairs(value) do
+      self:_want_within(item, seen)
+    end
+  end
+end
+
+---Announces the value, before any of the sample's values is stored.
+function Leaf:want()
+  local value = self.value
+  if self:_is_array(value) then
+    value:_want()
+  elseif type(value) == "table" then
+    self:_want_within(value, {})
+  end
+end
+
+---@private
+---@param slot integer
+function Leaf:_store_item(slot)
+  local packed = parcel.pack(self.value, self.name, function(value)
+    if self:_is_array(value) then
+      local form = self:_describe(value)
+      local tensor = Tensor.wrap(C.stk_column_new_item(self.column, form), self.name)
+      value:_write(form.array)
+      return tensor
+    end
+  end)
+  errors.checked(C.stk_column_put_item(self.column, slot, packed), self.name)
+end
+
+---@private
+---@param slot integer
+function Leaf:_store_number(slot)
+  if self._kind ~= "number" then
+    self:_adopt("number")
+    self._form.array.dtype, self._form.array.dims, self._form.normalization.applied = self._dtype, 0, false
+  end
+  if not C.stk_column_put_number(self.column, slot, self._form, self.value) then
+    errors.raise_last(self.name)
+  end
+end
+
+---@param slot integer
+function Leaf:store(slot)
+  local value = self.value
+  if self.is_list or type(value) == "string" or type(value) == "boolean" then
+    self:_store_item(slot)
+  elseif type(value) == "number" then
+    self:_store_number(slot)
+  elseif self:_is_array(value) then
+    local form = self:_describe(value)
+    if not C.stk_column_place(self.column, slot, form) then
+      errors.raise_last(self.name)
+    end
+    value:_write(form.array)
+  else
+    errors.raise("cannot collate %s, which is %s", check.show(self.name), check.show(value))
+  end
+  self.value = false
+end
+
+return Leaf

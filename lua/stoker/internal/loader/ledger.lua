@@ -1,0 +1,156 @@
+-- What a loader has done so far: its counts, its bad samples, and where the time went.
+
+---@class stoker.BadSample
+---@field index integer
+---@field file string?
+---@field cause string
+
+---@class stoker.CacheStats
+---@field bytes integer
+---@field images integer
+---@field hits integer
+---@field misses integer
+
+---@class stoker.Seconds
+---@field read number
+---@field decode number
+---@field script number
+---@field pixels number
+---@field waiting number
+
+---@class stoker.LoaderStats
+---@field samples integer delivered
+---@field batches integer delivered
+---@field threads integer
+---@field errors stoker.BadSample[] each bad sample once
+---@field seconds stoker.Seconds
+---@field cache stoker.CacheStats?
+---@field summary string
+
+---@class stoker.internal.Ledger
+---@field samples integer
+---@field batches integer
+---@field waiting number seconds that the consumer spent asking for batches
+---@field consuming number seconds that it spent between asking
+---@field finishing number seconds of `waiting` that went to the script's `finish`
+---@field private _settings table<string, any>
+---@field private _bad stoker.BadSample[]
+---@field private _is_bad table<integer, boolean>
+---@field private _unreported stoker.BadSample[]
+local Ledger = {}
+Ledger.__index = Ledger
+
+-- A consumer that waits for less of its time than this would gain little from a faster loader.
+local NEGLIGIBLE_WAIT = 0.1
+
+local STAGES = {
+  { key = "read", name = "Reading files", advice = "try more threads, a faster disk or shards" },
+  { key = "decode", name = "Decoding", advice = "try more threads, cache_bytes, fast_decode or smaller files" },
+  { key = "script", name = "The script's Lua code", advice = "try more threads, or move work into init" },
+  { key = "pixels", name = "Pixel work", advice = "try more threads, or crop and shrink before other steps" },
+}
+
+---@param settings table<string, any>
+---@return stoker.internal.Ledger
+function Ledger.new(settings)
+  return setmetatable({
+    samples = 0,
+    batches = 0,
+    waiting = 0,
+    consuming = 0,
+    finishing = 0,
+    _settings = settings,
+    _bad = {},
+    _is_bad = {},
+    _unreported = {},
+  }, Ledger)
+end
+
+---@private
+---@param fault stoker.internal.Fault
+function Ledger:_note_bad_data(fault)
+  local bad = { index = fault.index, file = fault.file, cause = fault.cause }
+  if not fault.fatal then
+    self._unreported[#self._unreported + 1] = bad
+  end
+  if not self._is_bad[fault.index] then
+    self._is_bad[fault.index] = true
+    self._bad[#self._bad + 1] = bad
+  end
+end
+
+---Notes a batch's faults, and raises the first that is fatal or one too many.
+---@param faults stoker.internal.Fault[]
+function Ledger:admit(faults)
+  local allowed = self._settings.max_errors or math.huge
+  for _, fault in ipairs(faults) do
+    if fault.cause then
+      self:_note_bad_data(fault)
+    end
+    if fault.fatal or #self._bad > allowed then
+      local excess = fault.fatal and ""
+        or ("%d samples are bad, more than max_errors = %d: "):format(#self._bad, allowed)
+      self._unreported = {}
+      error(("%ssample %d: %s"):format(excess, fault.index, fault.message), 0)
+    end
+  end
+end
+
+---The bad samples met since the last call.
+---@return stoker.BadSample[]
+function Ledger:take_unreported()
+  local unreported = self._unreported
+  self._unreported = {}
+  return unreported
+end
+
+---@private
+---@param seconds stoker.Seconds
+---@return string
+function Ledger:_summarize(seconds)
+  if self.batches == 0 then
+    return "No batch has been delivered yet."
+  end
+  local waiting_share = self.waiting / (self.waiting + self.consuming)
+  if waiting_share < NEGLIGIBLE_WAIT then
+    return ("The consumer limits the rate: it waits for batches only %.0f%% of the time."):format(100 * waiting_share)
+  end
+  local total, slowest = 0, STAGES[1]
+  for _, stage in ipairs(STAGES) do
+    total = total + seconds[stage.key]
+    slowest = seconds[stage.key] > seconds[slowest.key] and stage or slowest
+  end
+  return ("%s limits the rate: it takes %.0f%% of the loader's time, and the consumer waits %.0f%% of its own; %s."):format(
+    slowest.name,
+    100 * seconds[slowest.key] / total,
+    100 * waiting_share,
+    slowest.advice
+  )
+end
+
+---@param usage stoker.internal.Usage
+---@return stoker.LoaderStats
+function Ledger:stats(usage)
+  local seconds = {
+    read = usage.seconds.read,
+    decode = usage.seconds.decode,
+    script = usage.seconds.script + self.finishing,
+    pixels = usage.seconds.pixels,
+    waiting = self.waiting,
+  }
+  local bad = {}
+  for i, sample in ipairs(self._bad) do
+    bad[i] = { index = sample.index, file = sample.file, cause = sample.cause }
+  end
+  return {
+    samples = self.samples,
+    batches = self.batches,
+    threads = self._settings.threads,
+    errors = bad,
+    seconds = seconds,
+    cache = usage.cache,
+    summary = self:_summarize(seconds),
+  }
+end
+
+return Ledger

@@ -1,0 +1,167 @@
+#include "loader/column.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "core/error.h"
+#include "core/memory.h"
+
+typedef struct {
+    stk_column column;
+    pthread_mutex_t lock; /* Held to make the stack. */
+} locked_column;
+
+stk_column *stk_column_new(const char *key, const char *name, int64_t slots, bool pinned) {
+    locked_column *self = stk_allocate(1, sizeof *self);
+    if (!self) return NULL;
+    pthread_mutex_init(&self->lock, NULL);
+    stk_column *column = &self->column;
+    column->key = stk_duplicate_text(key);
+    column->name = stk_duplicate_text(name);
+    column->cells = stk_allocate((size_t)slots, sizeof(stk_cell *));
+    if (!column->key || !column->name || !column->cells) {
+        stk_column_free(column);
+        return NULL;
+    }
+    column->slots = slots;
+    column->pinned = pinned;
+    return column;
+}
+
+void stk_column_free(stk_column *column) {
+    for (int64_t slot = 0; slot < column->slots; slot++) stk_column_clear(column, slot);
+    stk_release(column->stack);
+    stk_release(column->result);
+    free(column->cells);
+    free(column->name);
+    free(column->key);
+    pthread_mutex_destroy(&((locked_column *)column)->lock);
+    free(column);
+}
+
+void stk_column_clear(stk_column *column, int64_t slot) {
+    stk_cell *cell = column->cells[slot];
+    column->cells[slot] = NULL;
+    if (!cell || cell == &column->usual) return;
+    stk_release(cell->tensor);
+    stk_release(cell->parcel);
+    free(cell);
+}
+
+stk_tensor *stk_column_new_batch(const stk_column *column, stk_dtype dtype, int dims,
+                                 const int64_t *shape) {
+    (void)column;
+    return stk_tensor_new(dtype, dims, shape);
+}
+
+static bool make_stack(stk_column *column, const stk_form *form) {
+    pthread_mutex_t *lock = &((locked_column *)column)->lock;
+    pthread_mutex_lock(lock);
+    if (!column->stack) {
+        int64_t shape[STK_MAX_DIMS + 1] = {column->slots};
+        for (int dim = 0; dim < form->array.dims; dim++)
+            shape[dim + 1] = stk_form_padded_extent(form, dim);
+        column->usual.form = *form;
+        column->stack =
+            stk_column_new_batch(column, form->array.dtype, form->array.dims + 1, shape);
+    }
+    bool made = column->stack != NULL;
+    atomic_store_explicit(&column->has_stack, made, memory_order_release);
+    pthread_mutex_unlock(lock);
+    return made;
+}
+
+static bool fits_stack(const stk_column *column, const stk_form *form) {
+    const stk_array *stack = &column->stack->array;
+    if (form->array.dtype != stack->dtype || form->array.dims + 1 != stack->dims) return false;
+    for (int dim = 0; dim < form->array.dims; dim++) {
+        int64_t spare = stack->shape[dim + 1] - stk_form_extent(form, dim);
+        if (spare < 0 || (spare > 0 && form->joining != STK_JOIN_PAD)) return false;
+    }
+    return true;
+}
+
+static bool add_cell(stk_column *column, int64_t slot, const stk_form *form) {
+    if (!atomic_load_explicit(&column->has_stack, memory_order_acquire) &&
+        !make_stack(column, form))
+        return false;
+    if (stk_forms_equal(form, &column->usual.form)) {
+        column->cells[slot] = &column->usual;
+        return true;
+    }
+    stk_cell *cell = column->cells[slot] = stk_allocate(1, sizeof *cell);
+    if (!cell) return false;
+    cell->form = *form;
+    if (fits_stack(column, form)) return true;
+    int64_t shape[STK_MAX_DIMS];
+    stk_form_stored_shape(form, shape);
+    cell->tensor = stk_tensor_new(form->array.dtype, form->array.dims, shape);
+    return cell->tensor != NULL;
+}
+
+static stk_array room_of(const stk_column *column, int64_t slot) {
+    const stk_tensor *own = column->cells[slot]->tensor;
+    if (own) return own->array;
+    stk_array room = column->stack->array;
+    stk_array_select(&room, 0, slot);
+    return room;
+}
+
+stk_array stk_column_value(const stk_column *column, int64_t slot) {
+    stk_array value = room_of(column, slot);
+    stk_form_stored_shape(&column->cells[slot]->form, value.shape);
+    return value;
+}
+
+void stk_pad_around(stk_array *room, const stk_form *form) {
+    for (int dim = 0; dim < room->dims; dim++) {
+        int64_t extent = stk_form_extent(form, dim);
+        if (extent == room->shape[dim]) continue;
+        stk_array margin = *room;
+        stk_array_narrow(&margin, dim, extent, room->shape[dim] - extent);
+        stk_array_fill(&margin, form->pad_value);
+        room->shape[dim] = extent;
+    }
+}
+
+static void aim_at(const stk_array *room, stk_form *form) {
+    form->array.data = room->data;
+    for (int dim = 0; dim < room->dims; dim++)
+        form->array.strides[stk_form_dimension(form, dim)] = room->strides[dim];
+}
+
+bool stk_column_place(stk_column *column, int64_t slot, stk_form *form) {
+    if (!add_cell(column, slot, form)) return false;
+    stk_array room = room_of(column, slot);
+    if (form->joining == STK_JOIN_PAD) stk_pad_around(&room, form);
+    aim_at(&room, form);
+    return true;
+}
+
+stk_tensor *stk_column_new_item(const stk_column *column, stk_form *form) {
+    int64_t shape[STK_MAX_DIMS];
+    stk_form_stored_shape(form, shape);
+    stk_tensor *item = stk_column_new_batch(column, form->array.dtype, form->array.dims, shape);
+    if (item) aim_at(&item->array, form);
+    return item;
+}
+
+bool stk_column_put_number(stk_column *column, int64_t slot, stk_form *form, double number) {
+    if (!stk_column_place(column, slot, form)) return false;
+    stk_dtype dtype = form->array.dtype;
+    stk_element_set(dtype, form->array.data, number);
+    if (dtype >= STK_FLOAT16 || stk_element_get(dtype, form->array.data) == number) return true;
+    return stk_fail(STK_MISUSE, "%s cannot hold %.14g", stk_dtype_name(dtype), number);
+}
+
+bool stk_column_put_item(stk_column *column, int64_t slot, stk_parcel *parcel) {
+    stk_cell *cell = column->cells[slot] = stk_allocate(1, sizeof *cell);
+    if (!cell) {
+        stk_release(parcel);
+        return false;
+    }
+    cell->form.kind = STK_KIND_LIST;
+    cell->parcel = parcel;
+    return true;
+}

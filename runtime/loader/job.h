@@ -1,0 +1,48 @@
+/* The making of one batch. The consumer describes the samples and submits the job; workers fill
+ * it; once it is done it is the consumer's again. */
+#ifndef STK_LOADER_JOB_H
+#define STK_LOADER_JOB_H
+
+#include "loader/column.h"
+
+typedef enum { STK_TASK_GET, STK_TASK_IMAGE_SIZE } stk_task;
+
+/* Belongs to the worker that claimed it. */
+typedef struct {
+    int64_t index;      /* A worker changes it when it substitutes another sample. */
+    int64_t position;   /* The key of its random stream. */
+    bool left_out;      /* Of the batch. */
+    stk_parcel *faults; /* What went wrong, if anything. The job releases it. */
+} stk_sample;
+
+typedef struct stk_job {
+    stk_object object;
+    stk_task task;
+    int64_t epoch;
+    bool pinned;
+    stk_parcel *size; /* Under multi-scale. The job releases it. */
+    int64_t count;
+    stk_sample *samples;
+    stk_column *columns; /* In the order of their keys, whichever sample came first. */
+
+    /* Under the queue's lock. */
+    struct stk_job *next;
+    int64_t claimed, finished;
+    bool done;
+    STK_ATOMIC(bool) cancelled;
+
+    /* Set by collation. */
+    int64_t kept;       /* Samples that are not left out. */
+    bool has_faults;    /* Whether any sample has. */
+    char failure[1024]; /* Why there is no batch, or empty. */
+} stk_job;
+
+STK_API stk_job *stk_job_new(int64_t count);
+
+/* The column with this key, made if need be. It lives as long as the job. */
+STK_API stk_column *stk_job_column(stk_job *job, const char *key, const char *name);
+
+/* Discards whatever a sample has stored. */
+STK_API void stk_job_clear(stk_job *job, int64_t slot);
+
+#endif
