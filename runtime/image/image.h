@@ -6,7 +6,7 @@
 #include "core/planes.h"
 #include "core/tensor.h"
 
-enum { STK_NORMALIZED_CHANNELS = 4 };
+enum { STK_MAX_CHANNELS = 4096, STK_NORMALIZED_CHANNELS = 4 };
 
 /* What Normalize did to the first channels, so that a viewer can undo it. */
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
  * writing any lets them share their decoding and their common steps. */
 STK_API void stk_image_want(stk_image *image);
 
-/* Computes the pixels into `target`: channels x height x width, with any strides and any type.
- * Values convert as stk_convert does. */
+/* Computes the pixels into `target`: channels x height x width, or height x width for one
+ * channel, with any strides and any type. Values convert as stk_convert does. */
 STK_API bool stk_image_write(stk_image *image, const stk_array *target);
 
 #endif

@@ -1,0 +1,173 @@
+/* Per-pixel steps with one input. */
+#include <string.h>
+
+#include "core/error.h"
+#include "core/random.h"
+#include "image/node.h"
+#include "image/pointwise.h"
+
+typedef struct {
+    stk_node node;
+    float divisor;
+    struct {
+        float scale, shift;
+    } channels[];
+} linear_node;
+
+static bool render_linear(stk_node *node, stk_rect region, stk_planes out) {
+    const linear_node *self = (const linear_node *)node;
+    stk_node *input = node->inputs[0];
+    stk_dtype from = input->image.dtype, to = node->image.dtype;
+    stk_planes in;
+    bool fetched = stk_storage_of(from) == stk_storage_of(to)
+                       ? stk_node_fetch_over(input, region, out, &in)
+                       : stk_node_fetch(input, region, &in);
+    if (!fetched) return false;
+
+    /* Rows that follow one another are one long row, which matters for small images. */
+    int length = region.width, rows = region.height;
+    if (in.row_stride == (ptrdiff_t)length * stk_pixel_size(from) &&
+        out.row_stride == (ptrdiff_t)length * stk_pixel_size(to) && rows <= INT32_MAX / length) {
+        length *= rows;
+        rows = 1;
+    }
+    float *unrounded = to == STK_UINT8 ? stk_scratch_take((size_t)length, sizeof(float)) : NULL;
+    if (to == STK_UINT8 && !unrounded) return false;
+    for (int c = 0; c < node->image.channels; c++) {
+        for (int y = 0; y < rows; y++) {
+            void *row = stk_row(out, c, y);
+            stk_kernel.linear[stk_storage_of(from)](unrounded ? unrounded : row, stk_row(in, c, y),
+                                                    self->divisor, self->channels[c].scale,
+                                                    self->channels[c].shift, length);
+            if (to == STK_UINT8) stk_kernel.round_to_bytes(row, unrounded, length);
+            if (to == STK_UINT16) stk_kernel.round_to_words(row, row, length);
+        }
+    }
+    return true;
+}
+
+stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, const float *scale,
+                            const float *shift) {
+    static const stk_step step = {.render = render_linear};
+    stk_shape shape = {image->width, image->height, image->channels, dtype};
+    size_t size = sizeof(linear_node) + (size_t)image->channels * sizeof(float[2]);
+    linear_node *self = stk_node_new(&step, size, shape, STK_INPUTS(image));
+    if (!self) return NULL;
+    self->divisor = divisor;
+    self->node.image.normalization.applied &= dtype == STK_FLOAT32;
+    for (int c = 0; c < image->channels; c++) {
+        self->channels[c].scale = scale ? scale[c] : 1;
+        self->channels[c].shift = shift ? shift[c] : 0;
+    }
+    return &self->node.image;
+}
+
+stk_image *stk_image_normalize(stk_image *image, float divisor, const float *mean,
+                               const float *deviation) {
+    for (int c = 0; c < image->channels; c++) {
+        if (deviation[c] != 0) continue;
+        stk_fail(STK_MISUSE, "std cannot be 0");
+        return NULL;
+    }
+    linear_node *self = (linear_node *)stk_image_linear(image, STK_FLOAT32, divisor, NULL, NULL);
+    if (!self) return NULL;
+    stk_normalization *note = &self->node.image.normalization;
+    for (int c = 0; c < image->channels; c++) {
+        self->channels[c].scale = 1 / deviation[c];
+        self->channels[c].shift = -mean[c] / deviation[c];
+        if (c >= STK_NORMALIZED_CHANNELS) continue;
+        float earlier_deviation = note->applied ? note->deviation[c] : 1;
+        note->mean[c] = (note->applied ? note->mean[c] : 0) + mean[c] * earlier_deviation;
+        note->deviation[c] = deviation[c] * earlier_deviation;
+    }
+    note->applied = true;
+    return &self->node.image;
+}
+
+/* For steps that have a list of numbers as their only parameter. */
+typedef struct {
+    stk_node node;
+    float values[];
+} listed_node;
+
+static stk_image *new_listed(const stk_step *step, stk_image *image, int channels,
+                             const float *values, size_t count) {
+    if (!stk_require_dtype(image, STK_FLOAT32)) return NULL;
+    stk_shape shape = {image->width, image->height, channels, STK_FLOAT32};
+    size_t size = count * sizeof *values;
+    listed_node *self = stk_node_new(step, sizeof *self + size, shape, STK_INPUTS(image));
+    if (self) memcpy(self->values, values, size);
+    return (stk_image *)self;
+}
+
+static bool render_mix(stk_node *node, stk_rect region, stk_planes out) {
+    int inputs = node->inputs[0]->image.channels;
+    stk_planes in;
+    if (!stk_node_fetch(node->inputs[0], region, &in)) return false;
+    for (int y = 0; y < region.height; y++) {
+        const float *weights = ((listed_node *)node)->values;
+        for (int c = 0; c < node->image.channels; c++, weights += inputs)
+            stk_kernel.weigh_rows[STK_FLOATS](stk_row(out, c, y), stk_row(in, 0, y),
+                                              in.plane_stride, weights, inputs, region.width);
+    }
+    return true;
+}
+
+stk_image *stk_image_mix(stk_image *image, int channels, const float *matrix) {
+    static const stk_step step = {.render = render_mix};
+    return new_listed(&step, image, channels, matrix, (size_t)channels * (size_t)image->channels);
+}
+
+static bool render_hue(stk_node *node, stk_rect region, stk_planes out) {
+    stk_planes in;
+    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
+    for (int y = 0; y < region.height; y++) {
+        float *to[] = {stk_row(out, 0, y), stk_row(out, 1, y), stk_row(out, 2, y)};
+        const float *from[] = {stk_row(in, 0, y), stk_row(in, 1, y), stk_row(in, 2, y)};
+        stk_kernel.shift_hue(to, from, ((listed_node *)node)->values[0], region.width);
+    }
+    return true;
+}
+
+stk_image *stk_image_shift_hue(stk_image *image, float turns) {
+    static const stk_step step = {.render = render_hue};
+    if (image->channels == 3) return new_listed(&step, image, 3, &turns, 1);
+    stk_fail(STK_MISUSE, "expected 3 channels, got %d", image->channels);
+    return NULL;
+}
+
+typedef struct {
+    stk_node node;
+    bool gaussian;
+    float amount;
+    int64_t seed;
+} noise_node;
+
+static bool render_noise(stk_node *node, stk_rect region, stk_planes out) {
+    const noise_node *self = (const noise_node *)node;
+    stk_planes in;
+    float *noise = stk_scratch_take((size_t)region.width, sizeof *noise);
+    if (!noise || !stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
+    for (int c = 0; c < node->image.channels; c++) {
+        for (int y = 0; y < region.height; y++) {
+            stk_random row;
+            stk_random_start(&row, self->seed, c, region.y + y, 0);
+            (self->gaussian ? stk_kernel.gaussian_noise : stk_kernel.uniform_noise)(
+                noise, row.state, region.x, self->amount, region.width);
+            stk_kernel.combine[STK_PIXEL_ADD](stk_row(out, c, y), stk_row(in, c, y), noise, 0,
+                                              region.width);
+        }
+    }
+    return true;
+}
+
+stk_image *stk_image_add_noise(stk_image *image, bool gaussian, float amount, int64_t seed) {
+    static const stk_step step = {.render = render_noise};
+    if (!stk_require_dtype(image, STK_FLOAT32)) return NULL;
+    noise_node *self = stk_node_new(&step, sizeof *self, stk_shape_of(image), STK_INPUTS(image));
+    if (!self) return NULL;
+    self->gaussian = gaussian;
+    self->amount = amount;
+    self->seed = seed;
+    return &self->node.image;
+}

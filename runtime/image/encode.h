@@ -1,0 +1,13 @@
+/* Images as the bytes of a file. Both compute the image. */
+#ifndef STK_IMAGE_ENCODE_H
+#define STK_IMAGE_ENCODE_H
+
+#include "image/image.h"
+
+/* 1, 3 or 4 channels of uint8 or uint16. */
+STK_API stk_buffer *stk_image_to_png(stk_image *image);
+
+/* 1 or 3 channels of uint8, at a quality from 1 to 100. */
+STK_API stk_buffer *stk_image_to_jpeg(stk_image *image, int quality);
+
+#endif

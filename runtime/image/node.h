@@ -1,0 +1,131 @@
+/* Inside an image: a node in a graph of steps. Private to this folder.
+ *
+ * Writing an image has three phases. *Wanting* walks from it to its sources and notes the region of
+ * each node that matters. *Preparing* computes and holds the nodes that cannot be streamed: decoded
+ * files, and anything with two readers. *Rendering* then pulls the result through every other step
+ * one strip of rows at a time, so that intermediate pixels never leave the processor's cache. */
+#ifndef STK_IMAGE_NODE_H
+#define STK_IMAGE_NODE_H
+
+#include "image/image.h"
+#include "image/rect.h"
+#include "image/scratch.h"
+#include "kernels/kernels.h"
+
+enum { STK_MAX_INPUTS = 3 };
+
+typedef struct stk_node stk_node;
+
+/* What a kind of step does. It has `view`, `render` or `hold`. A pixel's value must not depend on
+ * the region that it is asked for in. Steps may take scratch memory without freeing it. */
+typedef struct {
+    /* The part of an input that `region` depends on. NULL means the same region. */
+    stk_rect (*needs)(const stk_node *node, int input, stk_rect region);
+    /* Points at pixels fetched from the only input, without copying them. */
+    bool (*view)(stk_node *node, stk_rect region, stk_planes *pixels);
+    /* Computes `region` into `out`. */
+    bool (*render)(stk_node *node, stk_rect region, stk_planes out);
+    /* Computes at least the wanted region in one go, and calls stk_node_keep. */
+    bool (*hold)(stk_node *node);
+    void (*destroy)(stk_node *node);
+} stk_step;
+
+/* Each step's own struct begins with one of these. */
+struct stk_node {
+    stk_image image;
+    const stk_step *step;
+    stk_node *inputs[STK_MAX_INPUTS];
+    bool holds_inputs; /* It reads them out of order, so they cannot be streamed. */
+    int depth;
+
+    stk_rect wanted; /* Only ever grows. */
+    int readers;
+    bool is_output;
+
+    stk_buffer *held;
+    stk_planes held_pixels;
+    stk_rect held_region;
+
+    /* For fast_decode: the file that this node is merely a crop of, and where in it. */
+    stk_node *reducible;
+    int reducible_x, reducible_y;
+};
+
+static inline stk_node *stk_node_of(stk_image *image) { return (stk_node *)image; }
+
+static inline stk_rect stk_node_bounds(const stk_node *node) {
+    return (stk_rect){0, 0, node->image.width, node->image.height};
+}
+
+typedef struct {
+    int64_t width, height;
+    int channels;
+    stk_dtype dtype;
+} stk_shape;
+
+static inline stk_shape stk_shape_of(const stk_image *image) {
+    return (stk_shape){image->width, image->height, image->channels, image->dtype};
+}
+
+#define STK_INPUTS(...) ((stk_image *[STK_MAX_INPUTS]){__VA_ARGS__})
+
+/* A zeroed struct of `size` bytes that begins with a node. It retains the inputs, which may be
+ * NULL, and takes the first one's normalisation. */
+void *stk_node_new(const stk_step *step, size_t size, stk_shape shape,
+                   stk_image *const inputs[STK_MAX_INPUTS]);
+
+/* A node over finished pixels in `buffer`, which must never change. */
+stk_image *stk_node_from_pixels(stk_shape shape, stk_buffer *buffer, stk_planes pixels);
+
+/* Makes the node hold these pixels for `region`, retaining their buffer. */
+void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_rect region);
+
+/* Makes the node hold `region` as `compute` gives it, in one call. */
+bool stk_node_compute(stk_node *node, stk_rect region,
+                      bool (*compute)(stk_node *node, stk_rect region, stk_planes out));
+
+/* Planning, in plan.c. */
+
+void stk_node_want(stk_node *node, stk_rect region);
+bool stk_node_prepare(stk_node *node);
+
+/* Wants, prepares and holds the whole image. */
+bool stk_node_hold_all(stk_node *node);
+
+/* Rendering, in render.c, for wanted regions of prepared nodes. */
+
+bool stk_node_render(stk_node *node, stk_rect region, stk_planes out);
+
+/* The region's pixels, wherever they are, valid until the calling step returns. */
+bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels);
+
+/* The same for a step that can work in place: `spare` is used if pixels must be computed. */
+bool stk_node_fetch_over(stk_node *node, stk_rect region, stk_planes spare, stk_planes *pixels);
+
+/* The strip of `region` that begins at row `y`; empty past the last one. */
+stk_rect stk_strip(stk_rect region, int y);
+
+#define STK_EACH_STRIP(strip, region)                                                              \
+    for (stk_rect strip = stk_strip(region, (region).y); (strip).height > 0;                       \
+         (strip) = stk_strip(region, (strip).y + (strip).height))
+
+/* A height x width array as one channel; any other as it is. */
+static inline stk_array stk_array_as_planes(const stk_array *array) {
+    if (array->dims != 2) return *array;
+    return (stk_array){array->data,
+                       array->dtype,
+                       3,
+                       {1, array->shape[0], array->shape[1]},
+                       {0, array->strides[0], array->strides[1]}};
+}
+
+/* Fails unless the image has this type. */
+bool stk_require_dtype(const stk_image *image, stk_dtype dtype);
+
+/* Fails, naming both sizes, unless the images have the same width and height. */
+bool stk_require_same_size(const stk_image *a, const stk_image *b);
+
+/* Fails unless the images have the same channels and type. */
+bool stk_require_same_pixels(const stk_image *a, const stk_image *b);
+
+#endif

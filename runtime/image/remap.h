@@ -1,0 +1,21 @@
+/* The step behind flips, borders and nearest-neighbour resizing: output pixel (x, y) is the input's
+ * (columns[x], rows[y]). */
+#ifndef STK_IMAGE_REMAP_H
+#define STK_IMAGE_REMAP_H
+
+#include "image/geometry.h"
+#include "image/node.h"
+
+typedef struct {
+    stk_node node;
+    int *rows;
+    int columns[];
+} stk_remap;
+
+/* The caller fills in both tables. */
+stk_remap *stk_remap_new(stk_image *image, int64_t width, int64_t height);
+
+/* The pixel that stands at `index` of an axis with this border, or -1 for zero. */
+int stk_border_index(int index, int length, stk_border border);
+
+#endif

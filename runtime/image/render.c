@@ -1,0 +1,54 @@
+/* Pulling a strip of pixels through the steps. */
+#include <string.h>
+
+#include "image/node.h"
+
+/* About 100 kB of RGB floats, so that the few strips alive at once fit a 512 kB cache. */
+enum { STRIP_PIXELS = 8192 };
+
+stk_rect stk_strip(stk_rect region, int y) {
+    int rows = STK_MAX(STRIP_PIXELS / region.width / STK_LANES, 1) * STK_LANES;
+    return (stk_rect){region.x, y, region.width, STK_MIN(rows, region.y + region.height - y)};
+}
+
+static bool is_held(const stk_node *node, stk_rect region) {
+    return node->held && stk_rect_covers(node->held_region, region);
+}
+
+static void copy_pixels(const stk_image *image, stk_rect region, stk_planes out, stk_planes in) {
+    size_t row_bytes = (size_t)region.width * stk_pixel_size(image->dtype);
+    for (int channel = 0; channel < image->channels; channel++)
+        for (int y = 0; y < region.height; y++)
+            memcpy(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
+}
+
+bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
+    stk_scratch_mark mark = stk_scratch_save();
+    bool rendered;
+    if (node->step->render && !is_held(node, region)) {
+        rendered = node->step->render(node, region, out);
+    } else {
+        stk_planes pixels;
+        rendered = stk_node_fetch(node, region, &pixels);
+        if (rendered) copy_pixels(&node->image, region, out, pixels);
+    }
+    stk_scratch_restore(mark);
+    return rendered;
+}
+
+bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels) {
+    const stk_image *image = &node->image;
+    if (is_held(node, region)) {
+        *pixels = stk_planes_within(node->held_pixels, image->dtype, node->held_region, region);
+        return true;
+    }
+    if (node->step->view) return node->step->view(node, region, pixels);
+    return stk_scratch_planes(pixels, image->dtype, image->channels, region.width, region.height) &&
+           stk_node_render(node, region, *pixels);
+}
+
+bool stk_node_fetch_over(stk_node *node, stk_rect region, stk_planes spare, stk_planes *pixels) {
+    if (is_held(node, region) || node->step->view) return stk_node_fetch(node, region, pixels);
+    *pixels = spare;
+    return stk_node_render(node, region, spare);
+}

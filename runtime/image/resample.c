@@ -1,0 +1,142 @@
+/* The separable engine behind resizing and blurring. It goes down first, which leaves the costlier
+ * pass across with fewer rows when shrinking, and rounds only once. */
+#include "core/error.h"
+#include "image/remap.h"
+#include "image/weights.h"
+
+typedef struct {
+    stk_node node;
+    stk_weights across, down;
+} resample_node;
+
+static stk_rect resample_needs(const stk_node *node, int input, stk_rect region) {
+    (void)input;
+    const resample_node *self = (const resample_node *)node;
+    return stk_rect_between(self->across.first[region.x], self->down.first[region.y],
+                            self->across.first[region.x + region.width - 1] + self->across.taps,
+                            self->down.first[region.y + region.height - 1] + self->down.taps);
+}
+
+/* `in` begins at the top of `needed`. */
+static void weigh_down(const resample_node *self, float *out, stk_planes in, stk_rect needed,
+                       int channel, int y) {
+    const float *weights = self->down.weights + (ptrdiff_t)y * self->down.taps;
+    int first = 0, end = self->down.taps;
+    while (end > 1 && weights[end - 1] == 0) end--;
+    while (first < end - 1 && weights[first] == 0) first++;
+    stk_kernel.weigh_rows[stk_storage_of(self->node.image.dtype)](
+        out, stk_row(in, channel, self->down.first[y] - needed.y + first), in.row_stride,
+        weights + first, end - first, needed.width);
+}
+
+static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
+    const resample_node *self = (const resample_node *)node;
+    stk_rect needed = resample_needs(node, 0, region);
+    stk_planes in, tall, unrounded;
+    float *work = stk_scratch_take((size_t)needed.width, STK_LANES * sizeof *work);
+    if (!work || !stk_scratch_planes(&tall, STK_FLOAT32, 1, needed.width, STK_LANES) ||
+        !stk_scratch_planes(&unrounded, STK_FLOAT32, 1, region.width, STK_LANES) ||
+        !stk_node_fetch(node->inputs[0], needed, &in))
+        return false;
+
+    const stk_weights *across = &self->across;
+    stk_filter_span span = {across->first + region.x,
+                            across->weights + (ptrdiff_t)region.x * across->taps,
+                            across->taps,
+                            needed.x,
+                            needed.width,
+                            region.width};
+    bool rounds = node->image.dtype == STK_UINT8;
+    for (int channel = 0; channel < node->image.channels; channel++) {
+        for (int top = 0; top < region.height; top += STK_LANES) {
+            int rows = STK_MIN(STK_LANES, region.height - top);
+            const float *from[STK_LANES];
+            float *to[STK_LANES];
+            for (int y = 0; y < rows; y++)
+                weigh_down(self, stk_row(tall, 0, y), in, needed, channel, region.y + top + y);
+            for (int lane = 0; lane < STK_LANES; lane++) {
+                int y = STK_MIN(lane, rows - 1);
+                from[lane] = stk_row(tall, 0, y);
+                to[lane] = rounds ? stk_row(unrounded, 0, y) : stk_row(out, channel, top + y);
+            }
+            stk_kernel.weigh_columns(to, from, &span, work);
+            for (int y = 0; rounds && y < rows; y++)
+                stk_kernel.round_to_bytes(stk_row(out, channel, top + y), to[y], region.width);
+        }
+    }
+    return true;
+}
+
+static void destroy_resample(stk_node *node) {
+    stk_weights_free(&((resample_node *)node)->across);
+    stk_weights_free(&((resample_node *)node)->down);
+}
+
+static resample_node *new_resample(stk_image *image, int width, int height) {
+    static const stk_step step = {
+        .needs = resample_needs, .render = render_resample, .destroy = destroy_resample};
+    if (image->dtype != STK_UINT8 && !stk_require_dtype(image, STK_FLOAT32)) return NULL;
+    stk_shape shape = {width, height, image->channels, image->dtype};
+    return stk_node_new(&step, sizeof(resample_node), shape, STK_INPUTS(image));
+}
+
+static stk_image *finish(resample_node *self, bool has_tables) {
+    if (!has_tables) {
+        stk_release(self);
+        return NULL;
+    }
+    /* Neighbouring strips share input rows. When they share many, compute those only once. */
+    int rows_per_output = self->node.inputs[0]->image.height / self->node.image.height;
+    self->node.holds_inputs = self->down.taps > 4 * STK_MAX(rows_per_output, 1) + 1;
+    return &self->node.image;
+}
+
+static stk_image *resize(stk_image *image, int width, int height, stk_filter filter, stk_box box) {
+    stk_axis across = {image->width, width, box.x, box.width};
+    stk_axis down = {image->height, height, box.y, box.height};
+    if (stk_filter_is_nearest(filter)) {
+        stk_remap *remap = stk_remap_new(image, width, height);
+        if (!remap) return NULL;
+        stk_nearest_indices(remap->columns, across, filter);
+        stk_nearest_indices(remap->rows, down, filter);
+        return &remap->node.image;
+    }
+    resample_node *self = new_resample(image, width, height);
+    return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&
+                            stk_weights_for_resize(&self->down, down, filter));
+}
+
+/* Pillow clamps bicubic overshoot between its two passes, which changes edges by several levels. */
+static stk_image *resize_in_two_passes(stk_image *image, int width, int height, stk_box box) {
+    stk_box across = {box.x, 0, box.width, image->height}, down = {0, box.y, width, box.height};
+    stk_image *halfway = resize(image, width, image->height, STK_FILTER_BICUBIC, across);
+    stk_image *resized = halfway ? resize(halfway, width, height, STK_FILTER_BICUBIC, down) : NULL;
+    stk_release(halfway);
+    return resized;
+}
+
+stk_image *stk_image_resize(stk_image *image, int width, int height, stk_filter filter,
+                            const stk_box *box) {
+    if (!box && width == image->width && height == image->height) return stk_retain(image);
+    stk_box area = box ? *box : (stk_box){0, 0, image->width, image->height};
+    stk_image *source = stk_image_reduced(image, &area, width, height);
+    if (!source) return NULL;
+    stk_image *resized = filter == STK_FILTER_BICUBIC && source->dtype == STK_UINT8
+                             ? resize_in_two_passes(source, width, height, area)
+                             : resize(source, width, height, filter, area);
+    stk_release(source);
+    return resized;
+}
+
+stk_image *stk_image_convolve(stk_image *image, const double *across, int across_count,
+                              const double *down, int down_count, stk_border border) {
+    if (across_count % 2 != 1 || down_count % 2 != 1) {
+        stk_fail(STK_MISUSE, "a kernel's sides must be odd, not %dx%d", across_count, down_count);
+        return NULL;
+    }
+    resample_node *self = new_resample(image, image->width, image->height);
+    return finish(
+        self,
+        self && stk_weights_for_kernel(&self->across, image->width, across, across_count, border) &&
+            stk_weights_for_kernel(&self->down, image->height, down, down_count, border));
+}

@@ -1,0 +1,25 @@
+#include "kernels/cpu.h"
+#include "kernels/versions.h"
+
+stk_kernels stk_kernel;
+
+void stk_kernels_init(stk_kernels *kernels, unsigned cpu) {
+    stk_install_pointwise(kernels);
+    stk_install_moves(kernels);
+    stk_install_resampling(kernels);
+    kernels->warp = stk_warp;
+#ifdef __x86_64__
+    if (cpu & STK_CPU_AVX2) {
+        stk_install_pointwise_avx2(kernels);
+        stk_install_moves_avx2(kernels);
+        stk_install_resampling_avx2(kernels);
+        kernels->warp = stk_warp_avx2;
+    }
+#else
+    (void)cpu;
+#endif
+}
+
+__attribute__((constructor)) static void choose_kernels(void) {
+    stk_kernels_init(&stk_kernel, stk_cpu_features());
+}

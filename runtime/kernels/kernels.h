@@ -1,0 +1,84 @@
+/* The inner loops of image work. Plain C defines each one, and SIMD versions give the same bits:
+ * they keep its order of operations and never fuse a multiply with an add.
+ * Counts are in pixels and strides in bytes. No kernel reads or writes past a row's end. */
+#ifndef STK_KERNELS_KERNELS_H
+#define STK_KERNELS_KERNELS_H
+
+#include "core/planes.h"
+#include "kernels/operators.h"
+
+/* Kernels that only move or compare pixels come in one version for each way of storing them. */
+typedef enum { STK_BYTES, STK_FLOATS, STK_STORAGE_COUNT } stk_storage;
+
+/* Horizontal resampling takes this many rows at once, one in each SIMD lane. */
+enum { STK_LANES = 8 };
+
+/* Output i is the sum over k < taps of weights[i * taps + k] * input[first[i] - origin + k]. */
+typedef struct {
+    const int *first;
+    const float *weights;
+    int taps, origin;
+    int input_count, output_count;
+} stk_filter_span;
+
+/* One output row of an affine warp. Pixel x reads the point (x0 + x * dx, y0 + x * dy). */
+typedef struct {
+    stk_planes source; /* Its first pixel is the corner of `available`. */
+    stk_storage storage;
+    stk_rect available; /* Taps are clamped to this. */
+    int width, height;  /* Points outside the image take the fill. */
+    int channels;
+    const float *fill;
+    int taps;    /* Along each axis: 1, 2 or 4. */
+    float cubic; /* The Keys kernel's parameter, for 4 taps. */
+    float x0, y0, dx, dy;
+} stk_warp_row;
+
+typedef struct {
+    /* Per pixel. `out` may be the same row as an input of its own type. */
+    void (*linear[STK_STORAGE_COUNT])(float *out, const void *in, float divisor, float scale,
+                                      float shift, int count);
+    void (*combine[STK_OPERATOR_COUNT])(float *out, const float *a, const float *b, float weight,
+                                        int count);
+    void (*least[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, int count);
+    void (*greatest[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, int count);
+    void (*copy_where[STK_STORAGE_COUNT])(void *out, const void *in, const uint8_t *mask,
+                                          int count);
+    void (*shift_hue)(float *const out[3], const float *const in[3], float turns, int count);
+    void (*uniform_noise)(float *out, uint64_t key, int x, float amount, int count);
+    void (*gaussian_noise)(float *out, uint64_t key, int x, float amount, int count);
+    double (*sum)(const float *in, int count);
+    /* Halves round up, values saturate and NaN gives 0. */
+    void (*round_to_bytes)(uint8_t *out, const float *in, int count);
+    void (*round_to_words)(float *out, const float *in, int count);
+    void (*to_float16)(uint16_t *out, const float *in, int count);
+    void (*to_bfloat16)(uint16_t *out, const float *in, int count);
+
+    /* Moving pixels. `out` overlaps no input. */
+    void (*reverse[STK_STORAGE_COUNT])(void *out, const void *in, int count);
+    void (*transpose[STK_STORAGE_COUNT])(void *out, ptrdiff_t out_stride, const void *in,
+                                         ptrdiff_t in_stride, int out_width, int out_height);
+    /* Packs three rows, `stride` apart, of elements 1, 2 or 4 bytes wide; indexed by width / 2. */
+    void (*pack_three[3])(void *out, const void *in, ptrdiff_t stride, int count);
+
+    /* Resampling. `out` overlaps no input. */
+    void (*weigh_rows[STK_STORAGE_COUNT])(float *out, const void *in, ptrdiff_t stride,
+                                          const float *weights, int taps, int count);
+    /* Rows may repeat. `work` has room for STK_LANES * input_count floats, aligned to 32 bytes. */
+    void (*weigh_columns)(float *const out[STK_LANES], const float *const in[STK_LANES],
+                          const stk_filter_span *span, float *work);
+    /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
+    void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
+} stk_kernels;
+
+/* Fills the table with the best versions that the STK_CPU_ flags allow. */
+void stk_kernels_init(stk_kernels *kernels, unsigned cpu);
+
+/* The table for this CPU, filled when the library loads. */
+extern stk_kernels stk_kernel;
+
+static inline stk_storage stk_storage_of(stk_dtype dtype) {
+    return dtype == STK_UINT8 ? STK_BYTES : STK_FLOATS;
+}
+
+#endif

@@ -1,0 +1,23 @@
+#include "kernels/versions.h"
+
+#define DEFINE_MOVES(name, type)                                                                   \
+    static void reverse_##name(void *out, const void *in, int count) {                             \
+        for (int i = 0; i < count; i++) ((type *)out)[i] = ((const type *)in)[count - 1 - i];      \
+    }                                                                                              \
+    void stk_transpose_##name(void *out, ptrdiff_t out_stride, const void *in,                     \
+                              ptrdiff_t in_stride, int out_width, int out_height) {                \
+        for (int x = 0; x < out_width; x++) {                                                      \
+            const type *row = (const type *)((const uint8_t *)in + x * in_stride);                 \
+            for (int y = 0; y < out_height; y++)                                                   \
+                ((type *)((uint8_t *)out + y * out_stride))[x] = row[y];                           \
+        }                                                                                          \
+    }
+DEFINE_MOVES(bytes, uint8_t)
+DEFINE_MOVES(floats, float)
+
+void stk_install_moves(stk_kernels *kernels) {
+    kernels->reverse[STK_BYTES] = reverse_bytes;
+    kernels->reverse[STK_FLOATS] = reverse_floats;
+    kernels->transpose[STK_BYTES] = stk_transpose_bytes;
+    kernels->transpose[STK_FLOATS] = stk_transpose_floats;
+}

@@ -1,0 +1,73 @@
+#include "kernels/versions.h"
+
+#ifdef __x86_64__
+#include "kernels/avx2.h"
+
+static void reverse_bytes(void *out, const void *in, int count) {
+    uint8_t *to = out;
+    const uint8_t *from = in;
+    if (count < 16) {
+        for (int i = 0; i < count; i++) to[i] = from[count - 1 - i];
+        return;
+    }
+    const __m128i backward = _mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    STK_EACH_BLOCK(x, 16, count) {
+        __m128i block = _mm_loadu_si128((const __m128i *)(from + count - 16 - x));
+        _mm_storeu_si128((__m128i *)(to + x), _mm_shuffle_epi8(block, backward));
+    }
+}
+
+static void reverse_floats(void *restrict out, const void *restrict in, int count) {
+    for (int i = 0; i < count; i++) ((float *)out)[i] = ((const float *)in)[count - 1 - i];
+}
+
+static inline void transpose_byte_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,
+                                        ptrdiff_t in_stride) {
+    __m128i pairs[4];
+    for (ptrdiff_t i = 0; i < 4; i++)
+        pairs[i] = _mm_unpacklo_epi8(_mm_loadu_si64(in + 2 * i * in_stride),
+                                     _mm_loadu_si64(in + (2 * i + 1) * in_stride));
+    __m128i upper[2] = {_mm_unpacklo_epi16(pairs[0], pairs[1]),
+                        _mm_unpackhi_epi16(pairs[0], pairs[1])};
+    __m128i lower[2] = {_mm_unpacklo_epi16(pairs[2], pairs[3]),
+                        _mm_unpackhi_epi16(pairs[2], pairs[3])};
+    for (ptrdiff_t i = 0; i < 4; i++) {
+        __m128i two_rows = i % 2 ? _mm_unpackhi_epi32(upper[i / 2], lower[i / 2])
+                                 : _mm_unpacklo_epi32(upper[i / 2], lower[i / 2]);
+        _mm_storeu_si64(out + 2 * i * out_stride, two_rows);
+        _mm_storeu_si64(out + (2 * i + 1) * out_stride, _mm_srli_si128(two_rows, 8));
+    }
+}
+
+static inline void transpose_float_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,
+                                         ptrdiff_t in_stride) {
+    __m256 rows[8];
+    for (int i = 0; i < 8; i++) rows[i] = _mm256_loadu_ps((const float *)(in + i * in_stride));
+    stk_transpose_eight(rows);
+    for (int i = 0; i < 8; i++) _mm256_storeu_ps((float *)(out + i * out_stride), rows[i]);
+}
+
+#define DEFINE_TRANSPOSE(name, block, pixel_size)                                                  \
+    static void transpose_##name(void *out, ptrdiff_t out_stride, const void *in,                  \
+                                 ptrdiff_t in_stride, int out_width, int out_height) {             \
+        if (out_width < 8 || out_height < 8) {                                                     \
+            stk_transpose_##name(out, out_stride, in, in_stride, out_width, out_height);           \
+            return;                                                                                \
+        }                                                                                          \
+        STK_EACH_BLOCK(x, 8, out_width) {                                                          \
+            STK_EACH_BLOCK(y, 8, out_height) {                                                     \
+                block((uint8_t *)out + y * out_stride + x * (pixel_size), out_stride,              \
+                      (const uint8_t *)in + x * in_stride + y * (pixel_size), in_stride);          \
+            }                                                                                      \
+        }                                                                                          \
+    }
+DEFINE_TRANSPOSE(bytes, transpose_byte_block, (ptrdiff_t)sizeof(uint8_t))
+DEFINE_TRANSPOSE(floats, transpose_float_block, (ptrdiff_t)sizeof(float))
+
+void stk_install_moves_avx2(stk_kernels *kernels) {
+    kernels->reverse[STK_BYTES] = reverse_bytes;
+    kernels->reverse[STK_FLOATS] = reverse_floats;
+    kernels->transpose[STK_BYTES] = transpose_bytes;
+    kernels->transpose[STK_FLOATS] = transpose_floats;
+}
+#endif

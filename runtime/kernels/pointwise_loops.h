@@ -1,0 +1,196 @@
+/* Per-pixel kernels that the compiler vectorises well. pointwise.c builds them for any CPU, and
+ * pointwise_avx2.c builds the same text again for AVX2. */
+#ifndef STK_KERNELS_POINTWISE_LOOPS_H
+#define STK_KERNELS_POINTWISE_LOOPS_H
+
+#include <math.h>
+
+#include "core/half.h"
+#include "kernels/versions.h"
+
+/* The pragma tells the compiler that working in place is safe. */
+#define EACH_PIXEL _Pragma("omp simd") for (int i = 0; i < count; i++)
+
+#define DEFINE_FOR_STORAGE(name, type)                                                             \
+    static void linear_##name(float *out, const void *in, float divisor, float scale, float shift, \
+                              int count) {                                                         \
+        const type *row = in;                                                                      \
+        if (divisor == 1) {                                                                        \
+            EACH_PIXEL out[i] = (float)row[i] * scale + shift;                                     \
+        } else {                                                                                   \
+            EACH_PIXEL out[i] = (float)row[i] / divisor * scale + shift;                           \
+        }                                                                                          \
+    }                                                                                              \
+    static void least_##name(void *out, const void *a, const void *b, int count) {                 \
+        EACH_PIXEL((type *)out)[i] = STK_MIN(((const type *)a)[i], ((const type *)b)[i]);          \
+    }                                                                                              \
+    static void greatest_##name(void *out, const void *a, const void *b, int count) {              \
+        EACH_PIXEL((type *)out)[i] = STK_MAX(((const type *)a)[i], ((const type *)b)[i]);          \
+    }                                                                                              \
+    static void copy_where_##name(void *out, const void *in, const uint8_t *mask, int count) {     \
+        EACH_PIXEL {                                                                               \
+            type kept = ((type *)out)[i], taken = ((const type *)in)[i];                           \
+            ((type *)out)[i] = mask[i] ? taken : kept;                                             \
+        }                                                                                          \
+    }
+DEFINE_FOR_STORAGE(bytes, uint8_t)
+DEFINE_FOR_STORAGE(floats, float)
+
+/* min and max keep a NaN in `a`, so that clamping does not hide one. */
+#define OPERATORS(X)                                                                               \
+    X(ADD, a + b)                                                                                  \
+    X(SUBTRACT, a - b)                                                                             \
+    X(MULTIPLY, (a) * (b))                                                                         \
+    X(DIVIDE, a / b)                                                                               \
+    X(MIN, b < a ? b : a)                                                                          \
+    X(MAX, b > a ? b : a)                                                                          \
+    X(LESS, a < b ? 1.0F : 0.0F)                                                                   \
+    X(GREATER, a > b ? 1.0F : 0.0F)                                                                \
+    X(EQUAL, a == b ? 1.0F : 0.0F)                                                                 \
+    X(BLEND, (1 - weight) * a + weight * b)
+
+#define DEFINE_OPERATOR(name, expression)                                                          \
+    static void combine_##name(float *out, const float *left, const float *right, float weight,    \
+                               int count) {                                                        \
+        (void)weight;                                                                              \
+        EACH_PIXEL {                                                                               \
+            float a = left[i], b = right[i];                                                       \
+            out[i] = (expression);                                                                 \
+        }                                                                                          \
+    }
+OPERATORS(DEFINE_OPERATOR)
+
+/* One channel of an HSV colour whose hue, in sixths of a turn, is between 0 and 24. */
+static inline float hsv_channel(float hue, float value, float chroma) {
+    float wrapped = hue - 6 * (float)(int)(hue * (1.0F / 6));
+    float ramp = STK_MIN(wrapped, 4 - wrapped);
+    return value - chroma * STK_CLAMP(ramp, 0.0F, 1.0F);
+}
+
+static void shift_hue(float *const out[3], const float *const in[3], float turns, int count) {
+    float *red = out[0], *green = out[1], *blue = out[2];
+    const float *reds = in[0], *greens = in[1], *blues = in[2];
+    EACH_PIXEL {
+        float r = reds[i], g = greens[i], b = blues[i];
+        float value = STK_MAX(r, STK_MAX(g, b)), chroma = value - STK_MIN(r, STK_MIN(g, b));
+        float rise = value == r ? g - b : value == g ? b - r : r - g;
+        float sector = value == r ? 6.0F : value == g ? 8.0F : 10.0F;
+        float offset = rise / chroma;
+        float hue = sector + (offset >= -1 ? offset : 0) + 6 * turns; /* Grey gives NaN. */
+        red[i] = hsv_channel(hue + 5, value, chroma);
+        green[i] = hsv_channel(hue + 3, value, chroma);
+        blue[i] = hsv_channel(hue + 1, value, chroma);
+    }
+}
+
+/* In (0, 1). A hash of the position, so that any region of a noise field can be made alone. */
+static inline float noise_at(uint32_t low_key, uint32_t high_key, int x) {
+    uint32_t bits = (uint32_t)x * 0x9E3779B1U + low_key;
+    bits = (bits ^ bits >> 16) * 0x7FEB352DU + high_key;
+    bits = (bits ^ bits >> 15) * 0x846CA68BU;
+    return ((float)(int32_t)(bits >> 9) + 0.5F) * 0x1p-23F;
+}
+
+static void uniform_noise(float *out, uint64_t key, int x, float amount, int count) {
+    uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
+    EACH_PIXEL out[i] = (noise_at(low, high, x + i) - 0.5F) * (2 * amount);
+}
+
+/* Series in place of libm, whose functions neither vectorise nor agree between systems.
+ * Both are good to about 1e-5. */
+static inline float logarithm(float x) {
+    union {
+        float value;
+        int32_t bits;
+    } parts = {.value = x};
+    int32_t exponent = (parts.bits >> 23) - 126;
+    parts.bits = (parts.bits & 0x7FFFFF) | 0x3F000000;
+    float t = (parts.value - 1) / (parts.value + 1), s = t * t;
+    return (float)exponent * 0.69314718F + t * (2 + s * (2.0F / 3 + s * (0.4F + s * (2.0F / 7))));
+}
+
+static inline float sine(float x) { /* For x within a quarter turn of 0. */
+    float s = x * x;
+    return x * (1 - s * (1.0F / 6 - s * (1.0F / 120 - s * (1.0F / 5040 - s * (1.0F / 362880)))));
+}
+
+static void gaussian_noise(float *out, uint64_t key, int x, float amount, int count) {
+    uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
+    EACH_PIXEL { /* Box and Muller. */
+        float radius = sqrtf(-2 * logarithm(noise_at(low, high, x + i)));
+        out[i] = radius * sine((noise_at(high, low, x + i) - 0.5F) * 3.14159265F) * amount;
+    }
+}
+
+static double sum(const float *in, int count) {
+    enum { PARTS = 32 }; /* Separate sums fix the order of additions for any vector width. */
+    float parts[PARTS] = {0};
+    double total = 0;
+    int done = 0;
+    for (; done + PARTS <= count; done += PARTS)
+        for (int i = 0; i < PARTS; i++) parts[i] += in[done + i];
+    for (int i = 0; done + i < count; i++) parts[i] += in[done + i];
+    for (int i = 0; i < PARTS; i++) total += parts[i];
+    return total;
+}
+
+static inline int32_t round_within(float value, float most) {
+    float positive = value > 0 ? value : 0;
+    return (int32_t)(STK_MIN(positive, most) + 0.5F);
+}
+
+static void round_to_bytes(uint8_t *out, const float *in, int count) {
+    EACH_PIXEL out[i] = (uint8_t)round_within(in[i], UINT8_MAX);
+}
+
+static void round_to_words(float *out, const float *in, int count) {
+    EACH_PIXEL out[i] = (float)round_within(in[i], UINT16_MAX);
+}
+
+static void to_float16(uint16_t *out, const float *in, int count) {
+    for (int i = 0; i < count; i++) out[i] = stk_to_float16(in[i]);
+}
+
+static void to_bfloat16(uint16_t *restrict out, const float *restrict in, int count) {
+    for (int i = 0; i < count; i++) out[i] = stk_to_bfloat16(in[i]);
+}
+
+#define DEFINE_PACK_THREE(bits)                                                                    \
+    static void pack_three_##bits(void *restrict out, const void *restrict in, ptrdiff_t stride,   \
+                                  int count) {                                                     \
+        uint##bits##_t *packed = out;                                                              \
+        const uint##bits##_t *row = in;                                                            \
+        ptrdiff_t step = stride / (ptrdiff_t)sizeof *row;                                          \
+        for (ptrdiff_t i = 0; i < count; i++) {                                                    \
+            packed[3 * i] = row[i];                                                                \
+            packed[3 * i + 1] = row[step + i];                                                     \
+            packed[3 * i + 2] = row[2 * step + i];                                                 \
+        }                                                                                          \
+    }
+DEFINE_PACK_THREE(8)
+DEFINE_PACK_THREE(16)
+DEFINE_PACK_THREE(32)
+
+static void install_pointwise_loops(stk_kernels *kernels) {
+#define INSTALL_FOR_STORAGE(kernel)                                                                \
+    kernels->kernel[STK_BYTES] = kernel##_bytes, kernels->kernel[STK_FLOATS] = kernel##_floats
+#define INSTALL_OPERATOR(name, expression) kernels->combine[STK_PIXEL_##name] = combine_##name;
+    INSTALL_FOR_STORAGE(linear);
+    INSTALL_FOR_STORAGE(least);
+    INSTALL_FOR_STORAGE(greatest);
+    INSTALL_FOR_STORAGE(copy_where);
+    OPERATORS(INSTALL_OPERATOR)
+    kernels->shift_hue = shift_hue;
+    kernels->uniform_noise = uniform_noise;
+    kernels->gaussian_noise = gaussian_noise;
+    kernels->sum = sum;
+    kernels->round_to_bytes = round_to_bytes;
+    kernels->round_to_words = round_to_words;
+    kernels->to_float16 = to_float16;
+    kernels->to_bfloat16 = to_bfloat16;
+    kernels->pack_three[0] = pack_three_8;
+    kernels->pack_three[1] = pack_three_16;
+    kernels->pack_three[2] = pack_three_32;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "kernels/versions.h"
+
+#ifdef __x86_64__
+#include "kernels/avx2.h"
+
+static inline __m256 load_eight(stk_storage storage, const uint8_t *row, int x) {
+    if (storage == STK_FLOATS) return _mm256_loadu_ps((const float *)row + x);
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(row + x)));
+}
+
+__attribute__((always_inline)) static inline void weigh_rows(stk_storage storage, float *out,
+                                                             const uint8_t *in, ptrdiff_t stride,
+                                                             const float *weights, int taps,
+                                                             int count) {
+    STK_EACH_BLOCK(x, 32, count) {
+        __m256 totals[4];
+        for (int i = 0; i < 4; i++) totals[i] = weights[0] * load_eight(storage, in, x + 8 * i);
+        for (int tap = 1; tap < taps; tap++)
+            for (int i = 0; i < 4; i++)
+                totals[i] += weights[tap] * load_eight(storage, in + tap * stride, x + 8 * i);
+        for (ptrdiff_t i = 0; i < 4; i++) _mm256_storeu_ps(out + x + 8 * i, totals[i]);
+    }
+}
+
+static void weigh_byte_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                            int taps, int count) {
+    if (count < 32) {
+        stk_weigh_byte_rows(out, in, stride, weights, taps, count);
+    } else {
+        weigh_rows(STK_BYTES, out, in, stride, weights, taps, count);
+    }
+}
+
+static void weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                             int taps, int count) {
+    if (count < 32) {
+        stk_weigh_float_rows(out, in, stride, weights, taps, count);
+    } else {
+        weigh_rows(STK_FLOATS, out, in, stride, weights, taps, count);
+    }
+}
+
+__attribute__((always_inline)) static inline void weigh_transposed(float *const out[STK_LANES],
+                                                                   const __m256 *columns,
+                                                                   stk_filter_span span, int taps) {
+    STK_EACH_BLOCK(x, 8, span.output_count) {
+        __m256 totals[8];
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) {
+            const float *weights = span.weights + (ptrdiff_t)(x + i) * taps;
+            const __m256 *pixels = columns + (span.first[x + i] - span.origin);
+            totals[i] = weights[0] * pixels[0];
+            for (int tap = 1; tap < taps; tap++) totals[i] += weights[tap] * pixels[tap];
+        }
+        stk_transpose_eight(totals);
+        for (int lane = 0; lane < STK_LANES; lane++) _mm256_storeu_ps(out[lane] + x, totals[lane]);
+    }
+}
+
+/* Transposed, each input column is one vector, so any scale runs without a gather. */
+static void weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
+                          const stk_filter_span *span, float *work) {
+    if (span->input_count < 8 || span->output_count < 8) {
+        stk_weigh_columns(out, in, span, work);
+        return;
+    }
+    __m256 *columns = (__m256 *)work;
+    STK_EACH_BLOCK(x, 8, span->input_count) {
+        __m256 block[8];
+        for (int lane = 0; lane < STK_LANES; lane++) block[lane] = _mm256_loadu_ps(in[lane] + x);
+        stk_transpose_eight(block);
+        for (int i = 0; i < 8; i++) columns[x + i] = block[i];
+    }
+    switch (span->taps) { /* A constant lets the compiler unroll the commonest filters. */
+    case 2:
+        weigh_transposed(out, columns, *span, 2);
+        break;
+    case 3:
+        weigh_transposed(out, columns, *span, 3);
+        break;
+    case 4:
+        weigh_transposed(out, columns, *span, 4);
+        break;
+    case 5:
+        weigh_transposed(out, columns, *span, 5);
+        break;
+    default:
+        weigh_transposed(out, columns, *span, span->taps);
+    }
+}
+
+void stk_install_resampling_avx2(stk_kernels *kernels) {
+    kernels->weigh_rows[STK_BYTES] = weigh_byte_rows;
+    kernels->weigh_rows[STK_FLOATS] = weigh_float_rows;
+    kernels->weigh_columns = weigh_columns;
+}
+#endif

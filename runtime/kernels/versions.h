@@ -1,0 +1,33 @@
+/* What each kernel file contributes to the table, and the plain versions that SIMD ones call for
+ * short rows and edges. */
+#ifndef STK_KERNELS_VERSIONS_H
+#define STK_KERNELS_VERSIONS_H
+
+#include "kernels/kernels.h"
+
+void stk_install_pointwise(stk_kernels *kernels);
+void stk_install_moves(stk_kernels *kernels);
+void stk_install_resampling(stk_kernels *kernels);
+void stk_install_pointwise_avx2(stk_kernels *kernels);
+void stk_install_moves_avx2(stk_kernels *kernels);
+void stk_install_resampling_avx2(stk_kernels *kernels);
+
+void stk_transpose_bytes(void *out, ptrdiff_t out_stride, const void *in, ptrdiff_t in_stride,
+                         int out_width, int out_height);
+void stk_transpose_floats(void *out, ptrdiff_t out_stride, const void *in, ptrdiff_t in_stride,
+                          int out_width, int out_height);
+void stk_weigh_byte_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                         int taps, int count);
+void stk_weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                          int taps, int count);
+void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
+                       const stk_filter_span *span, float *work);
+void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count);
+void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count);
+
+/* The Keys kernel with parameter a, at distances up to 1 and from 1 to 2. Macros, so that floats
+ * and vectors share one order of operations. */
+#define STK_CUBIC_NEAR(a, t) ((((a) + 2.0F) * (t) - ((a) + 3.0F)) * (t) * (t) + 1.0F)
+#define STK_CUBIC_FAR(a, t) (((((t)-5.0F) * (t) + 8.0F) * (t)-4.0F) * (a))
+
+#endif

@@ -1,0 +1,118 @@
+#include "kernels/versions.h"
+
+#ifdef __x86_64__
+#include <stdlib.h>
+
+#include "kernels/avx2.h"
+
+#define INLINE __attribute__((always_inline)) static inline
+
+typedef struct {
+    __m256 start; /* The first tap, from the corner of the available pixels. */
+    __m256 weight[4];
+} axis_taps;
+
+INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic) {
+    __m256 from_centre = position - (count == 1 ? 0 : 0.5F);
+    __m256 whole = _mm256_floor_ps(from_centre), t = from_centre - whole;
+    axis_taps taps = {.start = whole - (float)(first + (count == 4))};
+    if (count == 4) {
+        taps.weight[0] = STK_CUBIC_FAR(cubic, t + 1.0F);
+        taps.weight[1] = STK_CUBIC_NEAR(cubic, t);
+        taps.weight[2] = STK_CUBIC_NEAR(cubic, 1.0F - t);
+        taps.weight[3] = STK_CUBIC_FAR(cubic, 2.0F - t);
+    } else {
+        taps.weight[0] = 1.0F - (count == 1 ? 0.0F : 1.0F) * t;
+        taps.weight[1] = t;
+    }
+    return taps;
+}
+
+/* A bit for each lane whose value is at least 0 and below `end`. */
+INLINE int lanes_within(__m256 values, int end) {
+    return _mm256_movemask_ps(
+        _mm256_and_ps(_mm256_cmp_ps(values, _mm256_setzero_ps(), _CMP_GE_OQ),
+                      _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ)));
+}
+
+INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line, __m256i offsets,
+                         const __m256 weights[4]) {
+    __m256 total = _mm256_setzero_ps();
+    if (storage == STK_FLOATS) {
+        for (int i = 0; i < taps; i++)
+            total += weights[i] * _mm256_i32gather_ps((const float *)line + i, offsets, 1);
+        return total;
+    }
+    __m256i four = _mm256_i32gather_epi32((const int *)line, offsets, 1); /* Adjacent bytes. */
+    for (int i = 0; i < taps; i++) {
+        __m256i pixel = _mm256_and_si256(_mm256_srli_epi32(four, 8 * i), _mm256_set1_epi32(0xFF));
+        total += weights[i] * _mm256_cvtepi32_ps(pixel);
+    }
+    return total;
+}
+
+/* Returns false where the eight pixels touch an edge, which is left to plain C. */
+INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_storage storage,
+                       int taps) {
+    __m256 xs = (float)x + _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
+    __m256 source_x = row->x0 + xs * row->dx, source_y = row->y0 + xs * row->dy;
+    if (!(lanes_within(source_x, row->width) & lanes_within(source_y, row->height))) {
+        for (int c = 0; c < row->channels; c++)
+            _mm256_storeu_ps(stk_row(out, c, 0), _mm256_set1_ps(row->fill[c]));
+        return true;
+    }
+    axis_taps across = taps_at(source_x, row->available.x, taps, row->cubic);
+    axis_taps down = taps_at(source_y, row->available.y, taps, row->cubic);
+    int pixels_read = storage == STK_BYTES ? 4 : taps;
+    if ((lanes_within(across.start, row->available.width - pixels_read + 1) &
+         lanes_within(down.start, row->available.height - taps + 1)) != 0xFF)
+        return false;
+
+    __m256i stride = _mm256_set1_epi32((int)row->source.row_stride);
+    __m256i offsets = _mm256_add_epi32(
+        _mm256_mullo_epi32(_mm256_cvttps_epi32(down.start), stride),
+        _mm256_slli_epi32(_mm256_cvttps_epi32(across.start), storage == STK_BYTES ? 0 : 2));
+    for (int c = 0; c < row->channels; c++) {
+        __m256 total = _mm256_setzero_ps();
+        for (int j = 0; j < taps; j++)
+            total += down.weight[j] *
+                     weigh_line(storage, taps, stk_row(row->source, c, j), offsets, across.weight);
+        _mm256_storeu_ps(stk_row(out, c, 0), total);
+    }
+    return true;
+}
+
+INLINE void warp_row(stk_planes out, const stk_warp_row *row, int x, int count, stk_storage storage,
+                     int taps) {
+    STK_EACH_BLOCK(i, 8, count) {
+        stk_planes block = out;
+        block.data += (size_t)i * sizeof(float);
+        if (!warp_eight(block, row, x + i, storage, taps)) stk_warp(block, row, x + i, 8);
+    }
+}
+
+INLINE void warp_storage(stk_planes out, const stk_warp_row *row, int x, int count,
+                         stk_storage storage) {
+    switch (row->taps) {
+    case 1:
+        warp_row(out, row, x, count, storage, 1);
+        break;
+    case 2:
+        warp_row(out, row, x, count, storage, 2);
+        break;
+    default:
+        warp_row(out, row, x, count, storage, 4);
+    }
+}
+
+void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count) {
+    bool offsets_fit = labs(row->source.row_stride) * (row->available.height + 1L) < INT32_MAX;
+    if (count < 8 || !offsets_fit) {
+        stk_warp(out, row, x, count);
+    } else if (row->storage == STK_BYTES) {
+        warp_storage(out, row, x, count, STK_BYTES);
+    } else {
+        warp_storage(out, row, x, count, STK_FLOATS);
+    }
+}
+#endif
