@@ -1,0 +1,115 @@
+-- Image methods that combine an image with another, with a mask, or with numbers.
+
+local C = require("stoker.internal.runtime")
+local Mask = require("stoker.internal.mask")
+local base = require("stoker.internal.image.base")
+local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
+
+---@class stoker.Image
+local Image = base.methods
+
+---A number, one for each channel, a mask, or an image of the same type with the same channels or one.
+---@alias stoker.Operand stoker.Image|stoker.Mask|number|number[]
+
+local cast, is_image, made, unwrap = base.cast, base.class.is, base.made, base.class.unwrap
+
+---@param image stoker.Image
+---@param other any
+---@param what string
+---@return stoker.Image
+local function operand(image, other, what)
+  if Mask._is(other) then
+    return (cast(other:image(), "float32", what))
+  elseif not is_image(other) then
+    local channels = type(other) == "table" and image:channels() or 1
+    return (base.filled(image:width(), image:height(), channels, "float32", other, what .. ": the operand"))
+  elseif other:dtype() ~= image:dtype() then
+    errors.raise("%s: the images are %s and %s; convert one first", what, image:dtype(), other:dtype())
+  end
+  return (cast(other, "float32", what))
+end
+
+---@param image stoker.Image
+---@param other any
+---@param operator integer
+---@param what string
+---@param weight number?
+---@return stoker.Image values as float32
+local function combined(image, other, operator, what, weight)
+  local a, b = cast(image, "float32", what), operand(image, other, what)
+  return (made(C.stk_image_combine(a._object, b._object, operator, weight or 0), what, a, b))
+end
+
+---@param operator integer
+---@param what string
+---@return fun(self: stoker.Image, other: stoker.Operand): stoker.Image
+local function arithmetic(operator, what)
+  return function(image, other)
+    return (cast(combined(image, other, operator, what), image:dtype(), what))
+  end
+end
+
+Image.add = arithmetic(C.STK_PIXEL_ADD, "add")
+Image.subtract = arithmetic(C.STK_PIXEL_SUBTRACT, "subtract")
+Image.multiply = arithmetic(C.STK_PIXEL_MULTIPLY, "multiply")
+Image.divide = arithmetic(C.STK_PIXEL_DIVIDE, "divide")
+Image.min = arithmetic(C.STK_PIXEL_MIN, "min")
+Image.max = arithmetic(C.STK_PIXEL_MAX, "max")
+
+---Thresholds compare in float32, and give a mask of 1 and 0 whose fill is 0.
+---@param operator integer
+---@param what string
+---@return fun(self: stoker.Image, other: stoker.Operand): stoker.Mask
+local function comparison(operator, what)
+  return function(image, other)
+    return (Mask._new(cast(combined(image, other, operator, what), "uint8", what), 0, what))
+  end
+end
+
+Image.less = comparison(C.STK_PIXEL_LESS, "less")
+Image.greater = comparison(C.STK_PIXEL_GREATER, "greater")
+Image.equal = comparison(C.STK_PIXEL_EQUAL, "equal")
+
+---@param low number? 0 by default
+---@param high number? white by default
+---@return stoker.Image
+function Image:clamp(low, high)
+  low = check.number(low or 0, "clamp: low", -math.huge)
+  return (self:max(low):min(check.number(high or base.WHITE[self:dtype()], "clamp: high", low, math.huge)))
+end
+
+---@param image stoker.Image
+---@param other any
+---@param mask stoker.Mask
+---@return stoker.Image
+local function chosen_by_mask(image, other, mask)
+  local flags = mask:dtype() == "uint8" and mask:image() or mask:image():equal(0):invert():image()
+  if not is_image(other) then
+    other = base.filled(image:width(), image:height(), image:channels(), image:dtype(), other, "blend: the operand")
+  end
+  local object = C.stk_image_where(unwrap(image, "blend"), unwrap(other, "blend"), flags._object)
+  return (made(object, "blend", image, other, flags))
+end
+
+---(1 - weight) * self + weight * other.
+---@param other stoker.Image|number|number[]
+---@param weight number|stoker.Mask|stoker.Image a mask counts as 1 wherever it is not 0, and an image as 1 where white
+---@return stoker.Image
+function Image:blend(other, weight)
+  if Mask._is(weight) then
+    return (
+      chosen_by_mask(self, other, weight --[[@as stoker.Mask]])
+    )
+  elseif not is_image(weight) then
+    check.number(weight, "blend: the weight")
+    return (
+      cast(combined(self, other, C.STK_PIXEL_BLEND, "blend", weight --[[@as number]]), self:dtype(), "blend")
+    )
+  end
+  local alpha = (weight --[[@as stoker.Image]]):float()
+  local top = operand(self, other, "blend")
+  top = top:channels() == 1 and top:grayscale(self:channels()) or top
+  local blended = cast(self, "float32", "blend"):multiply(alpha:linear(-1, 1)):add(top:multiply(alpha))
+  return (cast(blended, self:dtype(), "blend"))
+end

@@ -1,0 +1,60 @@
+-- Trimaps: masks that say 0 for background, 1 for unknown and 2 for the object.
+
+local check = require("stoker.internal.check")
+local image = require("stoker.image")
+local mask = require("stoker.mask")
+
+---@class stoker.trimap
+local trimap = {}
+
+local BACKGROUND, UNKNOWN, OBJECT = 0, 1, 2
+
+---@param value any
+---@param what string
+---@return stoker.Mask
+local function expect_mask(value, what)
+  if not mask.is(value) then
+    check.fail(value, what, "a mask")
+  end
+  return value
+end
+
+---@param certain stoker.Mask not 0 where the object surely is
+---@param possible stoker.Mask not 0 where it may be
+---@return stoker.Mask
+function trimap.new(certain, possible)
+  expect_mask(certain, "trimap.new: the first argument")
+  expect_mask(possible, "trimap.new: the second argument")
+  local labels =
+    image.new(certain:width(), certain:height(), BACKGROUND):blend(UNKNOWN, possible):blend(OBJECT, certain)
+  return mask.from(labels, { fill = BACKGROUND })
+end
+
+---The usual trimap of alpha matting: what is not fully opaque or clear is unknown, as is a band around it.
+---@param alpha stoker.Image one channel, white where opaque
+---@param erode integer the side of the square that shrinks the object
+---@param dilate integer? the side of the one that shrinks the background; the same by default
+---@return stoker.Mask
+function trimap.from_alpha(alpha, erode, dilate)
+  if not image.is(alpha) then
+    check.fail(alpha, "trimap.from_alpha: alpha", "an image")
+  end
+  -- Resampling in float leaves opaque pixels a rounding error short of 1.
+  local levels = alpha:dtype() == "float32" and alpha:uint16():float() or alpha:float()
+  return trimap.new(levels:less(1):invert():erode(erode), levels:greater(0):dilate(dilate or erode))
+end
+
+---A trimap in which all of the object's bounding box is unknown, apart from `certain`.
+---@param object stoker.Mask
+---@param certain stoker.Mask
+---@return stoker.Mask
+function trimap.from_box(object, certain)
+  local x, y, width, height = expect_mask(object, "trimap.from_box: the object"):bounding_box()
+  local box = image.new(object:width(), object:height(), 0)
+  if x then
+    box = box:paste(image.new(width, height, 1), x, y)
+  end
+  return trimap.new(certain, mask.from(box))
+end
+
+return trimap
