@@ -1,0 +1,221 @@
+-- Transparent-object matting, as in TOM-Net: a background, the object in front of it, and the
+-- object's mask, attenuation and refractive flow.
+
+local stoker = require("stoker")
+local image, random = stoker.image, stoker.random
+
+local Matting = {
+  accepts = {
+    data_dir = { type = "path", required = true, help = "holds the lists, train/Images and val/Images" },
+    train_list = { type = "path", default = "train.txt" },
+    val_list = { type = "path", default = "val.txt" },
+    data_aug = { type = "boolean", default = true, help = "augment, in validation too" },
+    scale_h = { type = "integer", min = 1, default = 512 },
+    scale_w = { type = "integer", min = 1, default = 512 },
+    crop_h = { type = "integer", min = 1, default = 448 },
+    crop_w = { type = "integer", min = 1, default = 448 },
+    noise = { type = "number", min = 0, default = 0.05 },
+    data_rot = { type = "boolean", default = false, help = "rotate training samples" },
+    rot_ang = { type = "number", min = 0, default = 0.3, help = "by up to this many radians" },
+    in_bg = { type = "boolean", default = false, help = "also jitter the background alone" },
+    in_trimap = { type = "boolean", default = false, help = "add a trimap" },
+    filter = { one_of = { "bilinear", "torch7" }, default = "bilinear" },
+  },
+  fields = { mask = { dtype = "float32" }, trimap = { dtype = "float32" } },
+}
+
+local COLOR, GREY = { exif = false }, { exif = false, channels = 1 }
+local FILES = { mask = "_mask.png", rho = "_rho.png", background = "_ref.jpg", flow = "_flow.flo" }
+local DARK = 0.7
+
+---@param options table
+---@param split string
+function Matting:init(options, split)
+  self.options, self.training = options, split:find("^train") ~= nil
+  if not self.training and split ~= "val" then
+    error(('matting: the split must be "train" or "val", got %q'):format(split), 0)
+  elseif self.training and (options.crop_w > options.scale_w or options.crop_h > options.scale_h) then
+    local sizes = { options.crop_w, options.crop_h, options.scale_w, options.scale_h }
+    error(("matting: the crop, %dx%d, is larger than the scale, %dx%d"):format(unpack(sizes)), 0)
+  end
+  self.folder = stoker.files.join(options.data_dir, self.training and "train" or "val", "Images")
+  self.lines =
+    stoker.lists.paths(stoker.files.join(options.data_dir, options[self.training and "train_list" or "val_list"]))
+end
+
+---@return integer
+function Matting:size()
+  return #self.lines
+end
+
+---@param i integer
+---@param suffix string
+---@return string
+function Matting:path(i, suffix)
+  return stoker.files.join(self.folder, self.lines[i]:gsub("%.[^./]*$", "") .. suffix)
+end
+
+---Any colour but black is the object, so grey, RGB and palette files all serve.
+---@param i integer
+---@return stoker.Mask
+function Matting:load_mask(i)
+  return image.load(self:path(i, FILES.mask), GREY):greater(0)
+end
+
+---@param i integer
+---@return table
+function Matting:load(i)
+  local target = image.load(self:path(i, ".jpg"), COLOR):float()
+  local parts = {
+    target = target,
+    background = image.load(self:path(i, FILES.background), COLOR):float(),
+    mask = self:load_mask(i),
+    rho = image.load(self:path(i, FILES.rho), GREY):float(),
+    flow = stoker.flow.load(self:path(i, FILES.flow), { fill = 0 }),
+  }
+  for _, key in ipairs({ "background", "mask", "rho", "flow" }) do
+    local width, height = parts[key]:width(), parts[key]:height()
+    if width ~= target:width() or height ~= target:height() then
+      local cause = "its size is %dx%d, but %s is %dx%d"
+      stoker.bad_data(
+        self:path(i, FILES[key]),
+        cause:format(width, height, self:path(i, ".jpg"), target:width(), target:height())
+      )
+    end
+  end
+  return parts
+end
+
+---@param parts table
+---@param method string
+---@param ... any
+local function move_all(parts, method, ...)
+  for key, part in pairs(parts) do
+    parts[key] = part[method](part, ...)
+  end
+end
+
+---About the centre of `part`.
+---@param part stoker.Mask
+---@param angle number
+---@return number[] matrix
+---@return integer width
+---@return integer height
+local function rotation(part, angle)
+  local cos, sin, x, y = math.cos(angle), math.sin(angle), part:width() / 2, part:height() / 2
+  return { cos, sin, x - cos * x - sin * y, -sin, cos, y + sin * x - cos * y }, part:width(), part:height()
+end
+
+---Draws one brightness, contrast and saturation change, in a random order.
+---@return fun(picture: stoker.Image): stoker.Image
+local function draw_jitter()
+  local order, factors = random.permutation(3), {}
+  for i = 1, 3 do
+    factors[i] = 1 + random.uniform(-0.2, 0.2)
+  end
+  return function(picture)
+    for i, change in ipairs(order) do
+      picture = picture[({ "brightness", "contrast", "saturation" })[change]](picture, factors[i])
+    end
+    return picture
+  end
+end
+
+---Softens the object's outline and its dark parts, then adds noise and changes the colours.
+---@param parts table
+---@param dark stoker.Mask
+---@param complex boolean
+function Matting:augment(parts, dark, complex)
+  local mask, target, background = parts.mask, parts.target, parts.background
+  target = target:blend(target:add(random.uniform(0.01, 0.2)), dark)
+  local region = mask:difference(mask:erode(3)):union(dark)
+  if random.uniform() > 0.5 then
+    region = region:dilate(3)
+  end
+
+  local whole = complex and random.uniform() > 0.5
+  local size = 2 * random.integer(1, whole and 2 or 4) + 1
+  target = target:blend(target:blur(size, size * random.uniform(0.25, 0.5), "constant"), whole and mask or region)
+
+  if self.options.in_bg then
+    background = draw_jitter()(background)
+  end
+  local amount, seed = self.options.noise / 2, random.integer(0, 2 ^ 52)
+  local jitter = draw_jitter()
+  parts.background = jitter(background:noise("uniform", amount, seed)):clamp()
+  parts.target = jitter(target:noise("uniform", amount, seed)):clamp()
+  parts.rho = parts.rho:blend(parts.target:select(1):max(parts.target:select(2)):max(parts.target:select(3)), region)
+end
+
+---The part of the mask that the trimap will call certain, before erosion.
+---@param mask stoker.Mask
+---@return stoker.Mask
+function Matting:draw_foreground(mask)
+  local kind = random.uniform()
+  if kind < 0.3 then
+    local other = self:load_mask(random.integer(1, #self.lines))
+    if other:bounding_box() then
+      local x, y, width, height = mask:bounding_box()
+      other = other:crop(other:bounding_box()):resize(width, height, self.options.filter)
+      return mask:intersection(other:pad(x, y, mask:width() - x - width, mask:height() - y - height))
+    end
+  elseif kind < 0.7 then
+    local turned = mask:warp(rotation(mask, random.uniform(-1.2, 1.2)))
+    local right, down = random.integer(0, 20), random.integer(0, 20)
+    return mask:intersection(turned:pad(right, down, 0, 0):crop(0, 0, mask:width(), mask:height()))
+  end
+  return mask
+end
+
+---@param mask stoker.Mask
+---@return stoker.Mask
+function Matting:draw_trimap(mask)
+  if not mask:bounding_box() then
+    return mask
+  end
+  local foreground = self:draw_foreground(mask)
+  return stoker.trimap.from_box(mask, foreground:erode(random.integer(2, 30)))
+end
+
+---@param i integer
+---@return table
+function Matting:get(i)
+  local options, line = self.options, self.lines[i]
+  local augmenting, complex = options.data_aug, line:find("_cplx", 1, true) ~= nil
+  local width, height = options.scale_w, options.scale_h
+  if augmenting and self.training then
+    width = random.integer(options.crop_w, math.floor(1.05 * width))
+    height = random.integer(options.crop_h, math.floor(1.05 * height))
+  end
+
+  local parts = self:load(i)
+  local flipping = augmenting and random.uniform() > 0.5
+  move_all(parts, "resize", width, height, options.filter)
+  local dark = parts.rho:less(DARK)
+  parts.weight = image.new(width, height, complex and 0.5 or 1, "float32"):blend(0, dark)
+  if augmenting then
+    self:augment(parts, dark, complex)
+  end
+
+  if flipping then
+    move_all(parts, random.uniform() > 0.8 and not line:find("water", 1, true) and "vflip" or "hflip")
+  end
+  if augmenting and self.training and options.data_rot then
+    local matrix = rotation(parts.mask, random.uniform(-options.rot_ang, options.rot_ang))
+    move_all(parts, "warp", matrix, width, height, { filter = "nearest" })
+  end
+  if self.training then
+    local top, left = random.integer(0, height - options.crop_h), random.integer(0, width - options.crop_w)
+    move_all(parts, "crop", left, top, options.crop_w, options.crop_h)
+  end
+
+  return {
+    input = image.concat({ parts.background, parts.target }),
+    mask = stoker.mask.from(parts.mask:image():linear(1, 1)),
+    rho = stoker.mask.from(parts.rho),
+    flow = image.concat({ parts.flow:image():select({ 2, 1 }), parts.weight }),
+    trimap = options.in_trimap and self:draw_trimap(parts.mask) or nil,
+  }
+end
+
+return Matting
