@@ -3,13 +3,15 @@
 PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
 OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG
+# Not linked: runtime/formats/ffmpeg.c loads them when the first video is opened.
+FFMPEG_PACKAGES := libavformat libavcodec libavutil libswscale
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
 # WITHOUT="WEBP TIFF GIF FFMPEG" leaves any of them out.
 optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 2>/dev/null \
   && echo -DSTK_HAVE_$1 $2))
 FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
-  $(call optional,GIF,libgif) $(call optional,FFMPEG,libavformat libavcodec libavutil libswscale)
+  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES))
 PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
 
 CFLAGS ?= -O3 -g
@@ -21,7 +23,8 @@ INCLUDES := -iquote runtime $(filter -D%,$(FOUND)) \
   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags luajit $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
   -pthread -fPIC -fvisibility=hidden -MMD -MP
-LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -pthread -ldl -lm
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES),$(PACKAGES)) 2>/dev/null) \
+  -pthread -ldl -lm
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)

@@ -1,0 +1,25 @@
+-- Video: frames from files and folders, temporal segments, crops of clips, and lists of videos.
+
+local crops = require("stoker.internal.video.crops")
+local lists = require("stoker.internal.video.lists")
+local segments = require("stoker.internal.video.segments")
+local sources = require("stoker.internal.video.sources")
+
+---@class stoker.video
+local video = {
+  open = sources.open,
+  folder = sources.folder,
+
+  segments = segments.sampler,
+
+  CenterCrop = crops.CenterCrop,
+  MultiScaleCrop = crops.MultiScaleCrop,
+  TenCrop = crops.TenCrop,
+  ThreeCrop = crops.ThreeCrop,
+
+  read_list = lists.read,
+  read_split = lists.read_split,
+  write_list = lists.write,
+}
+
+return video

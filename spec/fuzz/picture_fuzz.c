@@ -1,0 +1,62 @@
+/* Any bytes are refused or decoded, and a region of them equals the same crop of the whole. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/limits.h"
+#include "formats/picture.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Choices come from a hash of the input, so that every seed is an ordinary file. */
+static int draw(uint64_t *state, int count) {
+    *state = *state * UINT64_C(6364136223846793005) + 1;
+    return (int)((*state >> 33) % (uint64_t)count);
+}
+
+/* Exactly sized, so that a write outside the region is seen. NULL data means a refusal. */
+static stk_planes decode(const stk_picture *picture, stk_bytes file, int reduction,
+                         stk_rect region) {
+    ptrdiff_t row = (ptrdiff_t)region.width * stk_pixel_size(picture->dtype);
+    stk_planes out = {malloc(row * region.height * picture->channels), row, row * region.height};
+    if (stk_picture_decode(picture, file, reduction, region, out)) return out;
+    free(out.data);
+    return (stk_planes){0};
+}
+
+static void compare_region(const stk_picture *picture, stk_bytes file, uint64_t *state) {
+    int reduction = picture->most_reduction > 1 ? 1 << draw(state, 4) : 1;
+    stk_rect all = {0, 0, (picture->width + reduction - 1) / reduction,
+                    (picture->height + reduction - 1) / reduction};
+    stk_rect region = {.x = draw(state, all.width)};
+    region.y = draw(state, all.height);
+    region.width = 1 + draw(state, all.width - region.x);
+    region.height = 1 + draw(state, all.height - region.y);
+
+    stk_planes whole = decode(picture, file, reduction, all);
+    stk_planes part = decode(picture, file, reduction, region);
+    size_t indent = (size_t)region.x * stk_pixel_size(picture->dtype);
+    for (int c = 0; whole.data && part.data && c < picture->channels; c++) {
+        for (int y = 0; y < region.height; y++) {
+            const uint8_t *expected = (uint8_t *)stk_row(whole, c, region.y + y) + indent;
+            if (memcmp(stk_row(part, c, y), expected, part.row_stride) != 0) abort();
+        }
+    }
+    free(whole.data);
+    free(part.data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const stk_picture_request requests[] = {
+        {STK_READ_COLOR, 3, false}, {STK_READ_COLOR, 1, false},  {STK_READ_COLOR, 4, true},
+        {STK_READ_COLOR, 0, true},  {STK_READ_LABELS, 0, false}, {STK_READ_FLOW, 0, false},
+    };
+    stk_limit_set(STK_MAX_PIXELS, 1 << 14);
+    uint64_t state = 0;
+    for (size_t i = 0; i < size; i++) state = state * 31 + data[i];
+    stk_bytes file = {data, size};
+    stk_picture picture;
+    if (stk_picture_open(&picture, file, requests[draw(&state, STK_COUNT(requests))])) {
+        compare_region(&picture, file, &state);
+    }
+    return 0;
+}
