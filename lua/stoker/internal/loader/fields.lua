@@ -11,11 +11,13 @@ local fields = {}
 ---@field dtype stoker.Dtype?
 ---@field collate ("stack"|"concat"|"pad"|"list")?
 ---@field pad_value number?
+---@field preview (string|table)? how `stoker preview` shows it
 
 local RULES = {
   dtype = { one_of = check.sorted_keys(dtypes.codes) },
   collate = { one_of = { "stack", "concat", "pad", "list" } },
   pad_value = {}, -- Checked apart, since it may be NaN or infinite.
+  preview = { type = "string|table" },
 }
 
 local DEEPEST = 64
@@ -49,7 +51,7 @@ local function add(rules, given, name, depth)
   end
   local own = {}
   for key, value in pairs(check.type(given, what, "table")) do
-    if type(value) == "table" then
+    if type(value) == "table" and key ~= "preview" then
       add(rules, value, fields.name(name, tostring(key)), depth + 1)
     else
       own[key] = value
