@@ -8,15 +8,18 @@ local contents = require("stoker.internal.tensor.contents")
 local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local foreign = require("stoker.internal.tensor.foreign")
 local hold = require("stoker.internal.handles").hold
 
 ---@class stoker.tensor
 local tensor = {}
 
 tensor.is = class.is
+tensor.from_dlpack = foreign.from_dlpack
+tensor.wrap = foreign.wrap
 
 ---@param dtype stoker.Dtype
----@param ... integer|integer[]|stoker.Size the sizes, or a list of them
+---@param ... integer|integer[]|stoker.Shape the sizes, or a list of them
 ---@return stoker.Tensor
 function tensor.zeros(dtype, ...)
   return base.new(dtype, base.shape_argument(...), "tensor.zeros"):fill(0)

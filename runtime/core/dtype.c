@@ -10,6 +10,13 @@ static int64_t saturate(double value, int64_t low, int64_t high) {
     return value <= (double)low ? low : value >= (double)high ? high : (int64_t)value;
 }
 
+/* Rounds to odd, so that rounding again to 16 bits gives what rounding once would. */
+static float on_the_way_to_half(double value) {
+    float near = (float)value;
+    if (near == value || isnan(value)) return near;
+    return stk_float_from_bits((stk_float_bits(near) - (fabsf(near) > fabs(value))) | 1);
+}
+
 /* For each type: its tag, name and C type, then how the element `e` widens and the double `d`
  * narrows. */
 #define DTYPES(X)                                                                                  \
@@ -18,8 +25,9 @@ static int64_t saturate(double value, int64_t low, int64_t high) {
     X(STK_INT16, int16, int16_t, e, saturate(d, INT16_MIN, INT16_MAX))                             \
     X(STK_INT32, int32, int32_t, e, saturate(d, INT32_MIN, INT32_MAX))                             \
     X(STK_INT64, int64, int64_t, e, saturate(d, INT64_MIN, INT64_MAX))                             \
-    X(STK_FLOAT16, float16, uint16_t, stk_from_float16(e), stk_to_float16((float)d))               \
-    X(STK_BFLOAT16, bfloat16, uint16_t, stk_from_bfloat16(e), stk_to_bfloat16((float)d))           \
+    X(STK_FLOAT16, float16, uint16_t, stk_from_float16(e), stk_to_float16(on_the_way_to_half(d)))  \
+    X(STK_BFLOAT16, bfloat16, uint16_t, stk_from_bfloat16(e),                                      \
+      stk_to_bfloat16(on_the_way_to_half(d)))                                                      \
     X(STK_FLOAT32, float32, float, e, d)                                                           \
     X(STK_FLOAT64, float64, double, e, d)
 
@@ -75,6 +83,10 @@ void stk_convert(stk_dtype to, void *target, int64_t target_step, stk_dtype from
         memmove(target, source, (size_t)(count * to_size));
     } else if (to == from) {
         dtypes[to].move(target, target_step, source, source_step, count);
+    } else if (to == STK_FLOAT64 && target_step == 1) {
+        dtypes[from].widen(target, source, source_step, count);
+    } else if (from == STK_FLOAT64 && source_step == 1) {
+        dtypes[to].narrow(target, target_step, source, count);
     } else {
         enum { CHUNK = 256 };
         double wide[CHUNK];

@@ -5,7 +5,10 @@
 
 #include "core/tensor.h"
 
-enum { STK_MOST_WALKED = 3 };
+enum {
+    STK_MOST_WALKED = 3,
+    STK_RUN_CHUNK = 256, /* A run length that suits a buffer of doubles on the stack. */
+};
 
 typedef struct {
     /* The current run, for each array. Steps are in elements. */
@@ -24,5 +27,10 @@ void stk_runs_begin(stk_runs *runs, int count, const stk_array *const *arrays, i
 
 /* Moves to the first or the next run; false when there is none. */
 bool stk_runs_next(stk_runs *runs);
+
+/* The current run of one of the arrays, as doubles. */
+static inline void stk_runs_widen(const stk_runs *runs, int which, stk_dtype dtype, double *out) {
+    stk_convert(STK_FLOAT64, out, 1, dtype, runs->data[which], runs->steps[which], runs->length);
+}
 
 #endif

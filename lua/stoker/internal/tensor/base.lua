@@ -112,7 +112,7 @@ function base.shape_argument(...)
   return type((...)) == "table" and select("#", ...) == 1 and (...) or { ... }
 end
 
-local Sizes = ffi.typeof("int64_t[$]", C.STK_MAX_DIMS)
+local Sizes = ffi.typeof(("int64_t[%d]"):format(C.STK_MAX_DIMS))
 
 ---Checks a list of sizes, and gives it as C takes it.
 ---@param shape any[]
@@ -140,17 +140,17 @@ function base.new(dtype, shape, what)
 end
 
 ---A list with a number for each dimension.
----@class stoker.Size
+---@class stoker.Shape
 ---@field [integer] integer
-local Size = {}
+local Shape = {}
 
 ---@return integer[]
-function Size:totable()
+function Shape:totable()
   return { unpack(self) }
 end
 
-local size_metatable = {
-  __index = Size,
+local shape_metatable = {
+  __index = Shape,
   __tostring = function(size)
     return #size > 0 and table.concat(size, "x") or "scalar"
   end,
@@ -167,7 +167,7 @@ local function per_dimension(tensor, field, dim, what)
   if dim ~= nil then
     result = tonumber(array[field][base.axis(array, dim, what .. ": the dimension")])
   else
-    result = setmetatable({}, size_metatable)
+    result = setmetatable({}, shape_metatable)
     for i = 1, array.dims do
       result[i] = tonumber(array[field][i - 1])
     end
@@ -178,7 +178,7 @@ end
 
 ---@param dim integer
 ---@return integer
----@overload fun(self: stoker.Tensor): stoker.Size
+---@overload fun(self: stoker.Tensor): stoker.Shape
 function Tensor:size(dim)
   return per_dimension(self, "shape", dim, "tensor:size")
 end
@@ -186,7 +186,7 @@ end
 ---In elements.
 ---@param dim integer
 ---@return integer
----@overload fun(self: stoker.Tensor): stoker.Size
+---@overload fun(self: stoker.Tensor): stoker.Shape
 function Tensor:stride(dim)
   return per_dimension(self, "strides", dim, "tensor:stride")
 end

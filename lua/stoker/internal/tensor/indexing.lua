@@ -1,9 +1,10 @@
--- Reading and assigning `t[i]` and `t[{ 2, {}, { 1, 3 } }]`.
+-- Reading and assigning `t[i]`, `t[{ 2, {}, { 1, 3 } }]` and `t[mask]`.
 
 local C = require("stoker.internal.runtime")
 local base = require("stoker.internal.tensor.base")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local hold = require("stoker.internal.handles").hold
 
 ---@class stoker.Tensor
 local Tensor = base.methods
@@ -17,7 +18,7 @@ local WHAT = "tensor index"
 ---@return integer
 local function position(index, size, dim)
   if type(index) ~= "number" or math.floor(index) ~= index then
-    check.fail(index, "a tensor index", "a whole number or a table of indices and ranges")
+    check.fail(index, "a tensor index", "a whole number, a table of indices and ranges, or a uint8 mask")
   elseif index < 1 or index > size then
     errors.raise("index %.14g is out of range: dimension %d has size %d", index, dim, size)
   end
@@ -81,6 +82,17 @@ local function pick(tensor, key)
   return view, array
 end
 
+---@param tensor stoker.Tensor
+---@param mask stoker.Tensor
+---@return any array
+local function mask_array(tensor, mask)
+  local array = base.array(mask, WHAT)
+  if mask:dtype() ~= "uint8" or not C.stk_arrays_match(array, base.array(tensor, WHAT)) then
+    errors.raise("a mask for this tensor must be uint8 %s, got %s %s", tensor:size(), mask:dtype(), mask:size())
+  end
+  return array
+end
+
 ---@param key any
 ---@return number|stoker.Tensor
 function Tensor:_get(key)
@@ -89,6 +101,10 @@ function Tensor:_get(key)
     return (
       C.stk_array_get(array, position(key, tonumber(array.shape[0]) --[[@as integer]], 1))
     )
+  elseif base.class.is(key) then
+    local taken = base.class.wrap(C.stk_array_take_masked(array, mask_array(self, key)), WHAT)
+    hold(self, key)
+    return taken
   end
   local view, picked = pick(self, key)
   return picked.dims == 0 and view:item() or view
@@ -98,11 +114,34 @@ end
 ---@param value any a number, a tensor or a nested list
 function Tensor:_set(key, value)
   local array = base.writable_array(self, "tensor assignment")
-  if type(value) ~= "number" then
+  if base.class.is(key) then
+    check.type(value, "what is assigned through a mask", "number")
+    local mask = C.stk_arrays_overlap(array, mask_array(self, key)) and key:clone() or key
+    C.stk_array_fill_masked(array, mask._object.array, value)
+    hold(self, mask)
+  elseif type(value) ~= "number" then
     pick(self, key):copy(value)
   elseif array.dims == 1 and type(key) == "number" then
     C.stk_array_set(array, position(key, tonumber(array.shape[0]) --[[@as integer]], 1), value)
   else
     pick(self, key):fill(value)
   end
+end
+
+---A new tensor of the slices along `dim` that `indices` names, in that order.
+---@param dim integer
+---@param indices integer[]|stoker.Tensor
+---@return stoker.Tensor
+function Tensor:index(dim, indices)
+  base.axis(base.array(self, "tensor:index"), dim, "tensor:index: the dimension")
+  if type(indices) ~= "table" and not base.class.is(indices) then
+    check.fail(indices, "tensor:index: the indices", "a list or a tensor")
+  end
+  local shape = self:size()
+  shape[dim] = #indices
+  local result = base.new(self:dtype(), shape, "tensor:index")
+  for i = 1, #indices do
+    result:select(dim, i):copy(self:select(dim, position(indices[i], self:size(dim), dim) + 1))
+  end
+  return result
 end

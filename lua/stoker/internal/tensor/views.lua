@@ -56,7 +56,7 @@ local function complete_shape(shape, count)
 end
 
 ---A contiguous tensor's elements in another shape. One size may be -1, for whatever is left.
----@param ... integer|integer[]|stoker.Size
+---@param ... integer|integer[]|stoker.Shape
 ---@return stoker.Tensor
 function Tensor:view(...)
   local view, array = base.alias(self, "tensor:view")
