@@ -19,7 +19,7 @@ DATASET is a bundled name, a module name, or a path ending in .lua.
 `stoker COMMAND --help` lists a command's flags, and `stoker --version` gives the version.
 
 Example:
-  stoker preview imagefolder --set root=photos --out sheet.png
+  stoker preview imagefolder --set root=photos --output sheet.png
 ]]
 
 ---@param name string
@@ -75,7 +75,9 @@ local function flag_sections(rules)
   for _, name in ipairs(check.sorted_keys(rules)) do
     local rule = rules[name]
     local heading = rule.section or "Flags"
-    local spelled = flags.spelling(name) .. (rule.type == "boolean" and "" or " " .. value_name(rule))
+    local spelled = flags.spelling(name)
+    spelled = rule.type == "boolean" and spelled:gsub("^%-%-", rule.default and "--[no-]" or "--")
+      or spelled .. " " .. value_name(rule)
     sections[heading] = (sections[heading] or heading .. ":") .. "\n" .. entry(spelled, explanation(rule))
   end
   for i, heading in ipairs(check.sorted_keys(sections)) do
