@@ -21,7 +21,11 @@ local Matting = {
     in_trimap = { type = "boolean", default = false, help = "add a trimap" },
     filter = { one_of = { "bilinear", "torch7" }, default = "bilinear" },
   },
-  fields = { mask = { dtype = "float32" }, trimap = { dtype = "float32" } },
+  fields = {
+    mask = { dtype = "float32", preview = "mask" },
+    trimap = { dtype = "float32", preview = "mask" },
+    flow = { preview = { { as = "flow", order = "yx" }, { as = "map", select = { 3 }, title = "flow weight" } } },
+  },
 }
 
 local COLOR, GREY = { exif = false }, { exif = false, channels = 1 }
