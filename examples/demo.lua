@@ -29,7 +29,9 @@ local function show(settings)
       stoker.release(batch)
     end
   end
-  print("  " .. loader:stats().summary)
+  -- This loop does nothing but wait, so that is all of its time.
+  local stats = loader:stats()
+  print(("  %.0f samples a second on %d threads"):format(stats.samples / stats.seconds.waiting, stats.threads))
   loader:close()
 end
 

@@ -155,7 +155,8 @@ describe("stoker.dataloader", function()
           assert.equal("torch.FloatTensor", torch.type(value))
           shapes[key] = table.concat(value:size():totable(), "x")
         end
-        assert.same({ input = "4x6x2x3", masks = "4x2x3", rhos = "4x2x3", flows = "4x3x2x3", trimaps = "4x2x3" }, shapes)
+        local plane = "4x2x3"
+        assert.same({ input = "4x6x2x3", masks = plane, rhos = plane, flows = "4x3x2x3", trimaps = plane }, shapes)
         assert.same({ 334.5, 335.5, 336.5 }, batch.input[3][6][2]:totable())
         assert.same({ { 1, 2, 1 }, { 1, 2, 1 } }, batch.masks[4]:totable())
         assert.same({ { 2, 5, 8 }, { 11, 14, 17 } }, batch.flows[1][2]:totable())
@@ -185,9 +186,11 @@ describe("stoker.dataloader", function()
     with_torch7("reports an error raised inside Torch7, with the sample and the line", function()
       run([[
         local _, val = create({ broken = 5 })
-        assert.error_matches(function()
+        local _, message = pcall(function()
           for _ in val:run("val") do end
-        end, "sample 5.*Ramps%.lua:26.*inconsistent tensor size")
+        end)
+        assert.matches("sample 5.*Ramps%.lua:26.*inconsistent tensor size", message)
+        assert.error_matches(function() torch.zeros(2):add(torch.zeros(3)) end, "inconsistent tensor size")
       ]])
     end)
 

@@ -27,17 +27,21 @@ describe("stoker.synthetic", function()
       assert.equal("PIEH\96\0\0\0\96\0\0\0", bytes:sub(1, 12))
       assert.equal(12 + size * size * 4, #bytes)
 
-      local flow, moved = ffi.cast("const int16_t *", bytes) + 6, 0
+      local flows = ffi.new("int16_t[?]", 2 * size * size)
+      ffi.copy(flows, bytes:sub(13), #bytes - 12)
+      local moved, error_sum = 0, 0
       for y = 1, size do
         for x = 1, size do
-          local down, right = flow[0], flow[1]
-          flow = flow + 2
+          local pixel = (y - 1) * size + x - 1
+          local down, right = flows[2 * pixel], flows[2 * pixel + 1]
           moved = moved + ((down ~= 0 or right ~= 0) and 1 or 0)
           assert(mask[y][x] == 255 or mask[y][x] == 0 and rho[y][x] == 255 and down == 0 and right == 0)
-          assert(math.abs(target[y][x] - background[y + down][x + right] * rho[y][x] / 255) < 4)
+          local expected = background[y + down][x + right] * rho[y][x] / 255
+          error_sum = error_sum + (mask[y][x] == 255 and math.abs(target[y][x] - expected) or 0)
         end
       end
-      assert.is_true(moved > size * size / 20 and #bytes > 0)
+      assert.is_true(moved > size * size / 20)
+      assert.near(0, error_sum / moved, 1) -- Both pictures have been through JPEG.
     end
   end)
 

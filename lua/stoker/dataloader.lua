@@ -5,8 +5,8 @@ local Tensor = require("stoker.internal.tensor")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local find_source = require("stoker.internal.torch7.source")
+local lend = require("stoker.internal.torch7.lend")
 local new_loader = require("stoker.loader")
-local tensors = require("stoker.internal.torch7.tensors")
 
 ---@class stoker.DataLoader
 ---@field seed integer the one in use, also when it was picked
@@ -76,7 +76,7 @@ end
 ---@return any
 local function to_torch(value, torch)
   if Tensor.is(value) then
-    return tensors.lend(torch, value)
+    return lend(torch, value)
   elseif type(value) == "table" then
     for key, item in pairs(value) do
       value[key] = to_torch(item, torch)

@@ -2,7 +2,7 @@
 
 local check = require("stoker.internal.check")
 local random = require("stoker.random")
-local tensors = require("stoker.internal.torch7.tensors")
+local tensor = require("stoker.tensor")
 
 local Torch7Dataset = {}
 
@@ -12,9 +12,6 @@ local IS_ONE_PLANE = { mask = true, rho = true, trimap = true }
 -- Each worker has its own.
 ---@type any, any
 local torch, dataset
-
--- The tensors whose memory the latest sample borrows. The loader copies it before asking for the next.
-local lenders = {}
 
 ---Torch7 raises errors and starts collections through the coroutine that last called it here, and the
 ---loader's coroutines are short-lived.
@@ -56,8 +53,8 @@ local function adopt(value, key)
   if IS_ONE_PLANE[key] and #shape == 3 and shape[1] == 1 then
     table.remove(shape, 1)
   end
-  lenders[key] = value:float():contiguous()
-  return tensors.borrow(lenders[key], shape)
+  local floats = value:float():contiguous()
+  return tensor.wrap(floats:data(), "float32", shape, { owner = floats })
 end
 
 ---@param i integer

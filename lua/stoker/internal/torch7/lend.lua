@@ -1,28 +1,16 @@
--- Passes float tensors between stoker and Torch7 without copying them.
+-- Gives a stoker tensor to Torch7 without copying it.
 
 local C = require("stoker.internal.runtime")
-local Tensor = require("stoker.internal.tensor")
-local base = require("stoker.internal.tensor.base")
 local ffi = require("ffi")
 local hold = require("stoker.internal.handles").hold
 
-local tensors = {}
-
 local REFCOUNTED, FREES_MEMORY = 1, 4 -- Flags of a THStorage.
-
----@param floats any a contiguous torch.FloatTensor, which must outlive the result
----@param shape integer[] of as many elements
----@return stoker.Tensor
-function tensors.borrow(floats, shape)
-  local what = "a torch tensor"
-  return (Tensor.wrap(C.stk_tensor_borrow(floats:data(), C.STK_FLOAT32, base.c_shape(shape, what)), what))
-end
 
 ---The storage holds the memory, so the result and its views live as long as Torch7 needs them.
 ---@param torch any
 ---@param tensor stoker.Tensor
 ---@return any floats a torch.FloatTensor
-function tensors.lend(torch, tensor)
+return function(torch, tensor)
   if tensor:count() == 0 then
     return torch.FloatTensor()
   elseif tensor:dtype() ~= "float32" or not tensor:is_contiguous() or tensor:is_read_only() then
@@ -36,5 +24,3 @@ function tensors.lend(torch, tensor)
   hold(tensor)
   return torch.FloatTensor(storage, 1, torch.LongStorage(tensor:dim() > 0 and tensor:size():totable() or { 1 }))
 end
-
-return tensors
