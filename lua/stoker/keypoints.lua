@@ -11,7 +11,6 @@ local schema = require("stoker.internal.schema")
 local keypoints = {}
 
 ---@class stoker.Keypoints: stoker.internal.Coordinates
----@field _pairs table<integer, integer> each joint's counterpart, if it has one
 local Keypoints = coordinates.class("keypoints")
 
 local OPTIONS = { pairs = { type = "table" } }

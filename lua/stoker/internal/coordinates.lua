@@ -14,6 +14,7 @@ local LONGEST_SIDE = 2 ^ 22
 ---@field _noun string "boxes" or "keypoints"
 ---@field _numbers number[] row by row; never changed, so values may share it
 ---@field _shape integer[] the last is the length of a row
+---@field _pairs table<integer, integer>? of keypoints: each joint's counterpart, if it has one
 ---@field _width integer
 ---@field _height integer
 ---@field _mapped fun(self: any, matrix: number[]): number[] the numbers after an affine map
@@ -81,12 +82,11 @@ function coordinates.rows(value, first, last)
   return rows
 end
 
----@generic T: stoker.internal.Coordinates
----@param value T
+---@param value stoker.internal.Coordinates
 ---@param matrix number[]
 ---@param width integer
 ---@param height integer
----@return T
+---@return any moved of the same class
 local function moved(value, matrix, width, height)
   return setmetatable({
     _numbers = value:_mapped(matrix),

@@ -18,7 +18,8 @@ function dataset.flags(own, defaults)
     { type = "string", repeatable = true, value_name = "KEY=VALUE", help = "an option of the dataset; repeat it" }
   for name, rule in pairs(loader_rules) do
     if not NOT_FLAGS[name] then
-      own[name] = setmetatable({ section = "Loader settings", default = (defaults or {})[name] }, { __index = rule })
+      local flag = { section = "Loader settings", default = (defaults or {})[name] }
+      own[name] = setmetatable(flag, { __index = rule }) --[[@as stoker.internal.Flag]]
     end
   end
   return own

@@ -81,7 +81,7 @@ local function table_literal(text, what)
   local chunk = load("return " .. text, what, "t", words)
   local read, value = pcall(chunk or error)
   if not read or type(value) ~= "table" then
-    flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
+    return flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
   end
   return value
 end

@@ -30,7 +30,7 @@ local function entry(name, text)
   return (("  " .. name .. gap .. text):gsub("%s+$", ""))
 end
 
----@param rule stoker.internal.Flag
+---@param rule stoker.internal.Flag|stoker.Rule
 ---@return string
 local function value_name(rule)
   local choices = {}

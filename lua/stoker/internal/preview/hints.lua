@@ -53,6 +53,8 @@ local SMALLEST_PICTURE = 16
 local function infer(field, value)
   if type(value) ~= "cdata" or value:count() == 0 and field.kind ~= "boxes" then
     return "text"
+  elseif field.kind == "mask" and not value:equal(value:clone():floor()) then -- Such as an alpha matte.
+    return "map"
   elseif RULES[field.kind] then
     return field.kind
   end

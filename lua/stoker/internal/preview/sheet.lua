@@ -8,7 +8,7 @@ local sheet = {}
 
 local LINE = font.HEIGHT + 3
 local PANEL_GAP, CARD_GAP = 6, 14
-local WIDEST = 1500 -- unless one panel is wider
+local WIDEST = 1620 -- unless one panel is wider
 local NARROWEST_CARD = 20 * font.WIDTH
 local MOST_HEADING_LINES = 4
 

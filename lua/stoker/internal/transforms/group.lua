@@ -60,7 +60,7 @@ end
 local function insert(places, owner, key)
   local at = #places
   places[at + 1] = owner
-  while places[at - 1] == owner and precedes(key, places[at]) do
+  while at > 0 and places[at - 1] == owner and precedes(key, places[at]) do
     places[at + 2] = places[at]
     at = at - 2
   end

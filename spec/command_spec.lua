@@ -1,0 +1,199 @@
+local files = require("spec.support.files")
+local flags = require("stoker.internal.cli.flags")
+local json = require("stoker.internal.cli.json")
+local stoker = require("stoker")
+
+local CHECKOUT = files.shell("pwd"):gsub("\n$", "")
+local SCENE = CHECKOUT .. "/spec/fixtures/command_scene.lua"
+
+describe("the stoker command", function()
+  local folder
+
+  before_each(function()
+    folder = files.temporary_folder()
+  end)
+
+  after_each(function()
+    files.remove(folder)
+  end)
+
+  -- Runs in another folder, without the LUA_PATH that the specs have.
+  local function run(expected_code, ...)
+    local words = { "cd", files.quote(folder), "&& env -u LUA_PATH", files.quote(CHECKOUT .. "/bin/stoker") }
+    for _, word in ipairs({ ... }) do
+      words[#words + 1] = files.quote(word)
+    end
+    local output, code = files.shell(table.concat(words, " "))
+    assert(code == expected_code, ("exit code %d:\n%s"):format(code, output))
+    assert.not_matches("traceback", output)
+    return output
+  end
+
+  it("gives its version, also through a link", function()
+    local link = files.quote(folder .. "/link")
+    local output = files.shell(
+      ("ln -s %s %s && env -u LUA_PATH %s --version"):format(files.quote(CHECKOUT .. "/bin/stoker"), link, link)
+    )
+    assert.equal("stoker " .. stoker.version .. "\n", output)
+  end)
+
+  it("has help with an example for every command, and a dataset's options", function()
+    local overview = run(0, "--help")
+    for _, name in ipairs({ "new", "preview", "check", "bench", "dump" }) do
+      assert.matches("\n  " .. name .. " ", overview)
+      assert.matches("Example:\n  stoker " .. name, run(0, name, "--help"))
+    end
+    assert.matches("name=TEXT +what each sample is called %(default: scene%)", run(0, "bench", SCENE, "--help"))
+  end)
+
+  it("explains mistakes", function()
+    assert.matches('did you mean "preview"', run(2, "preveiw"))
+    assert.matches(
+      "did you mean %-%-batch%-size%?\nTry `stoker dump %-%-help`",
+      run(2, "dump", SCENE, "--batchsize", "2")
+    )
+    assert.matches('^stoker: %-%-threads must be a whole number.*got "many"', run(2, "bench", SCENE, "--threads=many"))
+    assert.matches("DATASET is missing", run(2, "check"))
+    assert.matches("did you mean %-%-set root=x", run(2, "check", "imagefolder", "root=x"))
+    assert.matches('^stoker: loader: .*did you mean "matting"', run(1, "preview", "mating"))
+    assert.matches('^stoker: imagefolder: the option "root" is required', run(1, "bench", "imagefolder"))
+    assert.matches("sample 4.*command_scene.lua:%d+", run(1, "bench", SCENE, "--set", "fault=bug"))
+  end)
+
+  it("dumps the batches that a loader gives", function()
+    run(
+      0,
+      "dump",
+      SCENE,
+      "--batch-size",
+      "4",
+      "--all",
+      "--seed",
+      "3",
+      "--epoch",
+      "2",
+      "--set",
+      "name=007",
+      "--set",
+      "levels={1,2,3}"
+    )
+    local loader = stoker.loader({ dataset = SCENE, options = { levels = { 1, 2, 3 } }, batch_size = 4, seed = 3 })
+    for n, batch, info in loader:run({ epoch = 2 }) do
+      local prefix = ("%s/batches/%06d/"):format(folder, n)
+      assert.is_true(batch.input:equal(stoker.npy.load(prefix .. "input.npy")))
+      assert.is_true(batch.weight:equal(stoker.npy.load(prefix .. "weight.npy")))
+      assert.is_true(batch.labels.boxes:equal(stoker.npy.load(prefix .. "labels.boxes.npy")))
+      assert.matches('"indices": [' .. table.concat(info.indices, ", "), files.read(prefix .. "info.json"), nil, true)
+    end
+    loader:close()
+    assert.equal('["007", "007"]\n', files.read(folder .. "/batches/000002/name.list.json"))
+  end)
+
+  it("benches as many batches as it is asked to, and names the slow stage", function()
+    assert.matches(
+      '"batches": 5, "epochs": 3,.*"samples": 16,',
+      run(0, "bench", SCENE, "--batch-size", "4", "--batches", "5", "--json")
+    )
+    files.write(
+      folder .. "/slow.lua",
+      [[
+      return { size = function() return 4 end, get = function()
+        local finish = os.clock() + 0.03
+        repeat until os.clock() > finish
+        return { x = 1 }
+      end }]]
+    )
+    assert.matches("samples/s: 4 samples.*script's Lua code limits the rate", run(0, "bench", "slow.lua"))
+  end)
+
+  describe("check", function()
+    it("describes each field, without padding, and counts the classes", function()
+      local output = run(0, "check", SCENE)
+      assert.matches("6 good samples of 6", output)
+      assert.matches("weight +%- +float64 +0.5 +3 +1.75 +0.93541 +0", output)
+      assert.matches("labels.boxes +%(0%-1%)x4 +float32 +4 +30 +17.5", output)
+      assert.matches("channel 1 +1.4216", output) -- (200 / 255 - 0.5) / 0.2
+      assert.matches("1 +cat +4\n +2 +dog +2\n +3 +unseen +0\n", output)
+      assert.matches("repeatable.\nNo faults", output)
+      assert.matches('"input" varies in shape', run(0, "check", SCENE, "--set", "fault=shape"))
+    end)
+
+    it("lists every bad file, in valid JSON too", function()
+      assert.matches(
+        "sample 3: missing\255 3.jpg: .-\n  sample 6: missing\255 6.jpg: ",
+        run(1, "check", SCENE, "--set", "fault=files")
+      )
+      local path = files.write(folder .. "/report.json", run(1, "check", SCENE, "--set", "fault=files", "--json"))
+      assert.matches('"file": "missing\\ufffd 3.jpg", "index": 3}.*"good": 4, "ok": false', files.read(path))
+    end)
+
+    it("fails on NaNs, bugs, state between samples and an init that varies", function()
+      assert.matches('"weight" has NaNs, first in sample 5', run(1, "check", SCENE, "--set", "fault=nan"))
+      assert.matches(
+        "stopped by an error: sample 4.*command_scene.lua:%d+",
+        run(1, "check", SCENE, "--set", "fault=bug")
+      )
+      assert.matches(
+        'not repeatable: "weight".*second run',
+        run(1, "check", SCENE, "--set", "fault=counter", "--threads", "1")
+      )
+      assert.matches('not repeatable: "weight".*second loader', run(1, "check", SCENE, "--set", "fault=init"))
+    end)
+  end)
+
+  describe("new", function()
+    it("writes a script that runs with and without data, and overwrites nothing", function()
+      run(0, "new", "mine/birds")
+      run(0, "preview", "mine/birds.lua", "--output", "out/sheet.png", "--batch-size", "2")
+      files.write(folder .. "/out/val.txt", "sheet.png 7\n")
+      assert.matches(
+        "1 good samples of 1.*\n  7 +1\n",
+        run(0, "check", "mine/birds.lua", "--set", "root=out", "--split", "val")
+      )
+      assert.matches("exists already", run(1, "new", "mine/birds.lua"))
+    end)
+
+    it("copies a bundled dataset", function()
+      stoker.files.make_folder(folder .. "/2017/cat")
+      stoker.image.new(9, 9, { 1, 2, 3 }):save(folder .. "/2017/cat/a.png")
+      run(0, "new", "pets", "--like", "imagefolder")
+      assert.matches("1 +cat +1", run(0, "check", "pets.lua", "--set", "root=2017", "--set", "index_cache=false"))
+    end)
+  end)
+end)
+
+describe("command-line flags", function()
+  local RULES = {
+    shuffle = { type = "boolean" },
+    seed = { type = "integer", default = 0 },
+    groups = { type = "boolean|table" },
+    set = { type = "string", repeatable = true },
+  }
+
+  local function parse(...)
+    return { flags.parse({ ... }, RULES) }
+  end
+
+  it("take each spelling", function()
+    assert.same({ { shuffle = true, seed = -3 }, { "a" } }, parse("--shuffle", "a", "--seed", "-3"))
+    assert.same({ { shuffle = false, seed = 0 }, { "a", "--b" } }, parse("--no-shuffle", "a", "--", "--b"))
+    assert.same({ { shuffle = false, seed = 0, groups = true }, {} }, parse("--shuffle", "false", "--groups"))
+    assert.same(
+      { { seed = 1, groups = { 1, by = "x" }, set = { "a=1", "2" } }, {} },
+      parse("--seed=1", "--groups", "{1, by=x}", "--set=a=1", "--set", "2")
+    )
+  end)
+
+  it("cannot call anything from a table", function()
+    local parsed, raised = pcall(parse, "--groups", "{print(1)}")
+    assert.is_false(parsed)
+    assert.matches("cannot read", raised.message)
+  end)
+end)
+
+describe("the command's JSON", function()
+  it("escapes text, and has no NaN", function()
+    local value = { b = { 'é"\n\192', 0 / 0, 0.1, true }, a = json.object({}), c = {} }
+    assert.equal('{"a": {}, "b": ["é\\"\\u000a\\ufffd", null, 0.1, true], "c": []}', json.encode(value))
+  end)
+end)

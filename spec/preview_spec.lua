@@ -1,0 +1,127 @@
+local fields = require("stoker.internal.cli.fields")
+local panels = require("stoker.internal.preview.panels")
+local sheet = require("stoker.internal.preview.sheet")
+local stoker = require("stoker")
+local tensor = stoker.tensor
+
+local SIDE = 64 -- Twice the fixture's.
+local LEVELS = { 200, 100, 50 }
+
+local function card_of(batch, info, hints, row)
+  local rules = {}
+  for name, hint in pairs(hints or {}) do
+    rules[name] = { preview = hint }
+  end
+  local card = panels.of_sample(fields.of(batch, info, rules), row or 1, SIDE, function(label)
+    return ({ "cat" })[label]
+  end)
+  for _, panel in ipairs(card.panels) do
+    card[panel.title] = panel.canvas.pixels
+  end
+  return card
+end
+
+local function pixel(pixels, x, y)
+  return pixels[{ {}, y + 1, x + 1 }]:totable()
+end
+
+-- A batch of one sample whose fields are plain tensors.
+local function card_of_tensors(sample, hints, kinds)
+  local batch = {}
+  for name, value in pairs(sample) do
+    batch[name] = value:unsqueeze(1)
+  end
+  return card_of(batch, { indices = { 1 }, kinds = kinds or {}, sizes = {} }, hints)
+end
+
+local function planes(...)
+  local values = tensor.zeros("float32", select("#", ...), 16, 16)
+  for i, level in ipairs({ ... }) do
+    values[i]:fill(level)
+  end
+  return values
+end
+
+describe("a preview", function()
+  local batch, info
+
+  setup(function()
+    local loader = stoker.loader({ dataset = "spec/fixtures/command_scene.lua", batch_size = 2, shuffle = false })
+    batch, info = select(2, loader:run()())
+    loader:close()
+  end)
+
+  it("undoes normalisation, and draws boxes and labelled keypoints in their places", function()
+    local picture = card_of(batch, info).input
+    assert.same(LEVELS, pixel(picture, 24, 46))
+    for _, point in ipairs({ { 8, 46 }, { 39, 46 }, { 24, 32 }, { 24, 59 }, { 52, 20 } }) do
+      assert.not_same(LEVELS, pixel(picture, unpack(point)))
+    end
+    for _, point in ipairs({ { 7, 46 }, { 40, 46 }, { 24, 31 }, { 24, 60 }, { 20, 8 } }) do
+      assert.same(LEVELS, pixel(picture, unpack(point)))
+    end
+    assert.same(LEVELS, pixel(card_of(batch, info, nil, 2).input, 8, 46))
+  end)
+
+  it("colours masks and flow, and writes the rest as text", function()
+    local card = card_of(batch, info)
+    assert.same({ 255, 255, 255 }, pixel(card["labels.mask"], 30, 30))
+    assert.same({ 255, 0, 0 }, pixel(card["labels.flow: up to 3 px"], 30, 30))
+    assert.same({ "labels.heat=[2x8x8]", "name=scene", "target=1 cat", "weight=0.5" }, card.notes)
+  end)
+
+  it("lays heatmaps over a grey copy of the image", function()
+    local picture = card_of(batch, info, { ["labels.heat"] = "heatmaps" })["labels.heat: peak 1"]
+    local hot, cold = pixel(picture, 52, 20), pixel(picture, 8, 46)
+    assert.equal(255, math.max(unpack(hot)))
+    assert.same({ cold[1], cold[1], cold[1] }, cold)
+  end)
+
+  it("shows six channels as two pictures, and follows hints about order", function()
+    local card = card_of_tensors({ pair = planes(1, 0, 0, 0, 1, 0), bgr = planes(1, 0, 0), flow = planes(0, 2, 0.5) }, {
+      bgr = { order = "bgr" },
+      flow = { { as = "flow", order = "yx" }, { as = "map", select = { 3 }, title = "weight" } },
+    })
+    assert.same({ { 255, 0, 0 }, { 0, 255, 0 } }, { pixel(card["pair 1/2"], 0, 0), pixel(card["pair 2/2"], 0, 0) })
+    assert.same({ 0, 0, 255 }, pixel(card.bgr, 0, 0))
+    assert.same({ 255, 0, 0 }, pixel(card["flow: up to 2 px"], 0, 0))
+    assert.same({ 128, 128, 128 }, pixel(card["weight: 0.5 to 0.5"], 0, 0))
+  end)
+
+  it("shows a clip's frames in either layout", function()
+    local frames = stoker.clip({ stoker.image.new(4, 4, { 1, 2, 3 }), stoker.image.new(4, 4, { 4, 5, 6 }) })
+    for _, layout in ipairs({ "stacked", "clip" }) do
+      local value = frames:arrange({ length = 2, layout = layout }):tensor()
+      assert.same({ 4, 5, 6 }, pixel(card_of_tensors({ v = value }, nil, { v = { kind = "clip" } })["v 2/2"], 0, 0))
+    end
+  end)
+
+  it("draws box tensors in other formats, and survives values that are not finite", function()
+    local rows = tensor.from({ { 1, 0.5, 0.75, 0.5, 0.25 }, { 0 / 0, 0 / 0, 0, 1 / 0, 1 }, { 1, 0, 0, 1e30, 1e30 } })
+    local card = card_of_tensors(
+      { input = planes(0, 0, 0 / 0), rows = rows, odd = planes(0 / 0), far = planes(1 / 0, 0) },
+      {
+        rows = { as = "boxes", column = 2, label = 1, format = "cxcywh", relative = true },
+        odd = { "mask", "map", "heatmaps" },
+        far = { "flow", "limbs" },
+      }
+    )
+    assert.not_same({ 0, 0, 0 }, pixel(card.input, 47, 50))
+    assert.same({ 0, 0, 0 }, pixel(card.input, 48, 50))
+    assert.equal(3, sheet.draw({ "title" }, { card, card_of_tensors({}) }):size(1))
+  end)
+
+  it("names a hint that does not fit", function()
+    for message, hint in pairs({
+      ['fields.x.preview: as must be one of "boxes"'] = "picture",
+      ['unknown option "ordr"; did you mean "order"'] = { as = "flow", ordr = "yx" },
+      ['cannot show "x" as flow: it is 1x16x16, not 2 x H x W'] = "flow",
+      ["fields.x.preview: select: "] = { as = "map", select = { 2 } },
+      ['on must name an image, but "y" is not one'] = { as = "heatmaps", on = "y" },
+    }) do
+      assert.error_matches(function()
+        card_of_tensors({ x = planes(0) }, { x = hint })
+      end, message, nil, true)
+    end
+  end)
+end)
