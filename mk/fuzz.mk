@@ -20,7 +20,8 @@ $(BUILD)/%_fuzz: $(BUILD)/spec/fuzz/%_fuzz.o $(BUILD)/runtime.a
 	  $(shell $(PKG_CONFIG) --libs luajit) -o $@
 
 fuzz-build:
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) \
+	  CFLAGS='-O1 -g -Wno-pass-failed' \
 	  SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
 	  $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%_fuzz)
 

@@ -6,10 +6,13 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "formats/bytes.h"
+#include "formats/format.h"
 
 static tmsize_t read_bytes(thandle_t handle, void *target, tmsize_t wanted) {
     stk_tiff_source *source = handle;
+    source->ran_out |= !stk_holds(source->file, source->position, (uint64_t)wanted);
     if (source->position >= source->file.size) return 0;
     size_t count = STK_MIN((size_t)wanted, source->file.size - source->position);
     memcpy(target, source->file.data + source->position, count);
@@ -78,6 +81,7 @@ bool stk_tiff_open(stk_tiff_source *source, stk_bytes file) {
     pthread_once(&once, silence);
     *source = (stk_tiff_source){.file = file, .complaint = "libtiff refuses it"};
     source->tiff = open_quietly(source);
+    if (source->ran_out) return stk_fail_truncated("TIFF"); /* libtiff would do without the tag. */
     return source->tiff || stk_tiff_fail(source);
 }
 

@@ -10,10 +10,12 @@ typedef struct {
     TIFF *tiff;
     stk_bytes file;
     uint64_t position;
+    bool ran_out;
     char complaint[256]; /* libtiff's latest error. */
 } stk_tiff_source;
 
-/* On success the source must stay where it is until TIFFClose. */
+/* Whatever the result, a `tiff` that is not NULL needs TIFFClose, and the source must stay where it
+ * is until then. */
 bool stk_tiff_open(stk_tiff_source *source, stk_bytes file);
 
 /* Records the complaint as bad data, and returns false. */

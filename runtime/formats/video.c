@@ -13,6 +13,7 @@
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/meter.h"
+#include "formats/format.h"
 #include "formats/video_index.h"
 #include "formats/video_pixels.h"
 
@@ -50,6 +51,8 @@ static bool open_decoder(reader *self) {
         return stk_fail(STK_BAD_DATA, "this FFmpeg cannot decode the video's codec (%s)",
                         stk_ffmpeg.avcodec_get_name(parameters->codec_id));
     }
+    bool sized = parameters->width > 0 && parameters->height > 0;
+    if (sized && !stk_check_picture_size(parameters->width, parameters->height)) return false;
     stk_ffmpeg.avcodec_free_context(&self->decoder);
     if (!self->frame) self->frame = stk_ffmpeg.av_frame_alloc();
     self->decoder = self->frame ? stk_ffmpeg.avcodec_alloc_context3(codec) : NULL;
