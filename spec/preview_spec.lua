@@ -67,7 +67,7 @@ describe("a preview", function()
     local card = card_of(batch, info)
     assert.same({ 255, 255, 255 }, pixel(card["labels.mask"], 30, 30))
     assert.same({ 255, 0, 0 }, pixel(card["labels.flow: up to 3 px"], 30, 30))
-    assert.same({ "labels.heat=[2x8x8]", "name=scene", "target=1 cat", "weight=0.5" }, card.notes)
+    assert.same({ "labels.heat=[2x8x8]", "name=scene", "target=1 (cat)", "weight=0.5" }, card.notes)
   end)
 
   it("lays heatmaps over a grey copy of the image", function()

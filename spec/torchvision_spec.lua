@@ -30,6 +30,7 @@ local CASES = {
   { "grayscale", T.Grayscale(), 1 },
   { "random_grayscale", T.RandomGrayscale(1), 1 },
   { "blur", T.GaussianBlur(5, 1.3), 1 },
+  { "blur_oblong", T.GaussianBlur({ 3, 9 }, { 2, 2 }), 1 },
   { "normalize", T.Compose({ T.ToTensor(), T.Normalize({ 0.5, 0.4, 0.3 }, { 0.2, 0.3, 0.4 }) }), 1e-5 },
   { "ten_crop", T.Compose({ T.TenCrop({ 4, 6 }), stoker.clip }), 0 },
 }

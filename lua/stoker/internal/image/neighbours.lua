@@ -13,16 +13,11 @@ local cast, made, unwrap = base.cast, base.made, base.class.unwrap
 
 local WIDEST_KERNEL = 4095
 
----A Gaussian blur whose weights sum to 1.
----@param size integer the kernel's side, an odd number
----@param sigma number in pixels
----@param mode stoker.Border? what lies outside; "reflect" by default, and "constant" means 0
----@return stoker.Image
-function Image:blur(size, sigma, mode)
-  check.integer(size, "blur: the size", 1, WIDEST_KERNEL)
-  check.number(sigma, "blur: sigma", 1e-9)
-  local border = check.choice(mode or "reflect", "blur: the mode", filters.BORDERS)
-  local weights, total = ffi.new("double[?]", size), 0
+---@param size any
+---@param sigma number
+---@return ffi.cdata* weights which sum to 1
+local function gaussian_weights(size, sigma)
+  local weights, total = ffi.new("double[?]", check.integer(size, "blur: the size", 1, WIDEST_KERNEL)), 0
   for i = 0, size - 1 do
     weights[i] = math.exp(-((i - (size - 1) / 2) / sigma) ^ 2 / 2)
     total = total + weights[i]
@@ -30,8 +25,21 @@ function Image:blur(size, sigma, mode)
   for i = 0, size - 1 do
     weights[i] = weights[i] / total
   end
+  return weights
+end
+
+---A Gaussian blur whose weights sum to 1.
+---@param size integer|integer[] the kernel's side, an odd number, or its { width, height }
+---@param sigma number in pixels
+---@param mode stoker.Border? what lies outside; "reflect" by default, and "constant" means 0
+---@return stoker.Image
+function Image:blur(size, sigma, mode)
+  local sides = type(size) == "table" and size or { size, size }
+  check.number(sigma, "blur: sigma", 1e-9)
+  local across, down = gaussian_weights(sides[1], sigma), gaussian_weights(sides[2], sigma)
+  local border = check.choice(mode or "reflect", "blur: the mode", filters.BORDERS)
   local source = self:dtype() == "uint16" and cast(self, "float32", "blur") or self
-  local blurred = made(C.stk_image_convolve(source._object, weights, size, weights, size, border), "blur", source)
+  local blurred = made(C.stk_image_convolve(source._object, across, sides[1], down, sides[2], border), "blur", source)
   return (cast(blurred, self:dtype(), "blur"))
 end
 

@@ -183,7 +183,7 @@ function show.text(card, view)
   local value, text = view.value, tostring(view.value)
   if type(value) == "number" then
     local name = (view.name == "target" or view.name == "label") and card.class_name(value)
-    text = (value % 1 == 0 and "%.0f" or "%.4g"):format(value) .. (name and " " .. name or "")
+    text = (value % 1 == 0 and "%.0f" or "%.4g"):format(value) .. (name and " (" .. name .. ")" or "")
   elseif type(value) == "table" then
     text = "(a table)"
   elseif type(value) == "cdata" and (value:count() == 0 or value:count() > MOST_NUMBERS_SHOWN) then

@@ -120,18 +120,17 @@ function colour.RandomGrayscale(p, ...)
   end)
 end
 
----@param kernel_size integer|table an odd number
+---@param kernel_size integer|table an odd number, or `{ width, height }`
 ---@param ... any sigma
 ---@return stoker.Transform
 function colour.GaussianBlur(kernel_size, ...)
   local parameters = { { "kernel_size", required = true }, { "sigma", default = { 0.1, 2 } } }
   local given = arguments.read("GaussianBlur", parameters, kernel_size, ...)
-  local size, sigma = given.kernel_size, given.sigma
-  if type(size) == "table" and #size == 2 and size[1] == size[2] then
-    size = size[1]
-  end
-  if type(size) ~= "number" or size < 1 or size % 2 ~= 1 then
-    check.fail(size, "GaussianBlur: kernel_size", "one positive odd number")
+  local what, sigma = "GaussianBlur: kernel_size", given.sigma
+  local sides = type(given.kernel_size) == "number" and { given.kernel_size, given.kernel_size } or given.kernel_size
+  local size = { arguments.pair(sides, what, 1) }
+  if size[1] % 2 ~= 1 or size[2] % 2 ~= 1 then
+    check.fail(given.kernel_size, what, "an odd number, or two")
   end
   local least, most =
     arguments.range(type(sigma) == "number" and { sigma, sigma } or sigma, "GaussianBlur: sigma", 1e-6)
