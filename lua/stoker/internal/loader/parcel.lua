@@ -15,6 +15,9 @@ local parcel = {}
 -- number of an earlier table or of an object.
 local SCALAR, TABLE, END, EARLIER_TABLE, TENSOR, STRINGS = 1, 2, 3, 4, 5, 6
 
+-- Levels of the loader's own tables, which do not count against the user's limit on nesting.
+local OWN_DEPTH = 4
+
 local IS_SCALAR = { ["nil"] = true, boolean = true, number = true, string = true }
 
 ---Turns a value that is not plain data into a tensor that is the receiver's own, or returns nil.
@@ -73,7 +76,7 @@ local write
 ---@param value table
 ---@param depth integer
 local function write_table(packing, value, depth)
-  if depth > C.stk_limit_get(C.STK_MAX_NESTING) then
+  if depth > C.stk_limit_get(C.STK_MAX_NESTING) + OWN_DEPTH then
     refuse(packing, depth, "is nested too deeply (see stoker.limits)")
   end
   packing.table_count = packing.table_count + 1
@@ -106,18 +109,31 @@ function write(packing, value, depth)
   end
 end
 
+---@param value any
+---@param name string
+---@param convert stoker.internal.Converter?
+---@return string.buffer output
+---@return any[] objects
+local function encode(value, name, convert)
+  local packing =
+    { output = buffer.new(), objects = {}, numbers = {}, table_count = 0, path = { name }, convert = convert }
+  write(packing, value, 1)
+  return packing.output, packing.objects
+end
+
+---@param value any
+---@return boolean
+function parcel.can_pack(value)
+  return (pcall(encode, value, ""))
+end
+
 ---Tensors that `convert` does not replace, and string lists, become read-only.
 ---@param value any
 ---@param name string what messages call the value
 ---@param convert stoker.internal.Converter?
 ---@return ffi.cdata* parcel an stk_parcel for the caller to release
 function parcel.pack(value, name, convert)
-  local output, objects = buffer.new(), {}
-  write(
-    { output = output, objects = objects, numbers = {}, table_count = 0, path = { name }, convert = convert },
-    value,
-    1
-  )
+  local output, objects = encode(value, name, convert)
   local packed = errors.checked(C.stk_parcel_new(output, #output, #objects))
   for i = 1, #objects do
     packed.objects[i - 1] = C.stk_retain(objects[i]._object)

@@ -1,6 +1,5 @@
 -- Finds a dataset script, builds its dataset once, and makes workers' copies of it.
 
-local C = require("stoker.internal.runtime")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local parcel = require("stoker.internal.loader.parcel")
@@ -97,16 +96,6 @@ function script.run(source, seed, interpreted)
   return dataset
 end
 
----@param value any
----@return boolean
-local function can_be_sent(value)
-  local succeeded, packed = pcall(parcel.pack, value, "")
-  if succeeded then
-    C.stk_release(packed)
-  end
-  return succeeded or not tostring(packed):find("can pass between threads", 1, true)
-end
-
 ---Runs the script and its `init`.
 ---@param source stoker.internal.Script
 ---@param settings table<string, any>
@@ -128,7 +117,7 @@ function script.build(source, settings)
   -- Workers make the top level's functions for themselves, but `init` may have filled its tables.
   local data = {}
   for key, value in pairs(dataset) do
-    if not rawequal(value, defined[key]) or can_be_sent(value) then
+    if not rawequal(value, defined[key]) or parcel.can_pack(value) then
       data[key] = value
     end
   end
