@@ -1,0 +1,155 @@
+/* Every SIMD kernel against plain C: the same bits, and nothing written outside the row. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/random.h"
+#include "kernels/cpu.h"
+#include "kernels/kernels.h"
+
+enum { WIDEST = 75, ROWS = 24, STRIDE = 80, SEED = 1 };
+
+typedef union {
+    float floats[ROWS][STRIDE];
+    uint8_t bytes[ROWS][STRIDE * sizeof(float)];
+} canvas;
+
+static stk_kernels plain, fast;
+static stk_random rng;
+static canvas floats, bytes;
+static const ptrdiff_t ROW_BYTES = sizeof bytes.bytes[0];
+
+static float between(float low, float high) {
+    return low + (high - low) * (float)stk_random_unit(&rng);
+}
+
+static int below(int end) { return (int)(stk_random_bits(&rng) % (unsigned)end); }
+
+static void refill_inputs(void) {
+    for (int y = 0; y < ROWS; y++) {
+        for (int x = 0; x < STRIDE; x++) floats.floats[y][x] = between(-40, 300);
+        for (int x = 0; x < ROW_BYTES; x++) bytes.bytes[y][x] = below(4) ? (uint8_t)below(256) : 0;
+    }
+}
+
+static const canvas *input_of(stk_storage storage) {
+    return storage == STK_BYTES ? &bytes : &floats;
+}
+
+/* Runs one kernel of `k` on rows of `width` pixels. */
+typedef void trial(const stk_kernels *k, canvas *out, int width, stk_storage storage);
+
+static void compare(void **state) {
+    if (!stk_cpu_features()) skip();
+    trial *run = *(trial **)*state;
+    for (int round = 0; round < 4 * WIDEST; round++) {
+        int width = 1 + round / 4;
+        canvas expected, actual;
+        memset(&expected, 0x3C, sizeof expected);
+        memset(&actual, 0x3C, sizeof actual);
+        refill_inputs();
+        stk_random before = rng;
+        run(&plain, &expected, width, round % 2);
+        rng = before;
+        run(&fast, &actual, width, round % 2);
+        if (memcmp(expected.bytes, actual.bytes, sizeof expected) != 0)
+            fail_msg("width %d, storage %d, seed %d", width, round % 2, SEED);
+    }
+}
+
+static void per_pixel(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    const canvas *in = input_of(storage);
+    k->linear[storage](out->floats[0], in->bytes[0], 255, 1.7F, -0.3F, width);
+    k->linear[storage](out->floats[1], in->bytes[0], 1, 1.7F, -0.3F, width);
+    k->least[storage](out->bytes[2], in->bytes[0], in->bytes[1], width);
+    k->greatest[storage](out->bytes[3], in->bytes[0], in->bytes[1], width);
+    k->copy_where[storage](out->bytes[4], in->bytes[0], bytes.bytes[1], width);
+    k->uniform_noise(out->floats[5], stk_random_bits(&rng), 3, 0.1F, width);
+    k->gaussian_noise(out->floats[6], stk_random_bits(&rng), 3, 0.1F, width);
+    k->shift_hue((float *[]){out->floats[7], out->floats[8], out->floats[9]},
+                 (const float *[]){floats.floats[0], floats.floats[1], floats.floats[2]},
+                 between(-0.5F, 0.5F), width);
+    double total = k->sum(floats.floats[0], width);
+    memcpy(out->bytes[10], &total, sizeof total);
+    for (int i = 0; i < STK_OPERATOR_COUNT; i++)
+        k->combine[i](out->floats[11 + i], floats.floats[0], floats.floats[1], 0.3F, width);
+}
+
+static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    const float special[] = {NAN, INFINITY, -INFINITY, 0.5F, 254.5F, 65520, 1e-6F, -0.0F};
+    float row[STRIDE];
+    memcpy(row, input_of(storage)->bytes[0],
+           sizeof row); /* Random bytes make every kind of float. */
+    for (size_t i = 0; i < STK_COUNT(special); i++) row[below(width)] = special[i];
+    k->round_to_bytes(out->bytes[0], row, width);
+    k->round_to_words(out->floats[1], row, width);
+    k->to_float16((uint16_t *)out->bytes[2], row, width);
+    k->to_bfloat16((uint16_t *)out->bytes[3], row, width);
+}
+
+static void moves(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    const canvas *in = input_of(storage);
+    k->reverse[storage](out->bytes[0], in->bytes[0], width);
+    k->pack_three[below(3)](out->bytes[1], in->bytes[0], ROW_BYTES, width);
+    k->transpose[storage](out->bytes[4], ROW_BYTES, in, ROW_BYTES, 1 + width % ROWS, 1 + below(20));
+}
+
+static void rows(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    k->weigh_rows[storage](out->floats[0], input_of(storage), ROW_BYTES, floats.floats[ROWS - 1],
+                           1 + below(9), width);
+}
+
+static void columns(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    _Alignas(32) float work[STK_LANES * STRIDE];
+    int first[WIDEST], inputs = 1 + below(WIDEST), taps = 1 + below(STK_MIN(inputs, 8));
+    for (int i = 0; i < width; i++) first[i] = 5 + below(inputs - taps + 1);
+    const float *from[STK_LANES];
+    float *to[STK_LANES];
+    for (int lane = 0; lane < STK_LANES; lane++) {
+        from[lane] = floats.floats[STK_MIN(lane, 6)];
+        to[lane] = out->floats[STK_MIN(lane, 6)];
+    }
+    const float *weights = (const float *)&floats + STK_LANES * (ptrdiff_t)STRIDE;
+    k->weigh_columns(to, from, &(stk_filter_span){first, weights, taps, 5, inputs, width}, work);
+}
+
+static void warps(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    for (int y = 0; y < ROWS; y += 2) {
+        stk_warp_row row = {
+            .source = {(uint8_t *)input_of(storage), ROW_BYTES, ROW_BYTES * ROWS / 2},
+            .storage = storage,
+            .available = {2, 1, 60, ROWS / 2},
+            .width = 64,
+            .height = ROWS / 2 + 1,
+            .channels = 2,
+            .fill = (float[]){7, 9},
+            .taps = 1 << below(3),
+            .cubic = -0.75F,
+        };
+        row.x0 = between(-9, 60);
+        row.y0 = between(-1, 13);
+        row.dx = between(-1.5F, 1.5F);
+        row.dy = between(-0.1F, 0.1F);
+        k->warp((stk_planes){out->bytes[y], 0, ROW_BYTES}, &row, 3, width);
+    }
+}
+
+#define TRIAL(name)                                                                                \
+    {                                                                                              \
+#name, compare, NULL, NULL, &(trial *) { name }                                            \
+    }
+
+int main(void) {
+    stk_kernels_init(&plain, 0);
+    stk_kernels_init(&fast, stk_cpu_features());
+    stk_random_start(&rng, SEED, 0, 0, 0);
+    const struct CMUnitTest tests[] = {TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
+                                       TRIAL(rows),      TRIAL(columns),   TRIAL(warps)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
