@@ -8,6 +8,10 @@
 #include "core/half.h"
 #include "kernels/versions.h"
 
+#ifdef __clang__ /* Sanitizers keep loops from being vectorised, which is no fault. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* The pragma tells the compiler that working in place is safe. */
 #define EACH_PIXEL _Pragma("omp simd") for (int i = 0; i < count; i++)
 
