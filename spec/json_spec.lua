@@ -1,0 +1,136 @@
+local annotating = require("spec.support.annotating")
+local errors = require("stoker.internal.errors")
+local files = require("spec.support.files")
+local json = require("stoker.json")
+local runtime = require("stoker.internal.runtime")
+
+local raises = annotating.raises
+
+describe("stoker.json", function()
+  local folder
+  setup(function()
+    folder = files.temporary_folder()
+  end)
+  teardown(function()
+    files.remove(folder)
+  end)
+
+  local function records(text, fields)
+    return json.records(files.write(folder .. "/data.json", text), fields)
+  end
+
+  local function tables(text, ...)
+    return json.tables(files.write(folder .. "/data.json", text), ...)
+  end
+
+  it("reads every kind of field and passes over the rest", function()
+    local columns = records(
+      [=[[{"id": 7, "name": "caf\u00e9", "skip": {"id": [1, {"box": 2}]}, "box": [1, 2.5, -3, 4e1], "on": true},
+          {"box": [[5, 6], [7, 8]], "name": 12, "id": 8.0, "on": null, "points": [[1, 2], [3, 4], [5, 6]]}]]=],
+      {
+        id = "int64",
+        name = "string",
+        box = { type = "float32", shape = { 2, 2 } },
+        on = { type = "uint8", default = 9 },
+        note = { type = "string", default = "" },
+        points = { type = "int32", shape = { 2 }, ragged = true, default = 0 },
+      }
+    )
+    assert.same({ 7, 8 }, columns.id:totable())
+    assert.equal("int64", columns.id:dtype())
+    assert.same({ "café", "12" }, columns.name:totable())
+    assert.same({ { { 1, 2.5 }, { -3, 40 } }, { { 5, 6 }, { 7, 8 } } }, columns.box:totable())
+    assert.same({ 1, 9 }, columns.on:totable())
+    assert.same({ "", "" }, columns.note:totable())
+    assert.same({ 0, 3 }, columns.points.counts:totable())
+    assert.same({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, columns.points.values:totable())
+  end)
+
+  it("reads named lists in any order, after a byte-order mark", function()
+    local text = '\239\187\191{"b": [{"x": 1}], "other": {"a": [{"x": 5}]}, "a": [{"x": 2}, {"x": 3}], "d": null}'
+    local x = { x = "float64" }
+    local file = tables(text, { a = x, b = x, c = x, d = x }, { optional = { "c", "d" } })
+    assert.same(
+      { { 2, 3 }, { 1 }, {}, {} },
+      { file.a.x:totable(), file.b.x:totable(), file.c.x:totable(), file.d.x:totable() }
+    )
+  end)
+
+  it("reads numbers exactly as Lua does, across the pieces of a large file", function()
+    math.randomseed(1)
+    local formats, texts, expected = { "%.2f", "%.9f", "%.17g", "%.3e", "%.0f" }, {}, {}
+    for i = 1, 120000 do
+      local text = formats[i % #formats + 1]:format((math.random() - 0.5) * 10 ^ math.random(-3, 9))
+      texts[i], expected[i] = '{"x":' .. text .. "}", tonumber(text)
+    end
+    local read = records("[" .. table.concat(texts, ",") .. "]", { x = "float64" }).x:totable()
+    annotating.near(expected, read, 0)
+  end)
+
+  for _, case in ipairs({
+    { '[{"id": 1},\n{}]', "record 2: id is missing (line 2" },
+    { '[{"id": "1"}]', "record 1: id must be a number, but is a string" },
+    { '[{"id": [1]}]', "id must be a number, but is a list" },
+    { '[{"id": 1.5}]', "id has 1.5, which is not a whole number" },
+    { '[{"id": 3000000000}]', "id has 3000000000, which is out of range for int32" },
+    { '[{"id": 1, "id": 2}]', "id appears twice" },
+    { '[{"id": 1, "box": [1, 2, 3]}]', "box must have 6 numbers, but has 3" },
+    { '[{"id": 1, "box": [[1, 2, 3], [4, 5, 6]]}]', "box must have rows of 2 numbers, but has one of 3" },
+    { '[{"id": 1, "box": [1, null]}]', "box must hold only numbers, but has null" },
+    { '[{"id": 1, "box": [1e999]}]', "out of range for float64" },
+    { '[{"id": 1, "box": {}}]', "box must be a list of numbers, but is an object" },
+    { '[{"id": 1, "pairs": [1, 2, 3]}]', "pairs must have a multiple of 2 numbers, but has 3" },
+    { "[3]", "record 1: must be an object, but is a number" },
+    { "{}", "the file must be a list of records, but is an object" },
+    { '[\n\n{"id": 1,}]', "(line 3" },
+    { '[{"id": 1}', "not valid JSON: parse error: premature EOF" },
+    { "[] []", "trailing garbage" },
+    { "", "not valid JSON" },
+    { "\255\254[\0]\0", "must be UTF-8" },
+    { '[{"x": ' .. ("["):rep(100000), "nested deeper than the max_nesting limit" },
+  }) do
+    it("reports as bad data: " .. case[2], function()
+      local message = raises(case[2], records, case[1], {
+        id = "int32",
+        box = { type = "float64", shape = { 3, 2 }, default = 0 },
+        pairs = { type = "float32", shape = { 2 }, ragged = true, default = 0 },
+      })
+      assert.equal(folder .. "/data.json", errors.as_bad_data(message).file)
+    end)
+  end
+
+  it("names the list that is wrong", function()
+    local lists = { images = { id = "int32" } }
+    raises("has no list called images", tables, '{"pictures": []}', lists)
+    raises("must be an object with a list called images, but is a list", tables, "[]", lists)
+    raises("images must be a list of records, but is a number", tables, '{"images": 3}', lists)
+    raises("images appears twice", tables, '{"images": [], "images": []}', lists)
+    raises("record 2 of images: id is missing", tables, '{"images": [{"id": 1}, {}]}', lists)
+  end)
+
+  it("refuses to buffer an endless value", function()
+    raises("has a value longer than 32 MB", records, '[{"x": "' .. ("a"):rep(35 * 2 ^ 20), {})
+  end)
+
+  it("checks its declarations", function()
+    raises('json.records: id: type must be one of "string"', records, "[]", { id = "int" })
+    raises("a size must be a whole number", records, "[]", { id = { type = "int32", shape = { 0 } } })
+    raises("a string has no shape", records, "[]", { id = { type = "string", ragged = true } })
+    raises("the number of lists", tables, "{}", {})
+    raises("an optional list", tables, "{}", { a = {} }, { optional = { "b" } })
+  end)
+
+  it("fails cleanly whichever allocation fails", function()
+    local path = files.write(folder .. "/small.json", '[{"a": "x", "b": [1, 2]}]')
+    local fields, failures = { a = "string", b = { type = "int32", ragged = true } }, 0
+    repeat
+      runtime.stk_fail_allocation_after(failures)
+      local succeeded, result = pcall(json.records, path, fields)
+      local injected = runtime.stk_fail_allocation_after(-1) < 0
+      assert.equal(not injected, succeeded)
+      assert.truthy(succeeded or result:find("out of memory"))
+      failures = failures + 1
+    until succeeded
+    assert.is_true(failures > 8)
+  end)
+end)
