@@ -1,0 +1,13 @@
+local contenders = require("bench.frame.contenders")
+local root = require("bench.frame.annotated")
+
+local options = { root = root, format = "coco", annotations = "coco.json" }
+
+return {
+  {
+    title = "detection, YOLO training",
+    ours = contenders.stoker({ dataset = "detection", options = options, batch_size = 8 }),
+    peers = { contenders.python("PyTorch, OpenCV", "detection_opencv.py", { root .. "/coco.json" }) },
+    at_least = 4,
+  },
+}

@@ -1,0 +1,13 @@
+local contenders = require("bench.frame.contenders")
+local root = require("bench.frame.annotated")
+
+local options = { root = root, annotations = "mix.json" }
+
+return {
+  {
+    title = "multipose training",
+    ours = contenders.stoker({ dataset = "multipose", options = options, batch_size = 2 }),
+    peers = { contenders.python("PyTorch, OpenCV", "multipose_opencv.py", { root .. "/mix.json" }) },
+    at_least = 4,
+  },
+}

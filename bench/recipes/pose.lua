@@ -1,0 +1,13 @@
+local contenders = require("bench.frame.contenders")
+local root = require("bench.frame.annotated")
+
+local options = { root = root, annotations = "coco.json" }
+
+return {
+  {
+    title = "pose, COCO training",
+    ours = contenders.stoker({ dataset = "pose", options = options, batch_size = 32 }),
+    peers = { contenders.python("PyTorch, OpenCV", "pose_opencv.py", { root .. "/coco.json" }) },
+    at_least = 4,
+  },
+}
