@@ -1,4 +1,4 @@
-local ffi = require("ffi")
+local files = require("spec.support.files")
 local stoker = require("stoker")
 local boxes, clip, keypoints, tensor = stoker.boxes, stoker.clip, stoker.keypoints, stoker.tensor
 
@@ -110,12 +110,25 @@ describe("a clip", function()
     )
   end)
 
-  it("writes through any strides", function()
-    local frames, target = numbered(4):arrange({ length = 2 }), tensor.zeros("float32", 2, 1, 2, 6)
-    local view = target:permute(1, 4, 2, 3)
-    assert.equal("clip", (frames:_describe(ffi.new("stk_array"))))
-    frames:_write(view._object.array)
-    assert.same({ 31, 32, 33, 41, 42, 43 }, target[2][1][2]:totable())
+  it("is written into a batch with its colours last, in either layout", function()
+    local folder = files.temporary_folder()
+    finally(function()
+      files.remove(folder)
+    end)
+    local script = files.write(
+      folder .. "/frames.lua",
+      [[
+      local stoker = require("stoker")
+      return { size = function() return 1 end, get = function()
+        local frames = stoker.clip({ stoker.image.new(1, 1, { 1, 2, 3 }), stoker.image.new(1, 1, { 4, 5, 6 }) })
+        return { stacked = frames:arrange({ length = 2 }), timed = frames:arrange({ length = 2, layout = "clip" }) }
+      end }]]
+    )
+    local loader = stoker.loader({ dataset = script, channels_last = true })
+    local _, batch = loader:run()()
+    loader:close()
+    assert.same({ { { 1, 2, 3, 4, 5, 6 } } }, batch.stacked[1][1]:totable())
+    assert.same({ { { { 1, 2, 3 } } }, { { { 4, 5, 6 } } } }, batch.timed[1][1]:totable())
   end)
 
   it("joins others and maps its frames", function()

@@ -7,9 +7,10 @@ const char *stk_kind_name(stk_kind kind) {
 }
 
 int stk_form_dimension(const stk_form *form, int stored) {
-    int channels = form->array.dims - 3;
+    /* A clip may have time between its channels and its rows. */
+    int channels = form->kind == STK_KIND_CLIP ? 1 : form->array.dims - 3;
     if (!form->channels_last || stored < channels) return stored;
-    return stored == channels + 2 ? channels : stored + 1;
+    return stored == form->array.dims - 1 ? channels : stored + 1;
 }
 
 int64_t stk_form_extent(const stk_form *form, int stored) {
