@@ -1,0 +1,171 @@
+/* The pool, counted objects, string lists, random streams, and reading files. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/memory.h"
+#include "core/pool.h"
+#include "core/random.h"
+#include "core/strings.h"
+
+enum { MIB = 1 << 20 };
+
+static stk_pool_usage usage(void) {
+    stk_pool_usage now;
+    stk_pool_measure(&now);
+    return now;
+}
+
+static void pool_stays_bounded_as_sizes_change(void **state) {
+    (void)state;
+    stk_random random;
+    stk_random_start(&random, 1, 0, 0, 0);
+    stk_block *held[4] = {0};
+    for (size_t round = 0; round < 2000; round++) {
+        size_t size = 1 + stk_random_bits(&random) % ((size_t)MIB << round % 5);
+        stk_block **slot = &held[round % STK_COUNT(held)];
+        stk_pool_give(*slot);
+        *slot = stk_pool_take(size);
+        assert_true((*slot)->capacity >= size && (*slot)->capacity <= size + size / 4);
+        assert_int_equal((uintptr_t)(*slot)->data % 64, 0);
+        assert_true(usage().used_bytes + usage().idle_bytes <= (size_t)80 * MIB);
+    }
+    for (size_t i = 0; i < STK_COUNT(held); i++) stk_pool_give(held[i]);
+    stk_pool_trim();
+    assert_int_equal(usage().used_bytes + usage().idle_bytes, 0);
+}
+
+static void *churn(void *shared) {
+    uint8_t mark = (uint8_t)gettid();
+    for (size_t round = 0; round < 2000; round++) {
+        stk_buffer *own = stk_buffer_new((64 << 10) + round % 3 * 50000);
+        memset(own->data, mark, 4096);
+        stk_release(stk_retain(shared));
+        bool intact = own->data[round] == mark;
+        stk_release(own);
+        if (!intact) return shared;
+    }
+    return NULL;
+}
+
+static void count_call(void *calls) { ++*(int *)calls; }
+
+static void threads_share_the_pool_and_objects(void **state) {
+    (void)state;
+    int given_back = 0;
+    stk_buffer *shared = stk_buffer_borrow(NULL, 0, count_call, &given_back);
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, churn, shared), 0);
+    for (int i = 0; i < 4; i++) {
+        void *failure = NULL;
+        pthread_join(threads[i], &failure);
+        assert_null(failure);
+    }
+    assert_int_equal(given_back, 0);
+    stk_release(shared);
+    assert_int_equal(given_back, 1);
+    assert_int_equal(usage().used_bytes, 0);
+}
+
+static void impossible_sizes_are_errors(void **state) {
+    (void)state;
+    size_t size = 0;
+    assert_false(stk_multiply_sizes(SIZE_MAX / 2, 3, &size));
+    assert_false(stk_add_sizes(SIZE_MAX, 2, &size));
+    assert_null(stk_allocate(SIZE_MAX / 8, 16));
+    assert_null(stk_buffer_new(SIZE_MAX - 8));
+    assert_int_equal(stk_last_error()->kind, STK_EXHAUSTED);
+}
+
+static void strings_survive_failed_allocations(void **state) {
+    (void)state;
+    stk_strings *strings = stk_strings_new();
+    char text[16];
+    int failures = 0;
+    for (int i = 0; i < 300; i++) {
+        size_t length = (size_t)snprintf(text, sizeof text, "%d", i);
+        stk_fail_allocation_after(0);
+        bool appended = stk_strings_append(strings, text, length);
+        stk_fail_allocation_after(-1);
+        failures += !appended;
+        assert_true(appended || stk_strings_append(strings, text, length));
+    }
+    assert_true(failures > 0);
+    assert_int_equal(strings->count, 300);
+    for (int i = 0; i < 300; i++) {
+        assert_int_equal(stk_strings_length(strings, i), snprintf(text, sizeof text, "%d", i));
+        assert_string_equal(stk_strings_text(strings, i), text);
+    }
+    stk_release(strings);
+}
+
+static void streams_are_splitmix64_and_depend_on_every_key(void **state) {
+    (void)state;
+    stk_random random = {.state = 0}; /* The generator's published first outputs. */
+    assert_int_equal(stk_random_bits(&random), 0xE220A8397B1DCDAF);
+    assert_int_equal(stk_random_bits(&random), 0x6E789E6AA1B965F4);
+    uint64_t firsts[81];
+    for (int keys = 0; keys < 81; keys++) {
+        stk_random_start(&random, keys % 3, keys / 3 % 3, keys / 9 % 3, keys / 27);
+        firsts[keys] = stk_random_bits(&random);
+        for (int other = 0; other < keys; other++)
+            assert_int_not_equal(firsts[other], firsts[keys]);
+    }
+}
+
+static void expect_bad_file(const stk_buffer *result, const char *path, const char *cause) {
+    assert_null(result);
+    assert_int_equal(stk_last_error()->kind, STK_BAD_DATA);
+    assert_string_equal(stk_last_error()->file, path);
+    assert_non_null(strstr(stk_last_error()->cause, cause));
+}
+
+static void file_errors_name_the_file_and_cause(void **state) {
+    (void)state;
+    char folder[] = "/tmp/stoker-core-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/%%s", folder);
+    expect_bad_file(stk_file_read(folder), folder, "is a folder");
+    expect_bad_file(stk_file_read(path), path, "No such file");
+    assert_int_equal(mkfifo(path, 0600), 0);
+    expect_bad_file(stk_file_read(path), path, "is a FIFO");
+    unlink(path);
+    assert_int_equal(symlink(path, path), 0);
+    expect_bad_file(stk_file_read(path), path, "symbolic links");
+    unlink(path);
+
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    assert_int_equal(write(descriptor, "abcdef", 6), 6);
+    stk_buffer *middle = stk_file_read_range(descriptor, path, 2, 3);
+    assert_memory_equal(middle->data, "cde", 3);
+    stk_release(middle);
+    expect_bad_file(stk_file_read_range(descriptor, path, 4, 3), path, "truncated");
+    close(descriptor);
+    unlink(path);
+    rmdir(folder);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pool_stays_bounded_as_sizes_change),
+        cmocka_unit_test(threads_share_the_pool_and_objects),
+        cmocka_unit_test(impossible_sizes_are_errors),
+        cmocka_unit_test(strings_survive_failed_allocations),
+        cmocka_unit_test(streams_are_splitmix64_and_depend_on_every_key),
+        cmocka_unit_test(file_errors_name_the_file_and_cause),
+    };
+    return cmocka_run_group_tests_name("core", tests, NULL, NULL);
+}
