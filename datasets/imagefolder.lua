@@ -38,6 +38,12 @@ function ImageFolder:get(i)
 end
 
 ---@param i integer
+---@return string
+function ImageFolder:will_read(i)
+  return self.paths[i]
+end
+
+---@param i integer
 ---@return integer width, integer height
 function ImageFolder:image_size(i)
   return stoker.image.size(self.paths[i], self.decoding)

@@ -62,6 +62,12 @@ function Shards:get(i)
 end
 
 ---@param i integer
+---@return string path, integer offset, integer size
+function Shards:will_read(i)
+  return tar.locate(self.index, i)
+end
+
+---@param i integer
 ---@return integer width, integer height
 function Shards:image_size(i)
   local image = tar.image(self.index, i, self.options.image, self.decoding)

@@ -10,19 +10,20 @@ local files = {}
 local SLASH = ("/"):byte()
 
 ---Joins paths with slashes. An absolute one discards those before it, and empty ones are passed over.
+---@param folder string
+---@param name string
 ---@param ... string
 ---@return string
-function files.join(...)
-  local joined = ""
-  for i = 1, select("#", ...) do
-    local part = check.path((select(i, ...)), "files.join: each part")
-    if joined == "" or part:byte(1) == SLASH then
-      joined = part
-    elseif part ~= "" then
-      joined = joined .. (joined:byte(-1) == SLASH and "" or "/") .. part
-    end
+function files.join(folder, name, ...)
+  check.path(folder, "files.join: each part")
+  check.path(name, "files.join: each part")
+  local joined
+  if folder == "" or name:byte(1) == SLASH then
+    joined = name
+  else
+    joined = folder .. ((name == "" or folder:byte(-1) == SLASH) and "" or "/") .. name
   end
-  return joined
+  return select("#", ...) > 0 and files.join(joined, ...) or joined
 end
 
 ---@param path string

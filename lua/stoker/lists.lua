@@ -36,25 +36,33 @@ local function is_blank(code)
   return code == SPACE or code == TAB
 end
 
+---@param line string
+---@return string
+local function trimmed(line)
+  if is_blank(byte(line, 1)) or is_blank(byte(line, -1)) then
+    return line:match("^.*[^ \t]", find(line, "[^ \t]")) or ""
+  end
+  return line
+end
+
 ---@param text string
 ---@return fun(): integer?, string?
 local function trimmed_lines(text)
   local position, number = 1, 0
-  return function()
-    while position <= #text do
-      local first, last = position, (find(text, "\n", position, true) or #text + 1) - 1
-      position, number = last + 2, number + 1
-      while is_blank(byte(text, first)) do
-        first = first + 1
-      end
-      while last >= first and is_blank(byte(text, last)) do
-        last = last - 1
-      end
-      if first <= last then
-        return number, sub(text, first, last)
-      end
+  -- A tail call, since a loop here would keep the caller's loop from being compiled.
+  local function next_line()
+    if position > #text then
+      return nil
     end
+    local ending = find(text, "\n", position, true) or #text + 1
+    local line = trimmed(sub(text, position, ending - 1))
+    position, number = ending + 1, number + 1
+    if line == "" then
+      return next_line()
+    end
+    return number, line
   end
+  return next_line
 end
 
 ---Iterates over the lines that are not blank, giving each one's number and its trimmed text.

@@ -171,6 +171,19 @@ function tar.extensions(index, i)
   return extensions
 end
 
+---Where sample i's members lie, as a script's `will_read` gives it.
+---@param index stoker.TarIndex
+---@param i integer
+---@return string path
+---@return integer offset
+---@return integer size
+function tar.locate(index, i)
+  local first, last = members_of(index, i, "tar.locate")
+  local columns = index._columns
+  local offset = columns.offsets[first]
+  return index.paths[columns.archives[i]], offset, math.max(1, columns.offsets[last] + columns.sizes[last] - offset)
+end
+
 ---@param index stoker.TarIndex
 ---@param i integer
 ---@return string

@@ -1,6 +1,5 @@
 #include "storage/parallel.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 #include "core/error.h"
@@ -10,13 +9,26 @@
 enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
 
 typedef struct {
-    stk_task task;
+    stk_disk_task task;
     void *context;
     int64_t first, deadline;
     pthread_mutex_t lock; /* Guards the rest. */
     int64_t next, end;    /* A failure moves `end` back to its index. */
     stk_error error;
 } crew;
+
+bool stk_start_disk_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return false;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
 
 static bool claim(crew *work, int64_t *index) {
     pthread_mutex_lock(&work->lock);
@@ -41,23 +53,7 @@ static void *run_tasks(void *argument) {
     return NULL;
 }
 
-/* Starts as many as the system allows, which may be none. Signals stay with the host's threads. */
-static int start_threads(pthread_t *threads, int wanted, crew *work) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return 0;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int started = 0;
-    while (started < wanted && pthread_create(&threads[started], &attributes, run_tasks, work) == 0)
-        started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
-bool stk_run_some_tasks(stk_task task, void *context, int64_t *next, int64_t end) {
+bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end) {
     crew work = {.task = task,
                  .context = context,
                  .first = *next,
@@ -66,8 +62,10 @@ bool stk_run_some_tasks(stk_task task, void *context, int64_t *next, int64_t end
                  .next = *next,
                  .end = end};
     pthread_t threads[MOST_THREADS];
-    int started = start_threads(threads, (int)STK_MIN(end - *next, MOST_THREADS) - 1, &work);
-    run_tasks(&work);
+    int started = 0, wanted = (int)STK_MIN(end - *next, MOST_THREADS) - 1;
+    while (started < wanted && stk_start_disk_thread(&threads[started], run_tasks, &work))
+        started++;
+    run_tasks(&work); /* Enough by itself, if no thread could start. */
     for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
     pthread_mutex_destroy(&work.lock);
     if (work.end < end) {

@@ -2,14 +2,19 @@
 #ifndef STK_STORAGE_PARALLEL_H
 #define STK_STORAGE_PARALLEL_H
 
+#include <pthread.h>
+
 #include "core/base.h"
 
+/* As pthread_create, with a small stack. Signals stay with the host's threads. */
+bool stk_start_disk_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
 /* Returns false after recording an error. */
-typedef bool (*stk_task)(void *context, int64_t index);
+typedef bool (*stk_disk_task)(void *context, int64_t index);
 
 /* Runs tasks from *next up to `end` on several threads, and moves *next past those that it ran.
  * It starts none after a fifth of a second, so that the caller can notice Ctrl-C and call again.
  * If tasks fail, the error is that of the first by index, whatever the timing. */
-bool stk_run_some_tasks(stk_task task, void *context, int64_t *next, int64_t end);
+bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end);
 
 #endif
