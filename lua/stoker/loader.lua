@@ -3,6 +3,7 @@
 local C = require("stoker.internal.runtime")
 local Ledger = require("stoker.internal.loader.ledger")
 local Prefetch = require("stoker.internal.loader.prefetch")
+local ReadAhead = require("stoker.internal.loader.read_ahead")
 local Workers = require("stoker.internal.loader.workers")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
@@ -99,7 +100,9 @@ local function start(self, size)
     )
   end
   self._schedule = schedule
-  self._prefetch = Prefetch.new(workers, schedule, settings.threads > 0 and settings.prefetch or 0)
+  local depth = settings.threads > 0 and settings.prefetch or 0
+  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings.seed) or nil
+  self._prefetch = Prefetch.new(workers, schedule, depth, read_ahead)
 end
 
 ---@param given stoker.LoaderSettings

@@ -118,7 +118,7 @@ return {
     shuffle = { type = "boolean", default = false, help = "mix the classes, for readers that stream" },
     seed = { type = "integer", default = 0, help = "for --shuffle" },
     threads = { type = "integer", min = 0, help = "workers, by default one a CPU" },
-    on_error = { one_of = { "raise", "skip" }, default = "raise", help = "what to do about a file that cannot be read" },
+    on_error = { one_of = { "raise", "skip" }, default = "raise", help = "what to do about a bad file" },
     allow_empty = { type = "boolean", default = false, help = "accept a class without images" },
     set = { type = "string", repeatable = true, value_name = "root=FOLDER", help = "with imagefolder for FOLDER" },
   },

@@ -12,6 +12,7 @@ local C = require("stoker.internal.runtime")
 ---@field private _workers stoker.internal.Workers
 ---@field private _schedule stoker.internal.Schedule
 ---@field private _depth integer
+---@field private _read_ahead stoker.internal.ReadAhead?
 ---@field private _pending stoker.internal.Pending[] oldest first
 ---@field private _run stoker.internal.Run? the one that is being submitted
 ---@field private _submitted integer of its batches
@@ -21,12 +22,17 @@ Prefetch.__index = Prefetch
 ---@param workers stoker.internal.Workers
 ---@param schedule stoker.internal.Schedule
 ---@param depth integer how many batches to make ahead of the consumer; may be 0
+---@param read_ahead stoker.internal.ReadAhead?
 ---@return stoker.internal.Prefetch
-function Prefetch.new(workers, schedule, depth)
-  return setmetatable(
-    { _workers = workers, _schedule = schedule, _depth = depth, _pending = {}, _submitted = 0 },
-    Prefetch
-  )
+function Prefetch.new(workers, schedule, depth, read_ahead)
+  return setmetatable({
+    _workers = workers,
+    _schedule = schedule,
+    _depth = depth,
+    _read_ahead = read_ahead,
+    _pending = {},
+    _submitted = 0,
+  }, Prefetch)
 end
 
 ---@private
@@ -38,6 +44,9 @@ function Prefetch:_fill_to(count)
     if self._submitted < run.count then
       local k = self._submitted + 1
       local planned = run:batch(k)
+      if self._read_ahead then
+        self._read_ahead:announce(planned)
+      end
       pending[#pending + 1] =
         { run = run, k = k, planned = planned, job = self._workers:submit(C.STK_TASK_GET, planned) }
       self._submitted = k

@@ -38,8 +38,11 @@ end
 ---@return boolean
 function ReadAhead:_is_worthwhile(count)
   if self._samples >= SAMPLES_PER_MEASURE then
-    local seconds = self._workers:usage().seconds.read
-    if seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
+    local usage = self._workers:usage()
+    local seconds = usage.seconds.read
+    if usage.cache and usage.cache.hits > 0 then
+      self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
+    elseif seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
       self._credit = CREDIT
     end
     self._samples, self._read_seconds = 0, seconds

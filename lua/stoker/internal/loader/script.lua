@@ -23,6 +23,7 @@ local script = {}
 ---@field get fun(self: stoker.Dataset, index: integer, ctx: stoker.SampleContext): table
 ---@field preprocess? fun(self: stoker.Dataset): (fun(sample: table, ctx: stoker.SampleContext): table)?
 ---@field image_size? fun(self: stoker.Dataset, index: integer): integer, integer
+---@field will_read? fun(self: stoker.Dataset, index: integer): (string|string[])?, integer?, integer?
 ---@field finish? fun(self: stoker.Dataset, batch: table, info: stoker.BatchInfo): table?
 ---@field [string] any
 
@@ -31,7 +32,7 @@ local script = {}
 ---@field size any under multi-scale
 
 local BUNDLED = { "cifar", "detection", "imagefolder", "matting", "mnist", "multipose", "pose", "shards", "video" }
-local METHODS = { "init", "size", "get", "preprocess", "image_size", "finish" }
+local METHODS = { "init", "size", "get", "preprocess", "image_size", "will_read", "finish" }
 local IS_REQUIRED = { size = true, get = true }
 
 ---@param name string
