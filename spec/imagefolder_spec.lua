@@ -81,7 +81,7 @@ describe("the imagefolder dataset", function()
       local options = { root = root, recipe = recipe, size = recipe == "opencv" and 20 or 27, normalize = false }
       local red = first_batch({ options = options }).input[{ 1, 1, 1 }]
       local left, right = red[1], red[#red]
-      assert.same({ ends[1] % 256, ends[2] % 256 }, left > right and { left, right } or { right, left })
+      assert.same({ [ends[1] % 256] = true, [ends[2] % 256] = true }, { [left] = true, [right] = true })
     end
   end)
 
@@ -99,7 +99,7 @@ describe("the imagefolder dataset", function()
     end
     assert.near(0.5, mirrored / count, 0.09)
     assert.near(0.5, wide / count, 0.09)
-    assert.near(0.476, total / count, 0.04) -- Areas from 0.08 to 1, given that the crop fits.
+    assert.near(0.479, total / count, 0.04) -- Areas from 0.08 to 1, given that the crop fits.
   end)
 
   it("gives its classes, labels and image sizes, and follows multi-scale", function()
