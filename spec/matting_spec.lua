@@ -16,13 +16,12 @@ local function first_batch(split, options, settings)
   return batch
 end
 
-local function expect_recorded(prefix, slot, sample, excused)
+local function expect_recorded(prefix, slot, sample)
   for key, tolerance in pairs({ input = 0.006, mask = 0, rho = 0.006, flow = 0.006, trimap = sample.trimap and 0 }) do
     local expected =
       stoker.npy.load(("%sbatches/%s_%s.npy"):format(FIXTURES, prefix, key == "input" and key or key .. "s"))
     local largest, over = pixels.difference(expected[slot], sample[key], tolerance)
-    local allowed = tolerance > 0 and excused or 0
-    assert(over <= allowed, ("%s of sample %d: %d values differ, by up to %g"):format(key, slot, over, largest))
+    assert(over == 0, ("%s of sample %d: %d values differ, by up to %g"):format(key, slot, over, largest))
   end
 end
 
@@ -127,12 +126,7 @@ describe("matting, beside the Torch7 loader,", function()
         install(replaying(draws))
         local sample = loader:dataset():get(draws.index)
         assert.equal(0, #draws)
-        expect_recorded(
-          name == "train28" and "train28_epoch" .. draws.epoch or name,
-          draws.slot,
-          sample,
-          recording.excused
-        )
+        expect_recorded(name == "train28" and "train28_epoch" .. draws.epoch or name, draws.slot, sample)
       end
     end)
   end

@@ -39,8 +39,7 @@ describe("resampling", function()
     assert.same({ 5000, 42768 }, (pixels.numbers(row)))
   end)
 
-  -- OpenCV rounds positions to 1/32 of a pixel, which moves noise by a few levels. Pillow's nearest
-  -- adds up 16-bit fractions, so a pixel or two that lie on a boundary fall on its other side.
+  -- OpenCV rounds positions to 1/32 of a pixel, which moves noise by a few levels.
   for filter, levels in pairs({ bilinear = 1, bicubic = 1, nearest = 0, opencv_bilinear = 7, opencv_bicubic = 9 }) do
     it("warps as the original " .. filter, function()
       local warped = source:warp(
@@ -49,8 +48,7 @@ describe("resampling", function()
         37,
         { filter = filter, fill = { 9, 99, 199 } }
       )
-      local _, over = pixels.difference(reference(filter .. "_warp"), warped, levels)
-      assert.is_true(over <= (filter == "nearest" and 6 or 0), over .. " values differ")
+      pixels.assert_close(reference(filter .. "_warp"), warped, levels)
     end)
   end
 
