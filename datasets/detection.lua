@@ -4,6 +4,8 @@ local stoker = require("stoker")
 local annotations, geometry, random = stoker.annotations, stoker.geometry, stoker.random
 local join = stoker.files.join
 
+local CENTRED_BOXES = { as = "boxes", format = "cxcywh" }
+
 local Detection = {
   accepts = {
     root = { type = "path", required = true, help = "the folder that the other paths are relative to" },
@@ -22,7 +24,15 @@ local Detection = {
     keep_crowds = { type = "boolean", default = true, help = "COCO: keep the boxes of crowds" },
     label_base = { one_of = { 0, 1 }, default = 1, help = "the number of the first class" },
   },
-  fields = { labels = { collate = "concat" } },
+  fields = {
+    labels = {
+      collate = "concat",
+      preview = { as = "boxes", format = "cxcywh", relative = true, column = 3, label = 2 },
+    },
+    boxes_8 = { preview = CENTRED_BOXES },
+    boxes_16 = { preview = CENTRED_BOXES },
+    boxes_32 = { preview = CENTRED_BOXES },
+  },
 }
 
 local GREY = 128 / 255

@@ -16,6 +16,16 @@ local Multipose = {
     unrotated_center = { type = "boolean", default = false, help = "centre as the original loader did" },
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
   },
+  fields = {
+    images = { preview = { order = "bgr" } },
+    joints = { preview = { edges = stoker.skeletons.mix.limbs } },
+    labels = {
+      preview = {
+        { as = "heatmaps", select = { 1, { 1, 15 } }, title = "heatmaps" },
+        { as = "limbs", select = { 1, { 16, 57 } }, step = 3, title = "limbs" },
+      },
+    },
+  },
 }
 
 local WIDTH, HEIGHT, STRIDE, GREY = 832, 512, 4, 128
