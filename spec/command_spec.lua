@@ -39,7 +39,7 @@ describe("the stoker command", function()
 
   it("has help with an example for every command, and a dataset's options", function()
     local overview = run(0, "--help")
-    for _, name in ipairs({ "new", "preview", "check", "bench", "dump" }) do
+    for _, name in ipairs({ "new", "preview", "check", "bench", "dump", "pack" }) do
       assert.matches("\n  " .. name .. " ", overview)
       assert.matches("Example:\n  stoker " .. name, run(0, name, "--help"))
     end

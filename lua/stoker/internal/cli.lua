@@ -15,10 +15,7 @@ local cli = {}
 ---@field run fun(flags: table<string, any>, positionals: string[]): integer? the exit code
 ---@field more_help? fun(positionals: string[]): string? what the positionals add to `--help`
 
-local NAMES = {}
-for _, name in ipairs({ "new", "preview", "check", "bench", "dump", "pack" }) do
-  NAMES[#NAMES + 1] = package.searchpath("stoker.internal.cli." .. name, package.path) and name or nil
-end
+local NAMES = { "new", "preview", "check", "bench", "dump", "pack" }
 
 local FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 

@@ -42,7 +42,7 @@ end
 ---@param value number?
 ---@return string
 local function figure(value)
-  return value and ("%.5g"):format(value) or "-"
+  return value and (value % 1 == 0 and "%.15g" or "%.5g"):format(value) or "-"
 end
 
 ---@param field table
@@ -133,7 +133,7 @@ function findings.text(report)
       lines[#lines + 1] = ('\n"%s" varies in shape, so larger batches need a resize, or "pad" in fields.'):format(name)
     end
     if field.counts then
-      lines[#lines + 1] = ("\n%s of each class in %s:"):format(field.kind == "mask" and "Pixels" or "Count", name)
+      lines[#lines + 1] = ("\n%s of each value in %s:"):format(field.kind == "mask" and "Pixels" or "Count", name)
       add_table(lines, count_rows(field.counts))
     end
   end
