@@ -4,7 +4,7 @@
 
 local stoker = require("stoker")
 
-local folder = arg[1] or "build/demo"
+local folder = arg[1] or "build/glass"
 local brief = os.getenv("STOKER_EXAMPLE_BRIEF") == "1"
 
 ---@param batch table<string, any>
