@@ -10,6 +10,12 @@ local schema = require("stoker.internal.schema")
 local boxes = {}
 
 ---@class stoker.Boxes: stoker.internal.Coordinates
+---@field crop fun(self: self, x: integer, y: integer, width: integer, height: integer): stoker.Boxes
+---@field resize fun(self: self, width: integer, height: integer): stoker.Boxes
+---@field hflip fun(self: self): stoker.Boxes
+---@field vflip fun(self: self): stoker.Boxes
+---@field pad fun(self: self, left: integer, top: integer, right: integer, bottom: integer): stoker.Boxes
+---@field warp fun(self: self, matrix: number[], width: integer, height: integer): stoker.Boxes
 local Boxes = coordinates.class("boxes")
 
 local OPTIONS = { columns = { type = "integer", min = 4, max = 2 ^ 16 } }

@@ -11,6 +11,12 @@ local schema = require("stoker.internal.schema")
 local keypoints = {}
 
 ---@class stoker.Keypoints: stoker.internal.Coordinates
+---@field crop fun(self: self, x: integer, y: integer, width: integer, height: integer): stoker.Keypoints
+---@field resize fun(self: self, width: integer, height: integer): stoker.Keypoints
+---@field hflip fun(self: self): stoker.Keypoints
+---@field vflip fun(self: self): stoker.Keypoints
+---@field pad fun(self: self, left: integer, top: integer, right: integer, bottom: integer): stoker.Keypoints
+---@field warp fun(self: self, matrix: number[], width: integer, height: integer): stoker.Keypoints
 local Keypoints = coordinates.class("keypoints")
 
 local OPTIONS = { pairs = { type = "table" } }

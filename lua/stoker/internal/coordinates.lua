@@ -112,7 +112,7 @@ end
 ---@param y integer
 ---@param width integer
 ---@param height integer
----@return self
+---@return any
 function Coordinates:crop(x, y, width, height)
   check.integer(width, "crop: the width", 1, self._width)
   check.integer(height, "crop: the height", 1, self._height)
@@ -123,19 +123,19 @@ end
 
 ---@param width integer
 ---@param height integer
----@return self
+---@return any
 function Coordinates:resize(width, height)
   coordinates.side(width, "resize: the width")
   coordinates.side(height, "resize: the height")
   return moved(self, { width / self._width, 0, 0, 0, height / self._height, 0 }, width, height)
 end
 
----@return self
+---@return any
 function Coordinates:hflip()
   return moved(self, { -1, 0, self._width, 0, 1, 0 }, self._width, self._height)
 end
 
----@return self
+---@return any
 function Coordinates:vflip()
   return moved(self, { 1, 0, 0, 0, -1, self._height }, self._width, self._height)
 end
@@ -144,7 +144,7 @@ end
 ---@param top integer
 ---@param right integer
 ---@param bottom integer
----@return self
+---@return any
 function Coordinates:pad(left, top, right, bottom)
   local width = self._width + check.integer(left, "pad: left", 0) + check.integer(right, "pad: right", 0)
   local height = self._height + check.integer(top, "pad: top", 0) + check.integer(bottom, "pad: bottom", 0)
@@ -156,7 +156,7 @@ end
 ---@param matrix number[] { a, b, c, d, e, f }: (x, y) lands at (a x + b y + c, d x + e y + f)
 ---@param width integer
 ---@param height integer
----@return self
+---@return any
 function Coordinates:warp(matrix, width, height)
   if type(matrix) ~= "table" or #matrix ~= 6 then
     check.fail(matrix, "warp: the matrix", "a list of 6 numbers")
@@ -168,7 +168,7 @@ function Coordinates:warp(matrix, width, height)
 end
 
 ---Coordinates are plain Lua data, so they outlive their sample anyway.
----@return self
+---@return any
 function Coordinates:keep()
   return self
 end
