@@ -153,7 +153,7 @@ static void write_run(const pixel_run *run, const stk_picture *picture, stk_plan
 /* The general path, which defines the result: `count` pixels of `row`, from pixel `first`. */
 static bool convert_row(const stk_picture *picture, const stk_packing *packing, const uint8_t *row,
                         int first, int count, stk_planes out) {
-    pixel_run run;
+    pixel_run run = {0};
     for (int x = 0; x < count; x += RUN_LENGTH) {
         run.length = STK_MIN(count - x, RUN_LENGTH);
         unpack(&run, packing, row, first + x);

@@ -76,11 +76,11 @@ function crops.MultiScaleCrop(size, ...)
   end)
 end
 
----@alias stoker.internal.View { [1]: integer, [2]: integer, mirrored: boolean? } top and left
+---@alias stoker.internal.FixedView { [1]: integer, [2]: integer, mirrored: boolean? } top and left
 
 ---@param value any
 ---@param name string
----@param views stoker.internal.View[]
+---@param views stoker.internal.FixedView[]
 ---@param w integer
 ---@param h integer
 ---@return stoker.Clip
@@ -97,7 +97,7 @@ local function join_views(value, name, views, w, h)
 end
 
 ---@param name string
----@param list_views fun(down: integer, across: integer): stoker.internal.View[] from the slack
+---@param list_views fun(down: integer, across: integer): stoker.internal.FixedView[] from the slack
 ---@param ... any
 ---@return stoker.Transform
 local function fixed_crops(name, list_views, ...)
