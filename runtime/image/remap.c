@@ -10,7 +10,8 @@ typedef struct {
     int start, length, direction;
 } run;
 
-enum { SHORTEST_RUN = 16 };
+/* Below this, a call for each row costs more than gathering. */
+enum { SHORTEST_RUN = 48 };
 
 static void find_span(const int *indices, int count, int *first, int *length) {
     int least = indices[0], greatest = indices[0];
@@ -47,25 +48,23 @@ static int find_runs(run *runs, const int *columns, int width) {
     return count;
 }
 
-/* Copies one run for every row of a plane. `in` begins at `needed`. */
-static void copy_run(const stk_remap *remap, run part, stk_rect region, stk_rect needed,
-                     stk_planes out, stk_planes in) {
-    stk_storage storage = stk_storage_of(remap->node.image.dtype);
-    ptrdiff_t size = stk_pixel_size(remap->node.image.dtype);
-    const int *columns = remap->columns + region.x + part.start;
-    ptrdiff_t least = (columns[part.direction < 0 ? part.length - 1 : 0] - needed.x) * size;
-    for (int y = 0; y < region.height; y++) {
-        uint8_t *restrict to = (uint8_t *)stk_row(out, 0, y) + part.start * size;
-        const uint8_t *from = stk_row(in, 0, remap->rows[region.y + y] - needed.y);
-        if (part.direction > 0) {
-            memcpy(to, from + least, (size_t)(part.length * size));
-        } else if (part.direction < 0) {
-            stk_kernel.reverse[storage](to, from + least, part.length);
-        } else if (storage == STK_BYTES) {
-            for (int x = 0; x < part.length; x++) to[x] = from[columns[x] - needed.x];
-        } else {
-            for (int x = 0; x < part.length; x++)
-                ((float *)to)[x] = ((const float *)from)[columns[x] - needed.x];
+static void copy_run(const stk_gather *part, int direction, stk_dtype dtype, stk_planes out) {
+    stk_storage storage = stk_storage_of(dtype);
+    if (direction == 0) {
+        stk_kernel.gather[storage](out, part);
+        return;
+    }
+    ptrdiff_t size = stk_pixel_size(dtype);
+    ptrdiff_t least = part->columns[direction < 0 ? part->width - 1 : 0] - part->available.x;
+    for (int channel = 0; channel < part->channels; channel++) {
+        for (int y = 0; y < part->height; y++) {
+            const uint8_t *row = stk_row(part->source, channel, part->rows[y] - part->available.y);
+            if (direction > 0) {
+                memcpy(stk_row(out, channel, y), row + least * size, (size_t)(part->width * size));
+            } else {
+                stk_kernel.reverse[storage](stk_row(out, channel, y), row + least * size,
+                                            part->width);
+            }
         }
     }
 }
@@ -77,10 +76,17 @@ static bool render_remap(stk_node *node, stk_rect region, stk_planes out) {
     run *runs = stk_scratch_take(2 * (region.width / SHORTEST_RUN) + 1, sizeof *runs);
     if (!runs || !stk_node_fetch(node->inputs[0], needed, &in)) return false;
     int run_count = find_runs(runs, remap->columns + region.x, region.width);
-    for (int channel = 0; channel < node->image.channels; channel++) {
-        stk_planes to = {stk_row(out, channel, 0), out.row_stride, 0};
-        stk_planes from = {stk_row(in, channel, 0), in.row_stride, 0};
-        for (int i = 0; i < run_count; i++) copy_run(remap, runs[i], region, needed, to, from);
+    for (int i = 0; i < run_count; i++) {
+        stk_gather part = {.source = in,
+                           .available = needed,
+                           .columns = remap->columns + region.x + runs[i].start,
+                           .rows = remap->rows + region.y,
+                           .width = runs[i].length,
+                           .height = region.height,
+                           .channels = node->image.channels};
+        stk_planes to = out;
+        to.data += (ptrdiff_t)runs[i].start * stk_pixel_size(node->image.dtype);
+        copy_run(&part, runs[i].direction, node->image.dtype, to);
     }
     return true;
 }
@@ -92,6 +98,18 @@ stk_remap *stk_remap_new(stk_image *image, int64_t width, int64_t height) {
     stk_remap *remap = stk_node_new(&step, sizeof *remap + tables, shape, STK_INPUTS(image));
     if (remap) remap->rows = remap->columns + width;
     return remap;
+}
+
+stk_image *stk_remap_finish(stk_remap *remap) {
+    stk_node *node = &remap->node, *input = node->inputs[0];
+    if (input->step != node->step || input->held) return &node->image;
+    const stk_remap *earlier = (const stk_remap *)input;
+    for (int x = 0; x < node->image.width; x++)
+        remap->columns[x] = earlier->columns[remap->columns[x]];
+    for (int y = 0; y < node->image.height; y++) remap->rows[y] = earlier->rows[remap->rows[y]];
+    node->inputs[0] = stk_retain(input->inputs[0]);
+    stk_release(input);
+    return &node->image;
 }
 
 int stk_border_index(int index, int length, stk_border border) {
@@ -110,7 +128,7 @@ stk_image *stk_image_flip(stk_image *image, bool horizontally, bool vertically) 
     if (!flip) return NULL;
     for (int x = 0; x < width; x++) flip->columns[x] = horizontally ? width - 1 - x : x;
     for (int y = 0; y < height; y++) flip->rows[y] = vertically ? height - 1 - y : y;
-    return &flip->node.image;
+    return stk_remap_finish(flip);
 }
 
 stk_image *stk_image_extend(stk_image *image, int left, int top, int right, int bottom,
@@ -126,5 +144,5 @@ stk_image *stk_image_extend(stk_image *image, int left, int top, int right, int 
         pad->columns[x] = stk_border_index(x - left, image->width, border);
     for (int y = 0; y < pad->node.image.height; y++)
         pad->rows[y] = stk_border_index(y - top, image->height, border);
-    return &pad->node.image;
+    return stk_remap_finish(pad);
 }

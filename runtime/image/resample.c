@@ -99,7 +99,7 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
         if (!remap) return NULL;
         stk_nearest_indices(remap->columns, across, filter);
         stk_nearest_indices(remap->rows, down, filter);
-        return &remap->node.image;
+        return stk_remap_finish(remap);
     }
     resample_node *self = new_resample(image, width, height);
     return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&

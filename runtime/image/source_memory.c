@@ -11,11 +11,22 @@ static stk_image *image_over(stk_buffer *buffer, const stk_array *array, stk_dty
     return stk_node_from_pixels(shape, buffer, pixels);
 }
 
+/* A small image out of a large shared tensor is rarely in the processor's cache. Asking for it now
+ * hides the wait behind the script's next steps. */
+static void prefetch_if_small(const stk_array *array) {
+    enum { CACHE_LINE = 64, SMALL = 8 << 10 };
+    int64_t size = stk_array_count(array) * (int64_t)stk_dtype_size(array->dtype);
+    if (size > SMALL || !stk_array_is_contiguous(array)) return;
+    for (int64_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch(array->data + at);
+}
+
 /* `owner` may be NULL. */
 static stk_image *image_from_array(const stk_array *array, stk_buffer *owner, stk_dtype dtype) {
     stk_dtype stored = dtype == STK_UINT8 ? STK_UINT8 : STK_FLOAT32;
-    if (owner && owner->read_only && array->dtype == stored && array->strides[2] == 1)
+    if (owner && owner->read_only && array->dtype == stored && array->strides[2] == 1) {
+        prefetch_if_small(array);
         return image_over(owner, array, dtype);
+    }
     stk_tensor *copy = stk_tensor_new(stored, 3, array->shape);
     if (!copy) return NULL;
     stk_array_copy(&copy->array, array);

@@ -34,6 +34,14 @@ typedef struct {
     float x0, y0, dx, dy;
 } stk_warp_row;
 
+/* Output pixel (x, y) is the source's (columns[x], rows[y]), which lies inside `available`. */
+typedef struct {
+    stk_planes source; /* Its first pixel is the corner of `available`. */
+    stk_rect available;
+    const int *columns, *rows;
+    int width, height, channels;
+} stk_gather;
+
 typedef struct {
     /* Per pixel. `out` may be the same row as an input of its own type. */
     void (*linear[STK_STORAGE_COUNT])(float *out, const void *in, float divisor, float scale,
@@ -56,6 +64,7 @@ typedef struct {
 
     /* Moving pixels. `out` overlaps no input. */
     void (*reverse[STK_STORAGE_COUNT])(void *out, const void *in, int count);
+    void (*gather[STK_STORAGE_COUNT])(stk_planes out, const stk_gather *gather);
     void (*transpose[STK_STORAGE_COUNT])(void *out, ptrdiff_t out_stride, const void *in,
                                          ptrdiff_t in_stride, int out_width, int out_height);
     /* Packs three rows, `stride` apart, of elements 1, 2 or 4 bytes wide; indexed by width / 2. */

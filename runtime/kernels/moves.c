@@ -4,6 +4,16 @@
     static void reverse_##name(void *out, const void *in, int count) {                             \
         for (int i = 0; i < count; i++) ((type *)out)[i] = ((const type *)in)[count - 1 - i];      \
     }                                                                                              \
+    void stk_gather_##name(stk_planes out, const stk_gather *gather) {                             \
+        const stk_gather g = *gather;                                                              \
+        for (int channel = 0; channel < g.channels; channel++) {                                   \
+            for (int y = 0; y < g.height; y++) {                                                   \
+                type *restrict to = stk_row(out, channel, y);                                      \
+                const type *from = stk_row(g.source, channel, g.rows[y] - g.available.y);          \
+                for (int x = 0; x < g.width; x++) to[x] = from[g.columns[x] - g.available.x];      \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
     void stk_transpose_##name(void *out, ptrdiff_t out_stride, const void *in,                     \
                               ptrdiff_t in_stride, int out_width, int out_height) {                \
         for (int x = 0; x < out_width; x++) {                                                      \
@@ -18,6 +28,8 @@ DEFINE_MOVES(floats, float)
 void stk_install_moves(stk_kernels *kernels) {
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;
+    kernels->gather[STK_BYTES] = stk_gather_bytes;
+    kernels->gather[STK_FLOATS] = stk_gather_floats;
     kernels->transpose[STK_BYTES] = stk_transpose_bytes;
     kernels->transpose[STK_FLOATS] = stk_transpose_floats;
 }

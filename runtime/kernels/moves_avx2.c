@@ -21,6 +21,42 @@ static void reverse_floats(void *restrict out, const void *restrict in, int coun
     for (int i = 0; i < count; i++) ((float *)out)[i] = ((const float *)in)[count - 1 - i];
 }
 
+/* Gathers 16 columns with one shuffle a row, if their sources lie within 16 bytes. */
+static bool shuffle_block(stk_planes out, stk_gather block) {
+    int first = block.available.x + block.available.width - 16, last = 0;
+    for (int i = 0; i < 16; i++) {
+        first = STK_MIN(first, block.columns[i]);
+        last = STK_MAX(last, block.columns[i]);
+    }
+    if (last - first >= 16) return false;
+    uint8_t offsets[16];
+    for (int i = 0; i < 16; i++) offsets[i] = (uint8_t)(block.columns[i] - first);
+    __m128i order = _mm_loadu_si128((const __m128i *)offsets);
+    block.source.data += first - block.available.x;
+    for (int channel = 0; channel < block.channels; channel++) {
+        for (int y = 0; y < block.height; y++) {
+            const void *from = stk_row(block.source, channel, block.rows[y] - block.available.y);
+            _mm_storeu_si128(stk_row(out, channel, y),
+                             _mm_shuffle_epi8(_mm_loadu_si128(from), order));
+        }
+    }
+    return true;
+}
+
+static void gather_bytes(stk_planes out, const stk_gather *gather) {
+    if (gather->width < 16 || gather->available.width < 16) {
+        stk_gather_bytes(out, gather);
+        return;
+    }
+    STK_EACH_BLOCK(x, 16, gather->width) {
+        stk_planes to = {out.data + x, out.row_stride, out.plane_stride};
+        stk_gather block = *gather;
+        block.columns += x;
+        block.width = 16;
+        if (!shuffle_block(to, block)) stk_gather_bytes(to, &block);
+    }
+}
+
 static inline void transpose_byte_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,
                                         ptrdiff_t in_stride) {
     __m128i pairs[4];
@@ -67,6 +103,7 @@ DEFINE_TRANSPOSE(floats, transpose_float_block, (ptrdiff_t)sizeof(float))
 void stk_install_moves_avx2(stk_kernels *kernels) {
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;
+    kernels->gather[STK_BYTES] = gather_bytes;
     kernels->transpose[STK_BYTES] = transpose_bytes;
     kernels->transpose[STK_FLOATS] = transpose_floats;
 }

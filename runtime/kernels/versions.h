@@ -12,6 +12,8 @@ void stk_install_pointwise_avx2(stk_kernels *kernels);
 void stk_install_moves_avx2(stk_kernels *kernels);
 void stk_install_resampling_avx2(stk_kernels *kernels);
 
+void stk_gather_bytes(stk_planes out, const stk_gather *gather);
+void stk_gather_floats(stk_planes out, const stk_gather *gather);
 void stk_transpose_bytes(void *out, ptrdiff_t out_stride, const void *in, ptrdiff_t in_stride,
                          int out_width, int out_height);
 void stk_transpose_floats(void *out, ptrdiff_t out_stride, const void *in, ptrdiff_t in_stride,

@@ -99,6 +99,16 @@ static void moves(const stk_kernels *k, canvas *out, int width, stk_storage stor
     k->transpose[storage](out->bytes[4], ROW_BYTES, in, ROW_BYTES, 1 + width % ROWS, 1 + below(20));
 }
 
+static void gathering(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    stk_rect available = {3, 5, 1 + below(WIDEST), 4};
+    int columns[WIDEST], rows[] = {8, 5, 5}, spread = 1 + below(STK_MIN(available.width, 20));
+    for (int x = 0; x < width; x++)
+        columns[x] = available.x + (available.width - spread) * (x / 32) / 2 + below(spread);
+    stk_planes in = {(uint8_t *)input_of(storage), ROW_BYTES, 4 * ROW_BYTES};
+    k->gather[storage]((stk_planes){out->bytes[0], ROW_BYTES, 3 * ROW_BYTES},
+                       &(stk_gather){in, available, columns, rows, width, 3, 2});
+}
+
 static void rows(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     k->weigh_rows[storage](out->floats[0], input_of(storage), ROW_BYTES, floats.floats[ROWS - 1],
                            1 + below(9), width);
@@ -150,6 +160,7 @@ int main(void) {
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
     const struct CMUnitTest tests[] = {TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
-                                       TRIAL(rows),      TRIAL(columns),   TRIAL(warps)};
+                                       TRIAL(gathering), TRIAL(rows),      TRIAL(columns),
+                                       TRIAL(warps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
