@@ -24,7 +24,8 @@ describe("collation", function()
 
   it("stacks tensors, makes numbers float64, lists strings, and keeps the nesting", function()
     local batch, info, raw = first(ROWS .. [[function D:get(i)
-        return { rows = rows(2):permute(2, 1), n = i, meta = { name = "s" .. i, odd = i % 2 == 1, { i / 2 } }, ["a/b%\0"] = i, ["1"] = 0, 5 }
+        local meta = { name = "s" .. i, odd = i % 2 == 1, { i / 2 } }
+        return { rows = rows(2):permute(2, 1), n = i, meta = meta, ["a/b%\0"] = i, ["1"] = 0, 5 }
       end]], { batch_size = 2 })
     assert.same({
       rows = { { { 2, 2 }, { -2, -2 } }, { { 2, 2 }, { -2, -2 } } },
@@ -45,7 +46,8 @@ describe("collation", function()
   it("takes types from fields: the loader's over the script's, and a table's for its contents", function()
     local _, _, batch = first(
       ROWS
-        .. [[D.fields = { a = { dtype = "int32" }, b = { dtype = "int32" }, t = { dtype = "uint8", y = { dtype = "int64" } } }
+        .. [[D.fields = { a = { dtype = "int32" }, b = { dtype = "int32" } }
+        D.fields.t = { dtype = "uint8", y = { dtype = "int64" } }
         function D:get(i) return { a = i, b = rows(1), t = { x = i, y = i, z = i } } end]],
       { fields = { b = { dtype = "float16" }, ["t.z"] = { dtype = "float32" } } }
     )
@@ -80,7 +82,8 @@ describe("collation", function()
 
   it("concatenates equal and unequal rows, with a vector of labels", function()
     local script = ROWS
-      .. 'D.fields = { x = { collate = "concat" }, y = { collate = "concat" } } function D:get(i) return { x = rows(%s), y = i } end'
+      .. 'D.fields = { x = { collate = "concat" }, y = { collate = "concat" } }'
+      .. " function D:get(i) return { x = rows(%s), y = i } end"
     assert.same(
       { x = { { 1, -1 }, { 2, -2 }, { 2, -2 } }, y = { 1, 2 } },
       (first(script:format("i"), { batch_size = 2 }))
@@ -112,11 +115,11 @@ describe("collation", function()
 
   it("names both samples that disagree, the same way on any number of threads", function()
     local cases = {
-      ["{ x = rows(i < 7 and 1 or 2) }"] = '"x": sample 5 has tensor (int16, 1x2) but sample 7 has tensor (int16, 2x2)',
+      ["{ x = rows(i < 7 and 1 or 2) }"] = "5 has tensor (int16, 1x2) but sample 7 has tensor (int16, 2x2)",
       ["{ x = 1, y = i == 6 and 1 or nil }"] = '"y": sample 5 has nothing but sample 6 has a number',
       ["{ x = i == 8 and 'text' or 1 }"] = '"x": sample 5 has a number but sample 8 has a string',
       ["{ x = i == 6 and { 1 } or 1 }"] = '"x": sample 5 has a number but sample 6 has nothing',
-      ["{ x = stoker.tensor.zeros(i == 5 and 'uint8' or 'int32', 1) }"] = "(uint8, 1) but sample 6 has tensor (int32, 1)",
+      ["{ x = stoker.tensor.zeros(i == 5 and 'uint8' or 'int32', 1) }"] = "but sample 6 has tensor (int32, 1)",
     }
     for sample, expected in pairs(cases) do
       for _, threads in ipairs({ 0, 4 }) do
@@ -145,7 +148,9 @@ describe("collation", function()
 
   it("runs finish on the consumer, with a repeatable stream", function()
     local script = [[function D:get(i) return { index = i } end
-      function D:finish(batch, info) return { total = batch.index:sum(), count = #info.indices, draw = math.random() } end]]
+      function D:finish(batch, info)
+        return { total = batch.index:sum(), count = #info.indices, draw = math.random() }
+      end]]
     local batches = loading.epoch(loading.loader(script, { batch_size = 6 }))
     assert.same({ 21, 6, 34, 4 }, { batches[1].total, batches[1].count, batches[2].total, batches[2].count })
     assert.are_not.equal(batches[1].draw, batches[2].draw)

@@ -5,7 +5,8 @@ local loading = require("spec.support.loading")
 local SPIN = "local x = 0 while true do x = x + 1 end"
 local SPINS_AT_3 = "function D:get(i) if i == 3 then " .. SPIN .. " end return { index = i } end"
 local SLOW = loading.SLEEP
-  .. "function D:size() return 1000 end function D:get(i) sleep(0.002) return { x = stoker.tensor.zeros('uint8', 99999) } end"
+  .. "function D:size() return 1000 end function D:get(i) sleep(0.002)"
+  .. " return { x = stoker.tensor.zeros('uint8', 99999) } end"
 
 local function run(script, program)
   return loading.program(script, program, { timeout = 30 })
@@ -17,7 +18,7 @@ describe("a loader never hangs:", function()
   it("a timeout names the stuck sample, and close returns", function()
     local output, code = run(
       SPINS_AT_3,
-      [[local loader = stoker.loader({ dataset = DATASET, threads = 2, timeout = 0.3, on_error = "skip", shuffle = false })
+      [[local loader = stoker.loader({ dataset = DATASET, threads = 2, timeout = 0.3, on_error = "skip", split = "" })
         print(pcall(function() for n in loader:run() do print(n) end end))
         loader:close()
         print("closed")]]
@@ -59,7 +60,7 @@ describe("a loader never hangs:", function()
             end
             return { index = i }
           end]],
-        ("for _ in stoker.loader({ dataset = DATASET, threads = %d, batch_size = 4, shuffle = false }):run() do end"):format(
+        ("for _ in stoker.loader({ dataset = DATASET, threads = %d, batch_size = 4, split = '' }):run() do end"):format(
           threads
         )
       )

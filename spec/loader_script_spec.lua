@@ -73,7 +73,8 @@ describe("a dataset script", function()
       end
       function D:get(i)
         local graph = self.graph.whole.whole
-        return { graph.a == graph.b, graph.a[true], graph.a[2.5], graph.a[3], self.names[1], self.helpers.double(i), initialised }
+        local a = graph.a
+        return { a == graph.b, a[true], a[2.5], a[3], self.names[1], self.helpers.double(i), initialised }
       end]]
     for threads = 0, 1 do
       local batch = loading.plain((loading.first(script, { threads = threads })))

@@ -213,7 +213,7 @@ describe("a loader", function()
         local before, draw = stoker.tensor.from({ 7 }, "int32"), math.random()
         local total = 0
         if self.options.inner then
-          inner = inner or stoker.loader({ dataset = self.options.inner, threads = self.options.threads, batch_size = 4 })
+          inner = inner or stoker.loader({ dataset = self.options.inner, threads = 0, batch_size = 4 })
           for _, batch in inner:run() do total = total + batch.one:sum() end
         end
         return { before = before, total = total, draws = { draw, math.random() } }
@@ -222,7 +222,7 @@ describe("a loader", function()
       function D:get() math.random() return { one = self.one + 0 } end]])
     local alone = loading.plain((loading.first(script, { batch_size = 3 })))
     for threads = 0, 1 do
-      local settings = { batch_size = 3, threads = threads, options = { inner = inner, threads = 0 } }
+      local settings = { batch_size = 3, threads = threads, options = { inner = inner } }
       local batch = loading.plain((loading.first(script, settings)))
       assert.same({ before = alone.before, total = { 10, 10, 10 }, draws = alone.draws }, batch)
     end

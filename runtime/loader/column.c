@@ -17,6 +17,8 @@ stk_column *stk_column_new(const char *key, const char *name, int64_t slots, boo
     if (!self) return NULL;
     pthread_mutex_init(&self->lock, NULL);
     stk_column *column = &self->column;
+    column->slots = slots;
+    column->pinned = pinned;
     column->key = stk_duplicate_text(key);
     column->name = stk_duplicate_text(name);
     column->cells = stk_allocate((size_t)slots, sizeof(stk_cell *));
@@ -24,13 +26,12 @@ stk_column *stk_column_new(const char *key, const char *name, int64_t slots, boo
         stk_column_free(column);
         return NULL;
     }
-    column->slots = slots;
-    column->pinned = pinned;
     return column;
 }
 
 void stk_column_free(stk_column *column) {
-    for (int64_t slot = 0; slot < column->slots; slot++) stk_column_clear(column, slot);
+    for (int64_t slot = 0; column->cells && slot < column->slots; slot++)
+        stk_column_clear(column, slot);
     stk_release(column->stack);
     stk_release(column->result);
     free(column->cells);

@@ -120,12 +120,9 @@ function Ledger:_summarize(seconds)
     total = total + seconds[stage.key]
     slowest = seconds[stage.key] > seconds[slowest.key] and stage or slowest
   end
-  return ("%s limits the rate: it takes %.0f%% of the loader's time, and the consumer waits %.0f%% of its own; %s."):format(
-    slowest.name,
-    100 * seconds[slowest.key] / total,
-    100 * waiting_share,
-    slowest.advice
-  )
+  local sentence = "%s limits the rate: it takes %.0f%% of the loader's time, "
+    .. "and the consumer waits %.0f%% of its own; %s."
+  return sentence:format(slowest.name, 100 * seconds[slowest.key] / total, 100 * waiting_share, slowest.advice)
 end
 
 ---@param usage stoker.internal.Usage

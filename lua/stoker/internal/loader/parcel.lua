@@ -176,7 +176,7 @@ end
 ---@return any
 function parcel.unpack(packed)
   local input = buffer.new()
-  input:set(packed.bytes.data, tonumber(packed.bytes.size))
+  input:set(packed.bytes.data, tonumber(packed.bytes.size) --[[@as integer]])
   return (read(input, input:decode(), packed, {}))
 end
 

@@ -35,7 +35,8 @@ local stream = require("stoker.internal.stream")
 ---@field private _setup stoker.internal.Setup
 ---@field private _dataset stoker.Dataset
 ---@field private _preprocess function?
----@field private _layouts table<integer, stoker.internal.Layout> by task
+---@field private _samples stoker.internal.Layout
+---@field private _sizes stoker.internal.Layout of what image_size returns
 ---@field private _slot integer the one that is running
 ---@field private _culprit function to name if a failure has no line of the script
 local Runner = {}
@@ -73,7 +74,8 @@ function Runner.new(workers, seat, on_caller)
     _setup = setup,
     _dataset = dataset,
     _preprocess = preprocess,
-    _layouts = { [C.STK_TASK_GET] = Layout.new(setup.collation), [C.STK_TASK_IMAGE_SIZE] = Layout.new(SIZE_COLLATION) },
+    _samples = Layout.new(setup.collation),
+    _sizes = Layout.new(SIZE_COLLATION),
   }, Runner)
 end
 
@@ -116,14 +118,14 @@ function Runner:_run_from(first)
   local job = seat.job
   local samples, epoch, is_get = job.samples, tonumber(job.epoch), job.task == C.STK_TASK_GET
   local size = job.size ~= nil and parcel.unpack(job.size) or nil
-  local layout, purpose = self._layouts[tonumber(job.task)], is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
+  local layout, purpose = is_get and self._samples or self._sizes, is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
   layout:begin(job)
   for slot = first, tonumber(seat.stop) - 1 do
     local index = tonumber(samples[slot].index) --[[@as integer]]
     if not C.stk_seat_begin(seat, index) then
       break
     end
-    self._slot = slot
+    self._slot = slot --[[@as integer]]
     C.stk_random_start(stream, seed, epoch, samples[slot].position, purpose)
     handles.begin_sample()
     layout:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))

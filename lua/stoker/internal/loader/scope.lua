@@ -5,7 +5,7 @@ local check = require("stoker.internal.check")
 local context = require("stoker.internal.context")
 local errors = require("stoker.internal.errors")
 local handles = require("stoker.internal.handles")
-local stream = require("stoker.internal.stream")
+local stream = require("stoker.internal.stream") --[[@as any]]
 
 local scope = {}
 

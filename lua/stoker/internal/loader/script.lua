@@ -110,7 +110,8 @@ function script.build(source, settings)
   end
   local options = settings.options or {}
   if dataset.accepts then
-    options = schema.apply(options, check.type(dataset.accepts, source.path .. ": accepts", "table"), source.name)
+    check.type(dataset.accepts, source.path .. ": accepts", "table")
+    options = schema.apply(options, dataset.accepts, source.name)
   end
   if dataset.init then
     scope.call({ settings.seed, 0, 0, scope.purposes.INIT }, dataset.init, dataset, options, settings.split)

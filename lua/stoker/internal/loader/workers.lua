@@ -89,15 +89,8 @@ function Workers:check_usable()
   end
 end
 
----@class stoker.internal.JobPlan
----@field epoch integer
----@field count integer
----@field indices integer[]
----@field positions integer[]
----@field size any
-
 ---@param task integer an stk_task
----@param plan stoker.internal.JobPlan
+---@param plan stoker.internal.PlannedBatch
 ---@return any job an stk_job, to be given to `discard`
 function Workers:submit(task, plan)
   local job = ffi.gc(errors.checked(C.stk_job_new(plan.count), "loader"), release) --[[@as any]]
