@@ -9,8 +9,8 @@
 /* Visits 0, step, 2 * step... below `count`, which is at least `step`. The last block is moved back
  * to end with the row, so it repeats a few pixels and needs no scalar tail. */
 #define STK_EACH_BLOCK(at, step, count)                                                            \
-    for (int at = 0, at##_next = 0; at##_next < (count);                                           \
-         at##_next += (step), at = STK_MIN(at##_next, (count) - (step)))
+    for (int(at) = 0, at##_next = 0; at##_next < (count);                                           \
+         at##_next += (step), (at) = STK_MIN(at##_next, (count) - (step)))
 
 static inline void stk_transpose_eight(__m256 rows[8]) {
     __m256 pairs[8], quads[8];

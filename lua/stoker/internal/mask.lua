@@ -167,7 +167,7 @@ function Mask:invert()
 end
 
 ---The smallest rectangle around the pixels that are not 0, or nil. This computes the mask.
----@return integer? x
+---@return integer x
 ---@return integer y
 ---@return integer width
 ---@return integer height
@@ -177,7 +177,7 @@ function Mask:bounding_box()
   errors.checked(C.stk_image_bounding_box(flags._object, box), "bounding_box")
   hold(flags)
   if box.width <= 0 or box.height <= 0 then
-    return nil ---@diagnostic disable-line: missing-return-value
+    return nil ---@diagnostic disable-line: missing-return-value, return-type-mismatch
   end
   return box.x, box.y, box.width, box.height
 end

@@ -10,7 +10,7 @@ local errors = require("stoker.internal.errors")
 local Image = base.methods
 
 ---A number, one for each channel, a mask, or an image of the same type with the same channels or one.
----@alias stoker.Operand stoker.Image|stoker.Mask|number|number[]
+---@alias stoker.PixelOperand stoker.Image|stoker.Mask|number|number[]
 
 local cast, is_image, made, unwrap = base.cast, base.class.is, base.made, base.class.unwrap
 
@@ -43,7 +43,7 @@ end
 
 ---@param operator integer
 ---@param what string
----@return fun(self: stoker.Image, other: stoker.Operand): stoker.Image
+---@return fun(self: stoker.Image, other: stoker.PixelOperand): stoker.Image
 local function arithmetic(operator, what)
   return function(image, other)
     return (cast(combined(image, other, operator, what), image:dtype(), what))
@@ -60,7 +60,7 @@ Image.max = arithmetic(C.STK_PIXEL_MAX, "max")
 ---Thresholds compare in float32, and give a mask of 1 and 0 whose fill is 0.
 ---@param operator integer
 ---@param what string
----@return fun(self: stoker.Image, other: stoker.Operand): stoker.Mask
+---@return fun(self: stoker.Image, other: stoker.PixelOperand): stoker.Mask
 local function comparison(operator, what)
   return function(image, other)
     return (Mask._new(cast(combined(image, other, operator, what), "uint8", what), 0, what))

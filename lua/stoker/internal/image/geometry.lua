@@ -80,12 +80,13 @@ local function source_box(box, image)
     check.fail(box, "resize: the box", "{ x, y, width, height }")
   end
   local width, height = image:width(), image:height()
-  return ffi.new("stk_box", {
+  local area = ffi.new("stk_box", {
     check.number(box[1], "resize: the box's x", -width, width),
     check.number(box[2], "resize: the box's y", -height, height),
     check.number(box[3], "resize: the box's width", 1e-6, 3 * width),
     check.number(box[4], "resize: the box's height", 1e-6, 3 * height),
   })
+  return area
 end
 
 ---@param width integer

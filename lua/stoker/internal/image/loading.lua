@@ -10,7 +10,7 @@ local hold = require("stoker.internal.handles").hold
 
 local loading = {}
 
-local c_options = ffi.new("stk_load_options")
+local c_options = ffi.new("stk_load_options") --[[@as any]]
 
 ---@param options table
 ---@param reading integer
