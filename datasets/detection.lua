@@ -50,7 +50,7 @@ local function read(options, split, given)
     return annotations.voc(join(root, given or ""), selection)
   elseif format == "coco" then
     local selection = { folder = join(root, options.images or split .. "2017"), keep_crowds = options.keep_crowds }
-    return annotations.coco(join(root, given or "annotations/instances_" .. split .. "2017.json"), selection)
+    return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
   end
   local customary = format == "yolo" and "images/" .. split or split .. "_annotation.txt"
   return annotations[format](join(root, given or customary), { classes = classes, root = root })

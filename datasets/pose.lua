@@ -59,10 +59,10 @@ local function read_people(options, split, training)
   local root = options.root
   if options.format == "mpii" then
     assert(not (options.detections or options.exclude), "detections and exclude are options for COCO only")
-    local file = join(root, options.annotations or "annot/" .. split .. ".json")
+    local file = join(root, options.annotations or ("annot/" .. split .. ".json"))
     return annotations.mpii(file, { folder = join(root, options.images or "images"), require_joints = training })
   end
-  local file = join(root, options.annotations or "annotations/person_keypoints_" .. split .. "2014.json")
+  local file = join(root, options.annotations or ("annotations/person_keypoints_" .. split .. "2014.json"))
   local selection = { exclude = options.exclude }
   function selection.folder(name)
     return join(root, options.images or (name:find("val") and "val2014" or "train2014"))
@@ -158,7 +158,8 @@ end
 ---@param i integer
 ---@return table
 function Pose:get(i)
-  local sample, joints = (self.training and Pose.training_sample or Pose.evaluation_sample)(self, i)
+  local make = self.training and self.training_sample or self.evaluation_sample
+  local sample, joints = make(self, i)
   sample.joints = self.options.with_joints and joints or nil
   return sample
 end

@@ -114,14 +114,11 @@ describe("the detection dataset", function()
   it("joins VOC years, and skips an image that contradicts its annotation if asked", function()
     local _, info = first_batch("val", { format = "voc", annotations = { "2012", "2007" } }, { on_error = "skip" })
     assert.same({ 2 }, info.indices)
-    assert.same(
-      {
-        index = 1,
-        file = root .. "/2012/JPEGImages/a.jpg",
-        cause = "the image is 500x375, but its annotation says 501x375",
-      },
-      info.errors[1]
-    )
+    assert.same({
+      index = 1,
+      file = root .. "/2012/JPEGImages/a.jpg",
+      cause = "the image is 500x375, but its annotation says 501x375",
+    }, info.errors[1])
   end)
 
   it("reads a real VOC annotation", function()

@@ -46,6 +46,11 @@ describe("stoker.json", function()
     assert.same({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, columns.points.values:totable())
   end)
 
+  it("takes an empty list in an optional field as absent", function()
+    local fields = { x = { type = "int32", shape = { 2 }, default = 7 } }
+    assert.same({ { 7, 7 }, { 1, 2 } }, records('[{"x": []}, {"x": [1, 2]}]', fields).x:totable())
+  end)
+
   it("reads named lists in any order, after a byte-order mark", function()
     local text = '\239\187\191{"b": [{"x": 1}], "other": {"a": [{"x": 5}]}, "a": [{"x": 2}, {"x": 3}], "d": null}'
     local x = { x = "float64" }

@@ -107,6 +107,26 @@ describe("targets.limb_fields", function()
     near({ 0, 127, 127, 127, 127, 0 }, field({ { 42, 40, 2, 0 }, { 54, 40, 2, 0 } }, {})[{ 1, 11, { 10, 15 } }])
   end)
 
+  it("covers what testing every cell does, at any slope and off the map", function()
+    math.randomseed(5)
+    for _ = 1, 150 do
+      local ax, ay, ex, ey = math.random(-20, 110), math.random(-20, 80), math.random(-20, 110), math.random(-20, 80)
+      local half_width, length = math.random(3), math.sqrt((ex - ax) ^ 2 + (ey - ay) ^ 2)
+      local function between(cell, a, e)
+        local function round(x)
+          return x % 2 == 0.5 and math.floor(x) or math.floor(x + 0.5)
+        end
+        return cell >= round(math.min(a, e) / 4 - half_width) and cell < round(math.max(a, e) / 4 + half_width)
+      end
+      local expected = list(16 * 24, function(at)
+        local x, y = (at - 1) % 24, math.floor((at - 1) / 24)
+        local distance = math.abs((x - ax / 4) * ((ey - ay) / length) - (y - ay / 4) * ((ex - ax) / length))
+        return length >= 4 and between(x, ax, ex) and between(y, ay, ey) and distance < half_width and 7 or 0
+      end)
+      near(expected, field({ { ax, ay, 2, 0 }, { ex, ey, 2, 7 } }, { half_width = half_width })[3]:view(16 * 24))
+    end
+  end)
+
   it("skips limbs that are short or not visible enough", function()
     assert.equal(0, field({ { 40, 40, 2, 0 }, { 43.9, 40, 2, 5 } }, {}):abs():max())
     assert.equal(0, field({ { 40, 40, 1, 0 }, { 60, 40, 2, 5 } }, { least_visibility = 2 }):abs():max())

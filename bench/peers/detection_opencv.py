@@ -25,7 +25,8 @@ def augment(pixels: Any, corners: Any) -> tuple[Any, Any]:
     if random.random() < 0.5 and len(corners):
         (left, top), (right, bottom), (height, width) = corners[:, 0].min(0), corners[:, 1].max(0), pixels.shape[:2]
         x, y = random.uniform(1 - left, width - right - 1), random.uniform(1 - top, height - bottom - 1)
-        pixels, corners = cv2.warpAffine(pixels, np.array([[1, 0, x], [0, 1, y]]), (width, height)), corners + (x, y)
+        matrix = np.array([[1, 0, x], [0, 1, y]])
+        pixels, corners = cv2.warpAffine(pixels, matrix, (width, height)), corners + matrix[:, 2]
     return pixels, corners
 
 

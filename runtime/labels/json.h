@@ -6,15 +6,16 @@
 #include "core/strings.h"
 #include "core/tensor.h"
 
-/* One key of every record. A null counts as absent; true and false count as 1 and 0. */
+/* One key of every record. A null counts as absent, as does an empty list in an optional field.
+ * True and false count as 1 and 0. */
 typedef struct {
     const char *name;
-    bool is_text;
-    stk_dtype dtype;
     int64_t item_size; /* How many numbers make an item, or 0 if it is a bare number. */
     int64_t row_size;  /* The length of the innermost lists, where lists are nested. */
-    bool is_ragged;    /* Each record has any number of items, and not just one. */
-    bool is_optional;  /* Absence gives no items, empty text, or an item of `fallback`. */
+    stk_dtype dtype;
+    bool is_text;
+    bool is_ragged;   /* Each record has any number of items, and not just one. */
+    bool is_optional; /* Absence gives no items, empty text, or an item of `fallback`. */
     double fallback;
 
     /* Results, which the caller owns after a success. */

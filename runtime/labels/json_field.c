@@ -88,10 +88,14 @@ bool stk_collect_list_start(stk_collector *collector) {
     return collector->open_lists++ > 0 || begin_value(collector);
 }
 
-static bool end_value(const stk_collector *collector) {
+static bool end_value(stk_collector *collector) {
     const stk_json_field *field = collector->field;
     int64_t count = collector->numbers.count - collector->record_start;
     int64_t size = STK_MAX(field->item_size, 1);
+    if (count == 0 && field->is_optional) {
+        collector->present = false;
+        return true;
+    }
     if (field->is_ragged ? count % size == 0 : count == size) return true;
     return stk_fail(STK_BAD_DATA, "must have %s%" PRId64 " numbers, but has %" PRId64,
                     field->is_ragged ? "a multiple of " : "", size, count);

@@ -57,6 +57,22 @@ static void write_mean(const stk_maps *maps, int x, int y, const segment *limbs,
     if (style->with_depth) cell[2 * plane_size] = (float)(rise / covering);
 }
 
+/* Visits, in each row, the cells between the limb's two edges and one more on either side. */
+static void draw(const stk_maps *maps, const segment *limb, const segment *limbs, int count,
+                 const stk_limb_style *style) {
+    double reach = style->half_width / fabs(limb->along_y) + 1;
+    for (int y = limb->top; y < limb->bottom; y++) {
+        int left = limb->left, right = limb->right;
+        if (limb->along_y != 0) {
+            double middle = limb->x + (y - limb->y) * limb->along_x / limb->along_y;
+            left = STK_MAX(left, bound(middle - reach, maps->width));
+            right = STK_MIN(right, bound(middle + reach, maps->width));
+        }
+        for (int x = left; x < right; x++)
+            if (covers(limb, x, y, style->half_width)) write_mean(maps, x, y, limbs, count, style);
+    }
+}
+
 bool stk_draw_limb_field(const stk_maps *maps, const stk_poses *poses, int from, int to,
                          const stk_limb_style *style) {
     segment *limbs = stk_allocate((size_t)poses->people, sizeof *limbs);
@@ -66,11 +82,7 @@ bool stk_draw_limb_field(const stk_maps *maps, const stk_poses *poses, int from,
         const stk_joint *joints = poses->joints + (ptrdiff_t)person * poses->joints_each;
         count += measure(&limbs[count], joints[from], joints[to], maps, style);
     }
-    for (const segment *limb = limbs; limb < limbs + count; limb++)
-        for (int y = limb->top; y < limb->bottom; y++)
-            for (int x = limb->left; x < limb->right; x++)
-                if (covers(limb, x, y, style->half_width))
-                    write_mean(maps, x, y, limbs, count, style);
+    for (int i = 0; i < count; i++) draw(maps, &limbs[i], limbs, count, style);
     free(limbs);
     return true;
 }

@@ -7,8 +7,8 @@ local tensor = require("stoker.tensor")
 
 local builder = {}
 
----No picture is this large, and within it geometry stays finite.
-builder.FARTHEST = 2 ^ 24
+-- No picture is this large, and within it geometry stays finite.
+local FARTHEST = 2 ^ 24
 
 ---@class stoker.internal.SetBuilder
 ---@field file string
@@ -72,6 +72,13 @@ function builder.bad_line(file, line, format, ...)
   errors.bad_data(file, ("line %d: %s"):format(line, format:format(...)))
 end
 
+---@param x number
+---@param y number
+---@return boolean
+function builder.is_too_far(x, y)
+  return math.max(math.abs(x), math.abs(y)) > FARTHEST
+end
+
 ---Why these corners are not a box, or nil.
 ---@param x1 number
 ---@param y1 number
@@ -81,7 +88,7 @@ end
 function builder.box_fault(x1, y1, x2, y2)
   if x2 < x1 or y2 < y1 then
     return "ends before it begins"
-  elseif math.max(-x1, -y1, x2, y2) > builder.FARTHEST then
+  elseif builder.is_too_far(x1, y1) or builder.is_too_far(x2, y2) then
     return "is impossibly large"
   end
 end

@@ -185,6 +185,8 @@ function coco.labelled_joints(path, records, record)
     local flag = joints[3 * joint + 2]
     if flag ~= 0 and flag ~= 1 and flag ~= 2 then
       builder.bad_record(path, "annotations", record, "keypoints has the visibility %g, not 0, 1 or 2", flag)
+    elseif builder.is_too_far(joints[3 * joint], joints[3 * joint + 1]) then
+      builder.bad_record(path, "annotations", record, "keypoints has an impossibly large coordinate")
     end
     count = count + math.min(flag, 1)
   end

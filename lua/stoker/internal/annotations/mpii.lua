@@ -31,7 +31,7 @@ return function(path, options)
   for record = 1, #records.image do
     local x, y, scale = centres[2 * record - 2], centres[2 * record - 1], records.scale[record]
     local side = PIXELS_PER_SCALE * scale
-    if side < 1e-3 or math.max(side, math.abs(x), math.abs(y)) > builder.FARTHEST then
+    if side < 1e-3 or builder.is_too_far(x, y) or builder.is_too_far(side, side) then
       builder.bad_record(path, nil, record, "the center (%g, %g) and the scale %g are not possible", x, y, scale)
     end
     -- The centre moves down so that the feet are not cut off. The file counts pixels from 1.
@@ -41,6 +41,8 @@ return function(path, options)
     for at = (record - 1) * JOINTS, record * JOINTS - 1 do
       if flags[at] > 1 then
         builder.bad_record(path, nil, record, "joints_vis has %d, not 0 or 1", flags[at])
+      elseif builder.is_too_far(joints[2 * at], joints[2 * at + 1]) then
+        builder.bad_record(path, nil, record, "joints has an impossibly large coordinate")
       end
       builder.append(set.numbers, joints[2 * at] - 1, joints[2 * at + 1] - 1, 2 * flags[at])
     end

@@ -78,8 +78,11 @@ function objects.shift_around(image, boxes)
     return image, boxes
   end
   local left, top, right, bottom = hull(boxes)
-  local matrix = { 1, 0, uniform(1 - left, width - right - 1), 0, 1, uniform(1 - top, height - bottom - 1) }
-  return image:warp(matrix, width, height, { filter = FILTER, fill = 0 }), boxes:warp(matrix, width, height)
+  local x, y = uniform(1 - left, width - right - 1), uniform(1 - top, height - bottom - 1)
+  -- Whole pixels and then the fraction: resampling along the axes costs far less than a general warp.
+  local placed = placing.place(image, floor(x) + 1, floor(y) + 1, width + 1, height + 1, 0)
+  return placed:resize(width, height, FILTER, { 1 - x % 1, 1 - y % 1, width, height }),
+    boxes:warp({ 1, 0, x, 0, 1, y }, width, height)
 end
 
 ---Fits an image in the middle of a square, keeping its shape.
