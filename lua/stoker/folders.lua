@@ -124,6 +124,7 @@ local function locate_split(root, split)
   if not found then
     errors.bad_data(root, ('it has no folder for the split "%s", only %s'):format(split, table.concat(present, ", ")))
   end
+  ---@cast found -nil
   for _, name in ipairs(present) do
     if splits.is_training(name) then
       return files.join(root, found), name ~= found and files.join(root, name) or nil

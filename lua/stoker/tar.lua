@@ -43,21 +43,25 @@ local function words_of(name)
   return " " .. name:lower():gsub("%W+", " ") .. " "
 end
 
----Those of `names` that have the split's name as a word; or all, if none is named for any split.
+---Those of `names` that are the split's name and a number, or else have it as a word; or all, if none is named
+---for any split.
 ---@param folder string
 ---@param names string[]
 ---@param split string
 ---@return string[]
 local function named_for(folder, names, split)
-  local chosen, other = {}, nil
+  local exact, chosen, other = {}, {}, nil
   for _, name in ipairs(names) do
-    if words_of(name):find(words_of(split), 1, true) then
+    if words_of(name):match("^(.* )%d+ tar $") == words_of(split) then
+      exact[#exact + 1] = name
+    elseif words_of(name):find(words_of(split), 1, true) then
       chosen[#chosen + 1] = name
     end
     for word in name:gmatch("%w+") do
       other = other or (splits.is_usual(word) and name)
     end
   end
+  chosen = #exact > 0 and exact or chosen
   if #chosen == 0 and other then
     errors.bad_data(folder, ('no archive in it is named for the split "%s", as %s is for its'):format(split, other))
   end
@@ -70,7 +74,7 @@ end
 local function paths_in(folder, split)
   local own = split and splits.find(files.list(folder, "folders"), split)
   local names = own and archives_in(files.join(folder, own)) or {}
-  if #names > 0 then
+  if own and #names > 0 then
     folder = files.join(folder, own)
   else
     names = split and named_for(folder, archives_in(folder), split) or archives_in(folder)

@@ -9,11 +9,10 @@ local owned = {}
 local LONGEST_STRING = 2 ^ 31 - 512
 
 ---What `use` makes of the object, which is released even if that raises.
----@generic T
 ---@param object ffi.cdata*? a C function's result, whose error is raised if it is NULL
 ---@param what string
----@param use fun(object: any): T
----@return T
+---@param use fun(object: any): any?
+---@return any
 function owned.consume(object, what, use)
   local succeeded, value = pcall(use, errors.checked(object, what))
   C.stk_release(object)
