@@ -110,6 +110,12 @@ function Plan.new(config, epoch, stages)
   return self
 end
 
+---Whether the earlier stages left no batch for any rank.
+---@return boolean
+function Plan:is_used_up()
+  return #self.stages > 0 and (self._slots == 0 or self.config.even_shards and self.batches == 0)
+end
+
 ---@return stoker.internal.Plan
 function Plan:next()
   self._next = self._next or Plan.new(self.config, self.epoch + 1)

@@ -157,6 +157,8 @@ function state.restore(given, config)
   local plan = Plan.new(config, saved.epoch, stages)
   if saved.checksum and saved.checksum ~= plan.sequence.checksum then
     errors.raise("loader: cannot resume, since the sampler now gives another order for epoch %d", saved.epoch)
+  elseif plan:is_used_up() then
+    plan = Plan.new(config, saved.epoch + 1)
   end
   return plan, done, saved.iteration
 end
