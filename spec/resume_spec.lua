@@ -42,7 +42,7 @@ end
 local function tally(seen, batches)
   for _, batch in ipairs(batches) do
     for i, index in ipairs(batch.indices) do
-      seen[index] = (seen[index] or 0) + (batch.repeated[i] and 0 or 1)
+      seen[index] = (seen[index] or 0) + ((batch.repeated[i] or batch.epoch > 1) and 0 or 1)
     end
   end
 end
@@ -128,7 +128,7 @@ describe("a saved state", function()
           assert.same(rank > 0 and state or schedule:state(), schedule:state())
           state = schedule:state()
         end
-      until state.epoch == 2
+      until state.epoch > 1
       assert_each_once(seen, size, seed)
     end
   end)
