@@ -11,6 +11,7 @@ local ffi = require("ffi")
 local fields = require("stoker.internal.loader.fields")
 local image_sizes = require("stoker.internal.loader.image_sizes")
 local order = require("stoker.internal.order")
+local pinning = require("stoker.internal.loader.pinning")
 local resolve_settings = require("stoker.internal.loader.settings").resolve
 local results = require("stoker.internal.loader.results")
 local schema = require("stoker.internal.schema")
@@ -109,6 +110,7 @@ end
 ---@return stoker.Loader
 local function new(given)
   local settings = resolve_settings(given)
+  settings.pin_memory = settings.pin_memory and pinning.start()
   local source = script.find(settings.dataset)
   local dataset, data = script.build(source, settings)
   local size = script.size(source, dataset, settings.seed)
@@ -235,6 +237,22 @@ function Loader:run(options)
   return iterator --[[@as fun(): integer, table, stoker.BatchInfo]]
 end
 
+---For hosts that cannot block: waits a while, and tells whether the iterator would now answer at once.
+---@param milliseconds integer
+---@return boolean
+function Loader:_await(milliseconds)
+  if not self._run or self._taken == self._run.count then
+    return true
+  end
+  self._workers:check_usable()
+  local asked_at = now()
+  local ready = self._prefetch:await(milliseconds)
+  local waited = now() - asked_at
+  self._ledger.waiting = self._ledger.waiting + waited
+  self._returned_at = self._returned_at and self._returned_at + waited
+  return ready
+end
+
 ---The number of samples, on all ranks together.
 ---@return integer
 function Loader:size()
@@ -275,11 +293,15 @@ end
 ---Stops the workers. Batches already delivered stay valid.
 function Loader:close()
   check_receiver(self, "close")
-  if self._workers:is_usable() then
+  local was_usable = self._workers:is_usable()
+  if was_usable then
     self._final_usage = self._workers:usage()
     self._prefetch:switch_to(nil)
   end
   self._workers:close()
+  if was_usable and self._settings.pin_memory then
+    C.stk_pinned_trim()
+  end
 end
 
 return new

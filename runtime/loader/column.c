@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/pinned.h"
 
 typedef struct {
     stk_column column;
@@ -52,8 +53,7 @@ void stk_column_clear(stk_column *column, int64_t slot) {
 
 stk_tensor *stk_column_new_batch(const stk_column *column, stk_dtype dtype, int dims,
                                  const int64_t *shape) {
-    (void)column;
-    return stk_tensor_new(dtype, dims, shape);
+    return (column->pinned ? stk_pinned_tensor_new : stk_tensor_new)(dtype, dims, shape);
 }
 
 static bool make_stack(stk_column *column, const stk_form *form) {

@@ -77,6 +77,14 @@ function Prefetch:switch_to(run)
   end
 end
 
+---Whether `take` would answer at once, after waiting this long for that.
+---@param milliseconds integer
+---@return boolean
+function Prefetch:await(milliseconds)
+  self:_fill_to(1)
+  return self._workers:await(self._pending[1].job, milliseconds)
+end
+
 ---Waits for the next batch, which the current run must have. The caller discards its job.
 ---@param where string the script's position, for a timeout's message
 ---@return stoker.internal.Pending

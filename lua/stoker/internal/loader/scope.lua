@@ -10,8 +10,18 @@ local stream = require("stoker.internal.stream") --[[@as any]]
 local scope = {}
 
 -- The last key of each random stream. These are part of what a seed means, and must never change.
-scope.purposes =
-  { SAMPLE = 1, SUBSTITUTE = 2, TOP_LEVEL = 3, INIT = 4, PREPROCESS = 5, FINISH = 6, IMAGE_SIZE = 7, READ_AHEAD = 8 }
+scope.purposes = {
+  SAMPLE = 1,
+  SUBSTITUTE = 2,
+  TOP_LEVEL = 3,
+  INIT = 4,
+  PREPROCESS = 5,
+  FINISH = 6,
+  IMAGE_SIZE = 7,
+  READ_AHEAD = 8,
+  SAMPLER = 9,
+  MULTISCALE = 10,
+}
 
 local MOST_LEVELS = 200
 local MOST_CALLERS = 6

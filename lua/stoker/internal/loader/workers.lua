@@ -133,6 +133,25 @@ function Workers:wait(job, where)
   end
 end
 
+---Whether `wait` has no more need to wait for the threads, after giving them this long.
+---@param job any
+---@param milliseconds integer
+---@return boolean
+function Workers:await(job, milliseconds)
+  local deadline = tonumber(C.stk_now()) + milliseconds * 1e6
+  repeat
+    local settled = self._runner ~= nil
+      or C.stk_queue_wait(self._queue, job, math.min(milliseconds, POLL_MILLISECONDS))
+      or C.stk_queue_failure(self._queue) ~= nil
+      or (self._settings.timeout ~= nil and C.stk_queue_overdue(self._queue, job) > 0)
+    if settled then
+      return true
+    end
+    milliseconds = math.ceil((deadline - tonumber(C.stk_now())) / 1e6)
+  until milliseconds <= 0
+  return false
+end
+
 -- Compiled code never runs the hook through which Ctrl-C arrives.
 jit.off(Workers.start)
 jit.off(Workers.wait)

@@ -12,6 +12,7 @@ local LAUNCHERS = {
   { name = "MPICH", rank = "PMI_RANK", world_size = "PMI_SIZE" },
   { name = "Slurm", rank = "SLURM_PROCID", world_size = "SLURM_NTASKS" },
 }
+local LOCAL_RANKS = { "LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID" }
 
 ---@param variable string
 ---@param low integer
@@ -36,6 +37,18 @@ function launcher.find(largest_world)
   end
   errors.raise("loader: distributed = true found no launcher; it looked for %s", table.concat(tried, ", "))
   return 0, 1
+end
+
+---This process's number among those on its machine, or 0.
+---@return integer
+function launcher.local_rank()
+  for _, variable in ipairs(LOCAL_RANKS) do
+    local rank = (os.getenv(variable) or ""):match("^%d%d?%d?$")
+    if rank then
+      return tonumber(rank) --[[@as integer]]
+    end
+  end
+  return 0
 end
 
 return launcher

@@ -4,7 +4,7 @@ local C = require("stoker.internal.runtime")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
-local purposes = require("stoker.internal.order.purposes")
+local purposes = require("stoker.internal.loader.scope").purposes
 local schema = require("stoker.internal.schema")
 
 local multiscale = {}

@@ -27,10 +27,8 @@ function numbers.read(values, what)
     check.fail(values, what, "a list or a tensor of one dimension")
   end
   local count = values:size(1)
-  local array, converted = ffi.new("double[?]", count), stoker.tensor.zeros("float64", count)
-  converted:copy(values)
-  ffi.copy(array, converted:data(), ffi.sizeof("double") * count)
-  stoker.release(converted)
+  local array = ffi.new("double[?]", count)
+  stoker.release(stoker.tensor.wrap(array, "float64", { count }):copy(values))
   return array, count
 end
 

@@ -4,8 +4,7 @@ local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local numbers = require("stoker.internal.order.numbers")
-local purposes = require("stoker.internal.order.purposes")
-local stream = require("stoker.internal.stream")
+local scope = require("stoker.internal.loader.scope")
 
 ---@class stoker.internal.Sequence
 ---@field length integer
@@ -15,28 +14,16 @@ local stream = require("stoker.internal.stream")
 local Sequence = {}
 Sequence.__index = Sequence
 
----Calls the sampler with a random stream that is the same on every rank and after a resume.
----@param config stoker.internal.OrderConfig
----@param epoch integer
----@return any
-local function ask_sampler(config, epoch)
-  local callers_state = stream.state
-  C.stk_random_start(stream, config.seed, epoch, 0, purposes.SAMPLER)
-  local ok, result = pcall(config.sampler, epoch, { size = config.size, seed = config.seed, dataset = config.dataset })
-  stream.state = callers_state
-  if not ok then
-    error(result, 0)
-  end
-  return result
-end
-
+---The sampler draws from a stream that is the same on every rank and after a resume.
 ---@param config stoker.internal.OrderConfig
 ---@param epoch integer
 ---@return ffi.cdata* indices
 ---@return integer length
 local function sample(config, epoch)
   local what = ("loader: the sampler's indices for epoch %d"):format(epoch)
-  local given, length = numbers.read(ask_sampler(config, epoch), what)
+  local keys = { config.seed, epoch, 0, scope.purposes.SAMPLER }
+  local context = { size = config.size, seed = config.seed, dataset = config.dataset }
+  local given, length = numbers.read(scope.call(keys, config.sampler, epoch, context), what)
   local indices, size = ffi.new("int32_t[?]", length), config.size
   for i = 0, length - 1 do
     local index = given[i]

@@ -1,0 +1,23 @@
+/* Page-locked tensors, which a GPU can copy from while the program goes on.
+ *
+ * Such a copy may still be reading when the tensor's last reference goes. So released memory is not
+ * used again until every device has finished the work that it had been given by then, and the
+ * consumer need not take care of anything. Any thread may call. */
+#ifndef STK_CORE_PINNED_H
+#define STK_CORE_PINNED_H
+
+#include "core/tensor.h"
+
+/* Fails without a CUDA driver and a device. See stk_cuda_open. */
+STK_API bool stk_pinned_open(int preferred_device);
+
+/* True the first time that it is called in a process, which may have many Lua states. */
+STK_API bool stk_pinned_first_refusal(void);
+
+/* As stk_tensor_new, once stk_pinned_open has succeeded. */
+stk_tensor *stk_pinned_tensor_new(stk_dtype dtype, int dims, const int64_t *shape);
+
+/* Waits for the devices, and unlocks all memory that is not in use. */
+STK_API void stk_pinned_trim(void);
+
+#endif
