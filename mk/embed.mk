@@ -40,7 +40,7 @@ install: install-library
 	@sed 's/@VERSION@/$(VERSION)/' embed/stoker.pc.in > $(BUILD)/stoker.pc
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/pkgconfig' $(BUILD)/stoker.pc
 
-# What python/setup.py puts in the package.
+# What python/wheel_builder.py puts in the package.
 install-python: install-library $(BUILD)/python/capsule.o
 	$(CC) -shared $(LDFLAGS) $(BUILD)/python/capsule.o -o '$(PREFIX)/lib/capsule.so'
 
@@ -58,13 +58,13 @@ specs: $(LIBSTOKER) $(BUILD)/spec/cuda/libcuda.so.1
 test-mpi: all
 	@$(LUA_ENV) MPIRUN='$(MPIRUN)' $(LUAJIT) $(BUSTED) spec/mpi/launch.lua
 
-# PYTHON must have PyTorch and torchvision. The package is tested as its users get it, from a wheel.
+# PYTHON must have PyTorch, torchvision and pytest. The package is tested as users get it, from a wheel.
 PYTHON_BUILD = $(abspath $(BUILD))/python
 
 $(BUILD)/python/site: libstoker
 	@rm -rf $@ $(PYTHON_BUILD)/wheel
 	STOKER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(PYTHON_BUILD)/wheel ./python
-	$(PYTHON) -m pip install --quiet --target $@ $(PYTHON_BUILD)/wheel/*.whl pytest
+	$(PYTHON) -m pip install --quiet --no-index --target $@ $(PYTHON_BUILD)/wheel/*.whl
 
 test-python: $(BUILD)/python/site
 	PYTHONPATH=$(PYTHON_BUILD)/site $(PYTHON) -m pytest -q -p no:cacheprovider python/tests

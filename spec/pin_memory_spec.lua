@@ -52,7 +52,7 @@ describe("pin_memory", function()
       for _, batch, info in loader:run() do
         assert(cuda.mock_is_locked(batch.input:data(), 2 * 20000 * 4) == 1)
         assert(cuda.mock_is_locked(batch.target:data(), 2 * 8) == 1)
-        assert(batch.input[2][20000] == info.indices[2])
+        assert(batch.input:data()[39999] == info.indices[2])
         stoker.release(batch)
       end
       assert(cuda.mock_counts.registrations < 40 and cuda.mock_counts.waits == 0)
