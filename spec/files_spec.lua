@@ -9,9 +9,7 @@ describe("stoker.files", function()
   local root
 
   local function shell(command)
-    local output, code = support.shell("cd " .. support.quote(root) .. " && " .. command)
-    assert(code == 0, output)
-    return output
+    return support.shell_in(root, command)
   end
 
   local function bad_data(action, ...)

@@ -7,9 +7,7 @@ describe("stoker.folders", function()
   local root
 
   local function shell(command)
-    local output, code = support.shell("cd " .. support.quote(root) .. " && " .. command)
-    assert(code == 0, output)
-    return output
+    return support.shell_in(root, command)
   end
 
   local function touch(names)

@@ -6,9 +6,7 @@ describe("the index cache", function()
   local root, data, cache
 
   local function shell(command)
-    local output, code = support.shell("cd " .. support.quote(root) .. " && " .. command)
-    assert(code == 0, output)
-    return output
+    return support.shell_in(root, command)
   end
 
   -- A listing is stored only once its source's clock has surely moved on.

@@ -21,6 +21,13 @@ local function must(command)
   return (output:gsub("\n$", ""))
 end
 
+---Runs a shell command in a folder, and returns what it printed. It must succeed.
+function files.shell_in(folder, command)
+  local output, code = files.shell("cd " .. quote(folder) .. " && " .. command)
+  assert(code == 0, output)
+  return output
+end
+
 function files.temporary_folder()
   return must('mktemp -d "${TMPDIR:-/tmp}/stoker-spec.XXXXXX"')
 end
