@@ -65,6 +65,21 @@ describe("a loader", function()
     assert.are_not.equal(expected[1][1].lua[1], expected[1][1].lua[2])
   end)
 
+  it("gives the same batches once its loops are compiled", function()
+    local script = [[
+      D.fields = { ragged = { collate = "pad" }, list = { collate = "list" } }
+      function D:size() return 6000 end
+      function D:get(i)
+        if math.random() < 0.02 then stoker.bad_data("file", "broken") end
+        local ragged = stoker.tensor.zeros("int16", math.random(4)) + i
+        return { ragged = ragged, nested = { name = "n" .. i, math.random() }, list = { i, i % 3 == 0 or ragged } }
+      end]]
+    local function epoch(threads)
+      return { loading.epoch(loading.loader(script, { batch_size = 50, threads = threads, on_error = "substitute" })) }
+    end
+    assert.same(epoch(0), epoch(2))
+  end)
+
   it("keys a sample's stream by seed and position, whatever the batch size or rank", function()
     local whole = loading.first(RANDOM, { batch_size = 4 }).lua
     local odd = loading.first(RANDOM, { batch_size = 2, rank = 1, world_size = 2 }).lua

@@ -6,22 +6,23 @@ local scope = require("stoker.internal.loader.scope")
 
 local GARBAGE_KILOBYTES = 4096
 
----A sample is one long stretch of code that makes much short-lived garbage, which LuaJIT's defaults do not suit.
-local function tune_state()
-  jit.opt.start("maxrecord=20000", "maxsnap=2000", "maxirconst=2000", "maxtrace=4000", "maxmcode=8192")
-  collectgarbage("setpause", math.max(200, 100 + math.floor(100 * GARBAGE_KILOBYTES / collectgarbage("count"))))
+---Samples make much short-lived garbage, so a small heap is left to grow by more than the usual double.
+local function pace_collector()
+  collectgarbage("setpause", 100 + math.max(100, math.floor(100 * GARBAGE_KILOBYTES / collectgarbage("count"))))
 end
 
 ---@param runner stoker.internal.Runner
 local function serve_until_stopped(runner)
   repeat
+    pace_collector()
   until not runner:serve()
 end
 
 ---@param workers lightuserdata
 ---@param seat lightuserdata
 return function(workers, seat)
+  -- A whole sample is one long trace, beyond the compiler's default limits.
+  jit.opt.start("maxrecord=20000", "maxsnap=2000", "maxirconst=2000", "maxtrace=4000", "maxmcode=8192")
   local runner = Runner.new(ffi.cast("stk_workers *", workers), ffi.cast("stk_seat *", seat), false)
-  tune_state()
   scope.enter(runner.images, serve_until_stopped, runner)
 end
