@@ -120,8 +120,14 @@ describe("the index cache", function()
   it("is safe when ranks start together", function()
     settle()
     local rank = ("io.write(#require('stoker').folders.scan(%q, { index_cache = %q }), ' ')"):format(data, cache)
-    local ranks = ("for i in 1 2 3 4 5 6 7 8; do luajit %s & done; wait"):format(support.write(root .. "/rank", rank))
-    assert.same({ ("201 "):rep(8), 0 }, { support.run(("os.execute(%q)"):format(ranks)) })
+    support.write(
+      root .. "/rank.lua",
+      ("package.path, package.cpath = %q, %q; %s"):format(package.path, package.cpath, rank)
+    )
+    assert.same(
+      { ("201 "):rep(8), 0 },
+      { support.shell(("for i in $(seq 8); do luajit %s/rank.lua & done; wait"):format(root)) }
+    )
     assert.matches("^folders%-%x+%.v1\n$", shell("ls -A caches/stoker"))
     plant("deep", "fake")
     assert.equal(data .. "/b/c/fake.jpg", scan()[201])

@@ -28,7 +28,7 @@ describe("brace patterns", function()
   it("expand as in bash", function()
     local PATTERNS = { "a{08..11}.tar", "{9..11}", "{3..1}{a,b{0..1},}x", "{a}{,b}", "{{1..2}}", "a{", "{0..010}" }
     for _, pattern in ipairs(PATTERNS) do
-      local expected = support.shell("bash -c " .. support.quote("echo " .. pattern))
+      local expected = support.shell("env -u LD_PRELOAD bash -c " .. support.quote("echo " .. pattern))
       assert.equal(expected, table.concat(braces.expand(pattern), " ") .. "\n")
     end
   end)
@@ -132,7 +132,7 @@ describe("stoker.tar", function()
     assert_bad_data("bad header at byte 1024", open, whole:gsub("b%.txt", "c.txt"))
     assert_bad_data("bad header at byte 1536", open, whole:sub(1, 1024) .. ("\0"):rep(512) .. whole:sub(1537))
     assert_bad_data("not a tar archive", open, ("<html>"):rep(200))
-    assert_bad_data("z.tgz: it is compressed with gzip", tar.open, archives.make(root .. "/z.tgz", members, "-z"))
+    assert_bad_data("bad.tar: it is compressed with gzip", open, support.shell_in(root, "gzip -c a.tar"))
     assert_bad_data("/1.tar: cannot open: No such file", tar.open, root .. "/{a,1,2,3}.tar")
     assert.equal(4, open(whole .. whole).count)
     local twice = tar.open(archives.make(root .. "/twice.tar", { { "a.txt", "x" }, { "a.TXT", "y" } }))
