@@ -10,6 +10,16 @@ describe("stoker.strings", function()
     assert.equal(0, #stoker.strings())
   end)
 
+  it("is walked by ipairs and pairs", function()
+    for _, walk in ipairs({ ipairs, pairs }) do
+      local seen = {}
+      for i, text in walk(stoker.strings({ "a", "b" })) do
+        seen[i] = text
+      end
+      assert.same({ "a", "b" }, seen)
+    end
+  end)
+
   it("refuses bad indices and items", function()
     local list = stoker.strings({ "a", "b" })
     for _, index in ipairs({ 0, 3, 1.5 }) do

@@ -32,6 +32,21 @@ local function item(list, index)
   return text
 end
 
+---@param list stoker.Strings
+---@param index integer
+---@return integer?, string?
+local function next_item(list, index)
+  if index < length(list) then
+    return index + 1, item(list, index + 1)
+  end
+end
+
+---@param list stoker.Strings
+---@return function, stoker.Strings, integer
+local function items(list)
+  return next_item, list, 0
+end
+
 class = handles.class({
   noun = "a string list",
   ctype = "stk_strings",
@@ -40,6 +55,8 @@ class = handles.class({
   end,
   metatable = {
     __len = length,
+    __ipairs = items,
+    __pairs = items,
     __index = function(list, key)
       if type(key) == "string" then
         return Strings[key]
