@@ -25,6 +25,12 @@ describe("a mask", function()
     end, "labels must be within")
   end)
 
+  it("changes units, with its fill, and is still not blended", function()
+    local depth = mask_of({ { 1026, 65535 } }, { fill = 0 }, "uint16"):linear(1 / 4, 1)
+    assert.equal("float32", depth:dtype())
+    assert.same({ 1, 257.5, 257.5, 16384.75, 16384.75 }, numbers(depth:resize(4, 1):pad(1, 0, 0, 0)))
+  end)
+
   it("combines as a set", function()
     local a, b = mask_of({ { 0, 0, 2, 2 } }), mask_of({ { 0, 5, 0, 5 } })
     assert.same({ 0, 5, 2, 2 }, numbers(a:union(b)))

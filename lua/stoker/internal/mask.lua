@@ -116,6 +116,16 @@ function Mask:warp(matrix, width, height)
   return (like(self, self._image:warp(matrix, width, height, { filter = "nearest", fill = self._fill })))
 end
 
+---value * scale + shift as float32, such as depth in metres from millimetres. The fill changes likewise.
+---@param scale number
+---@param shift number?
+---@return stoker.Mask
+function Mask:linear(scale, shift)
+  scale, shift = check.number(scale, "linear: the scale"), check.number(shift or 0, "linear: the shift")
+  local values = base.cast(self._image, "float32", "linear"):linear(scale, shift)
+  return (Mask._new(values, self._fill * scale + shift, "linear"))
+end
+
 ---@param side integer
 ---@return stoker.Mask
 function Mask:erode(side)
