@@ -20,6 +20,11 @@ end
 describe("a bug in a script", function()
   after_each(loading.clean_up)
 
+  it("is blamed on one line when Lua itself raises it", function()
+    local message = loading.failure("function D:get()\n  return self:missing()\nend")
+    assert.matches("^sample 1: [^:]*:2: attempt to call", message)
+  end)
+
   local BUGS = {
     ["error('boom')"] = "boom",
     ["error('bare', 0)"] = "bare",

@@ -155,7 +155,9 @@ end
 ---@return string
 function scope.explain(failure, fallback)
   local message, innermost = text_of(failure.raised), failure.lines[1] or fallback
-  if not message:find(innermost:sub(-40) .. ":", 1, true) then -- Lua shortens long paths from the left.
+  -- Lua's own errors name a line that a dead coroutine's stack no longer has. That line beats the fallback.
+  local place = failure.lines[1] and innermost or innermost:gsub(":%d+$", "")
+  if not message:find(place:sub(-40) .. ":", 1, true) then -- Lua shortens long paths from the left.
     message = innermost .. ": " .. message
   end
   return table.concat({ message, unpack(failure.lines, 2) }, "\n\tcalled from ")
