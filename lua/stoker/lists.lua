@@ -6,6 +6,7 @@ local files = require("stoker.files")
 local owned = require("stoker.internal.owned")
 local schema = require("stoker.internal.schema")
 
+---@class stoker.lists
 local lists = {}
 
 local byte, find, sub = string.byte, string.find, string.sub
@@ -21,6 +22,14 @@ local TABLE_RULES = {
   encoding = ENCODING,
   root = ROOT,
 }
+local MULTI_HOT_RULES = {
+  classes = { type = "table" },
+  tags = { type = "string" },
+  tag_separator = { one_of = { " ", "|", ",", ";" } },
+}
+for name, rule in pairs(TABLE_RULES) do
+  MULTI_HOT_RULES[name] = rule
+end
 
 ---@param path any
 ---@param encoding string
@@ -92,7 +101,7 @@ end
 ---Reads a list with one path on each line.
 ---@param path string
 ---@param options { root: string?, encoding: string? }?
----@return any strings a stoker.strings
+---@return stoker.Strings
 function lists.paths(path, options)
   options = schema.apply(options, { encoding = ENCODING, root = ROOT }, "lists.paths")
   local paths = require("stoker.strings")()
@@ -114,11 +123,30 @@ end
 ---@param path string
 ---@param options stoker.TableOptions
 ---@return table<string, any> columns
----@return any lines an int32 tensor with the line that each row begins on
+---@return stoker.Tensor lines int32: the line that each row begins on
 function lists.table(path, options)
   options = schema.apply(options, TABLE_RULES, "lists.table")
   local text = read_text(path, options.encoding, "lists.table")
   return require("stoker.internal.columns").read(path, text, options, function(field)
+    return lists.path(field, options.root)
+  end)
+end
+
+---@class stoker.MultiHotOptions: stoker.TableOptions
+---@field classes string[]? in the order of the labels' columns
+---@field tags string? the column that lists each row's classes; without it, each class has a column of 0 and 1
+---@field tag_separator (" "|"|"|","|";")?
+
+---Reads a table in which a row may have several classes.
+---@param path string
+---@param options stoker.MultiHotOptions
+---@return table<string, any> columns as from `lists.table`
+---@return stoker.Tensor labels uint8, rows x classes, of 0 and 1
+---@return string[] classes
+function lists.multi_hot(path, options)
+  options = schema.apply(options, MULTI_HOT_RULES, "lists.multi_hot")
+  local text = read_text(path, options.encoding, "lists.multi_hot")
+  return require("stoker.internal.multi_hot").read(path, text, options, function(field)
     return lists.path(field, options.root)
   end)
 end

@@ -163,6 +163,28 @@ local function check_options(options)
   return names
 end
 
+---The headings of the columns that are not wanted. One without a heading, such as a row number, is passed over.
+---@param path string
+---@param text string
+---@param options stoker.TableOptions
+---@return string[]
+function columns.others(path, text, options)
+  local layout = find_layout(path, text, options, check_options(options))
+  local is_wanted, others = {}, {}
+  for _, place in pairs(layout.places) do
+    is_wanted[place] = true
+  end
+  for place, heading in ipairs(layout.header) do
+    if heading ~= "" and not is_wanted[place] then
+      others[#others + 1] = heading
+    end
+  end
+  if #others == 0 then
+    fail(path, layout.line, "no column is left for a class")
+  end
+  return others
+end
+
 ---@param path string
 ---@param text string
 ---@param options stoker.TableOptions

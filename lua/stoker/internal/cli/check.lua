@@ -33,7 +33,8 @@ end
 ---@param report table
 ---@param tallies table<string, stoker.internal.Tally>
 ---@param kept stoker.internal.Contents[] receives those of the first good samples
-local function visit_all(loader, report, tallies, kept)
+---@param class_name fun(label: number): string?
+local function visit_all(loader, report, tallies, kept, class_name)
   local bar, kept_bytes = progress.new("checking", loader:batches()), 0
   for n, batch, info in loader:run() do
     local found = fields.of(batch, info)
@@ -42,7 +43,7 @@ local function visit_all(loader, report, tallies, kept)
       kept[#kept + 1], kept_bytes = contents, kept_bytes + bytes
     end
     for _, field in ipairs(found) do
-      survey.add(tallies, field, 1, info.indices[1])
+      survey.add(tallies, field, 1, info.indices[1], class_name)
     end
     report.good = report.good + 1
     stoker.release(batch)
@@ -94,10 +95,10 @@ local function examine(settings, report)
   local loader = stoker.loader(settings)
   local tallies, kept, class_name = {}, {}, dataset.class_names(loader, settings)
   report.samples = loader:size()
-  local visited, raised = pcall(visit_all, loader, report, tallies, kept)
+  local visited, raised = pcall(visit_all, loader, report, tallies, kept, class_name)
   report.errors = loader:stats().errors
   for name, tally in pairs(tallies) do
-    report.fields[name] = survey.describe(tally, class_name)
+    report.fields[name] = survey.describe(tally)
   end
   if not visited then
     error(raised, 0)

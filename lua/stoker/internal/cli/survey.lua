@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local json = require("stoker.internal.cli.json")
+local labels = require("stoker.internal.cli.labels")
 local release = require("stoker").release
 local tensor = require("stoker.tensor")
 
@@ -9,11 +10,11 @@ local survey = {}
 
 local MOST_CHANNELS = 6
 local MOST_CLASSES = 2 ^ 16
-local LABEL_NAMES = { target = true, label = true }
 local BOX_CLASS_COLUMN = 5
 
 ---@class stoker.internal.Tally
 ---@field field stoker.internal.Field as first seen
+---@field class_name fun(label: number): string?
 ---@field samples integer
 ---@field dtype string
 ---@field least integer[] extents
@@ -37,23 +38,28 @@ local function count_label(tally, label)
   end
 end
 
----Counts a number, the class of each box, or each pixel of a mask.
+---Counts a number, the classes of a multi-hot vector, the class of each box, or each pixel of a mask.
 ---@param tally stoker.internal.Tally
 ---@param value stoker.Tensor
 local function count_labels(tally, value)
-  local kind = tally.field.kind
-  if kind == "boxes" and value:size(2) >= BOX_CLASS_COLUMN then
+  local kind, present = tally.field.kind, labels.of_multi_hot(tally.field.name, value, tally.class_name)
+  if present then
+    for _, label in ipairs(present) do
+      count_label(tally, label)
+    end
+    return
+  elseif kind == "boxes" and value:size(2) >= BOX_CLASS_COLUMN then
     value = value:select(2, BOX_CLASS_COLUMN)
   elseif kind ~= "mask" and value:dim() > 0 then
     tally.counts = nil
   end
   if tally.counts then
-    local labels = value:clone("float64")
-    local data = labels:data()
-    for i = 0, labels:count() - 1 do
+    local numbers = value:clone("float64")
+    local data = numbers:data()
+    for i = 0, numbers:count() - 1 do
       count_label(tally, data[i])
     end
-    release(labels)
+    release(numbers)
   end
 end
 
@@ -83,14 +89,25 @@ end
 ---@param field stoker.internal.Field
 ---@param row integer
 ---@param index integer
-function survey.add(tallies, field, row, index)
+---@param class_name fun(label: number): string?
+function survey.add(tallies, field, row, index, class_name)
   local value = field.sample(row)
   if value == nil then
     return
   end
   local dtype = tensor.is(field.value) and field.value:dtype() or tensor.is(value) and value:dtype() or type(value)
   local tally = tallies[field.name]
-    or { field = field, samples = 0, dtype = dtype, least = {}, most = {}, channels = {}, counts = {}, distinct = 0 }
+    or {
+      field = field,
+      class_name = class_name,
+      samples = 0,
+      dtype = dtype,
+      least = {},
+      most = {},
+      channels = {},
+      counts = {},
+      distinct = 0,
+    }
   tallies[field.name], tally.samples = tally, tally.samples + 1
   value = type(value) == "number" and tensor.from(value, "float64") or value
   if tensor.is(value) then
@@ -101,14 +118,13 @@ end
 
 ---Identifiers and other numbers that never repeat are not worth listing.
 ---@param tally stoker.internal.Tally
----@param class_name fun(label: number): string?
 ---@return table[]?
-local function class_counts(tally, class_name)
-  local counts, is_label = tally.counts, LABEL_NAMES[tally.field.name]
+local function class_counts(tally)
+  local counts, is_label = tally.counts, labels.is_label(tally.field.name)
   if not (counts and tally.summary) or not is_label and tally.distinct == tally.summary.count then
     return nil
   end
-  local named, list = is_label or tally.field.kind == "boxes", {}
+  local named, class_name, list = is_label or tally.field.kind == "boxes", tally.class_name, {}
   local label = class_name(0) and 0 or 1
   while named and class_name(label) do
     counts[label], label = counts[label] or 0, label + 1
@@ -120,9 +136,8 @@ local function class_counts(tally, class_name)
 end
 
 ---@param tally stoker.internal.Tally
----@param class_name fun(label: number): string?
 ---@return table plain data, in which an extent that varies is `json.null`
-function survey.describe(tally, class_name)
+function survey.describe(tally)
   local report =
     { kind = tally.field.kind, dtype = tally.dtype, samples = tally.samples, stacked = tally.field.stacked }
   local summary = tally.summary
@@ -144,7 +159,7 @@ function survey.describe(tally, class_name)
       report.channels[i] = json.object({ mean = channel.mean, std = channel.std })
     end
   end
-  report.counts = class_counts(tally, class_name)
+  report.counts = class_counts(tally)
   return report
 end
 

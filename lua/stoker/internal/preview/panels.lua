@@ -4,6 +4,7 @@ local canvas = require("stoker.internal.preview.canvas")
 local colours = require("stoker.internal.preview.colours")
 local errors = require("stoker.internal.errors")
 local hints = require("stoker.internal.preview.hints")
+local labels = require("stoker.internal.cli.labels")
 local overlays = require("stoker.internal.preview.overlays")
 local painters = require("stoker.internal.preview.painters")
 
@@ -181,8 +182,15 @@ end
 
 function show.text(card, view)
   local value, text = view.value, tostring(view.value)
-  if type(value) == "number" then
-    local name = (view.name == "target" or view.name == "label") and card.class_name(value)
+  local present = type(value) == "cdata" and labels.of_multi_hot(view.name, value, card.class_name)
+  if present then
+    local names = {}
+    for i, label in ipairs(present) do
+      names[i] = card.class_name(label)
+    end
+    text = #names > 0 and table.concat(names, ", ") or "(none)"
+  elseif type(value) == "number" then
+    local name = labels.is_label(view.name) and card.class_name(value)
     text = (value % 1 == 0 and "%.0f" or "%.4g"):format(value) .. (name and " (" .. name .. ")" or "")
   elseif type(value) == "table" then
     text = "(a table)"

@@ -1,0 +1,36 @@
+-- Recognises the fields that hold a sample's classes.
+
+local labels = {}
+
+local NAMES = { target = true, label = true }
+
+---@param field_name string
+---@return boolean
+function labels.is_label(field_name)
+  return NAMES[field_name] == true
+end
+
+---The classes of a multi-hot vector: one that has a 0 or a 1 for each of the script's classes.
+---@param field_name string
+---@param value stoker.Tensor
+---@param class_name fun(label: number): string?
+---@return integer[]?
+function labels.of_multi_hot(field_name, value, class_name)
+  local before, length = class_name(0) and -1 or 0, value:count()
+  if
+    not (NAMES[field_name] and value:dim() == 1 and class_name(before + length)) or class_name(before + length + 1)
+  then
+    return nil
+  end
+  local present = {}
+  for place, flag in ipairs(value:totable()) do
+    if flag == 1 then
+      present[#present + 1] = before + place
+    elseif flag ~= 0 then
+      return nil
+    end
+  end
+  return present
+end
+
+return labels

@@ -1,0 +1,79 @@
+local errors = require("stoker.internal.errors")
+local files = require("spec.support.files")
+local loading = require("spec.support.loading")
+local stoker = require("stoker")
+
+describe("multi-label data", function()
+  after_each(loading.clean_up)
+
+  local function read(text, options)
+    options.columns = options.columns or { file = "path" }
+    return loading.plain({ stoker.lists.multi_hot(files.write(loading.path("labels.csv"), text), options) })
+  end
+
+  local function cause_of(text, options)
+    local _, message = pcall(read, text, options)
+    return assert(errors.as_bad_data(message), message).cause
+  end
+
+  local FILES = { file = { "a.jpg", "b.jpg" } }
+
+  it("comes from a column for each class", function()
+    local text = "Labels\n,sea,File,dry land\n0,1,a.jpg,1\n1,0,b.jpg,1\n"
+    assert.same({ FILES, { { 1, 1 }, { 0, 1 } }, { "sea", "dry land" } }, read(text, {}))
+    assert.same(
+      { FILES, { { 1, 1 }, { 1, 0 } }, { "dry_land", "sea" } },
+      read(text, { classes = { "dry_land", "sea" } })
+    )
+    assert.matches('^line 3: "age" is 40, not 0 or 1', cause_of("file,age\na.jpg,1\nb.jpg,40", {}))
+    assert.matches("^line 1: no column is left", cause_of("file\na.jpg", {}))
+  end)
+
+  it("comes from a column of tags", function()
+    assert.same(
+      { FILES, { { 1, 1 }, { 0, 0 } }, { "road", "sea" } },
+      read("file,tags\na.jpg,sea  road sea\nb.jpg,\n", { tags = "tags", tag_separator = " " })
+    )
+    local text, options = "file,tags\na.jpg,sea | dry land| \nb.jpg,sea\n", { tags = "tags", tag_separator = "|" }
+    assert.same({ FILES, { { 1, 1 }, { 0, 1 } }, { "dry land", "sea" } }, read(text, options))
+    options.classes = { "sea", "ice", "dry land" }
+    assert.same({ { 1, 0, 1 }, { 1, 0, 0 } }, read(text, options)[2])
+    options.classes = { "sea" }
+    assert.equal('line 2: the tag "dry land" is not one of the classes', cause_of(text, options))
+  end)
+
+  it("has its options checked", function()
+    for pattern, options in pairs({
+      ["go together"] = { tags = "tags" },
+      ['has "a" twice'] = { classes = { "a", "a" } },
+      ["cannot be in columns"] = { tags = "file", tag_separator = " " },
+    }) do
+      assert.error_matches(function()
+        read("file,tags\na.jpg,a\n", options)
+      end, pattern)
+    end
+  end)
+
+  local SCRIPT = [[
+    D.classes = { "road", "sea", "ice" }
+    function D:get(i) return { target = stoker.tensor.from({ 1, i % 2, 0 }) } end
+  ]]
+
+  it("is counted by class in a check", function()
+    local output = files.shell("bin/stoker check " .. files.quote(loading.script(SCRIPT)))
+    assert.matches("1 +road +10\n +2 +sea +5\n +3 +ice +0\n", output)
+  end)
+
+  it("is named in a preview", function()
+    local batch, info = loading.first(SCRIPT)
+    local fields = require("stoker.internal.cli.fields").of(batch, info)
+    local function note(classes)
+      return require("stoker.internal.preview.panels").of_sample(fields, 1, 64, function(label)
+        return classes[label]
+      end).notes[1]
+    end
+    assert.equal("target=road, sea", note({ "road", "sea", "ice" }))
+    assert.equal("target=road, sea", note({ [0] = "road", "sea", "ice" }))
+    assert.equal("target=1 1 0", note({ "road", "sea" }))
+  end)
+end)
