@@ -5,6 +5,7 @@ local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local owned = require("stoker.internal.owned")
 
+---@class stoker.files
 local files = {}
 
 local SLASH = ("/"):byte()

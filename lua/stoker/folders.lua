@@ -14,6 +14,7 @@ local splits = require("stoker.internal.splits")
 local strings = require("stoker.internal.strings")
 local tensor = require("stoker.tensor")
 
+---@class stoker.folders
 local folders = {}
 
 ---The extensions that torchvision takes for images.

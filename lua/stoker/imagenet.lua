@@ -7,6 +7,7 @@ local random = require("stoker.random")
 local round = require("stoker.internal.transforms.round")
 local schema = require("stoker.internal.schema")
 
+---@class stoker.imagenet
 local imagenet = {}
 
 imagenet.mean = { 0.485, 0.456, 0.406 }

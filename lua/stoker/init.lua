@@ -6,6 +6,38 @@ if not rawget(_G, "jit") then
 end
 
 ---@class stoker
+---@field annotations stoker.annotations readers of COCO, VOC, YOLO, MPII and MIX files
+---@field boxes stoker.boxes bounding boxes that move with their image
+---@field cifar stoker.cifar CIFAR's batch files
+---@field clip stoker.clip frames that are transformed together
+---@field dataloader stoker.DataLoader the Torch7 interface
+---@field download fun(request: stoker.DownloadRequest) fetches a file and checks it
+---@field files stoker.files files and folders
+---@field flow stoker.flow optical flow
+---@field folders stoker.folders finds a dataset's files
+---@field geometry stoker.geometry the steps of detection and pose recipes
+---@field idx stoker.idx MNIST's file format
+---@field image stoker.image lazy images
+---@field imagenet stoker.imagenet the ImageNet recipe
+---@field json stoker.json large JSON files, as columns
+---@field keypoints stoker.keypoints joints that move with their image
+---@field limits stoker.limits bounds on what a file may claim
+---@field lists stoker.lists lists and label tables
+---@field loader fun(settings: stoker.LoaderSettings): stoker.Loader runs a dataset script
+---@field mask stoker.mask label and depth maps, which are never blended
+---@field npy stoker.npy NumPy files
+---@field pickle stoker.pickle plain data from Python's pickles
+---@field samplers stoker.samplers weighted and class-balanced sampling
+---@field skeletons stoker.skeletons the joints and limbs of pose datasets
+---@field split_and_load fun(data: stoker.Tensor, devices: integer|any[], options: table?): stoker.Tensor[]
+---@field strings fun(items: string[]?): stoker.Strings a list that workers share
+---@field synthetic stoker.synthetic small datasets drawn from a seed
+---@field tar stoker.tar WebDataset shards
+---@field targets stoker.targets heatmaps, limb fields and YOLO grids
+---@field tensor stoker.tensor strided arrays of numbers
+---@field transforms stoker.transforms torchvision's transforms
+---@field trimap stoker.trimap trimaps for matting
+---@field video stoker.video video files, frame folders and segments
 local stoker = {}
 
 stoker.version = "0.1.0"
@@ -14,12 +46,24 @@ stoker.bad_data = require("stoker.internal.errors").bad_data
 stoker.random = require("stoker.random")
 stoker.release = require("stoker.internal.handles").release_all
 
+---The public modules are the files beside this one.
+---@param name any
+---@return boolean
+local function is_public_module(name)
+  return type(name) == "string"
+    and name:find("^%l[%l%d_]*$") ~= nil
+    and name ~= "init"
+    and package.searchpath("stoker." .. name, package.path) ~= nil
+end
+
 -- Each worker loads only the modules that its script uses.
-return setmetatable(stoker, {
+setmetatable(stoker, {
   __index = function(_, name)
-    if type(name) == "string" and package.searchpath("stoker." .. name, package.path) then
+    if is_public_module(name) then
       stoker[name] = require("stoker." .. name)
     end
     return rawget(stoker, name)
   end,
 })
+
+return stoker

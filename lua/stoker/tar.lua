@@ -13,6 +13,7 @@ local splits = require("stoker.internal.splits")
 local strings = require("stoker.internal.strings")
 local tensors = require("stoker.internal.tensor")
 
+---@class stoker.tar
 local tar = {}
 
 local OPEN_RULES = { split = { type = "string" }, index_cache = index_cache.rule }

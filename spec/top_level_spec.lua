@@ -1,0 +1,27 @@
+local files = require("spec.support.files")
+local stoker = require("stoker")
+
+describe("the stoker table", function()
+  it("loads modules only when they are used", function()
+    local program = 'local stoker = require("stoker") '
+      .. 'print(package.loaded["stoker.video"], stoker.video == package.loaded["stoker.video"])'
+    assert.same({ "nil\ttrue\n", 0 }, { files.run(program) })
+  end)
+
+  it("has nothing private or unknown", function()
+    for _, name in ipairs({ "internal", "internal.errors", "internal/errors", "datasets.pose", "init", "no", 1 }) do
+      assert.is_nil(stoker[name])
+    end
+  end)
+
+  it("has and annotates every public module", function()
+    local source = files.read("lua/stoker/init.lua")
+    for _, file in ipairs(stoker.files.list("lua/stoker", "files")) do
+      local name = file:match("^(.*)%.lua$")
+      if name ~= "init" then
+        assert.equal(require("stoker." .. name), stoker[name])
+        assert(source:find("@field " .. name .. " ") or source:find("\nstoker%." .. name .. " = "), name)
+      end
+    end
+  end)
+end)
