@@ -89,6 +89,8 @@ describe("stoker.json", function()
     { "{}", "the file must be a list of records, but is an object" },
     { '[\n\n{"id": 1,}]', "(line 3" },
     { '[{"id": 1}', "not valid JSON: parse error: premature EOF" },
+    { '[{"id": NaN}]', "NaN and Infinity are not numbers" },
+    { '[{"id": -Infinity}]', "NaN and Infinity are not numbers (line 1" },
     { "[] []", "trailing garbage" },
     { "", "not valid JSON" },
     { "\255\254[\0]\0", "must be UTF-8" },

@@ -58,6 +58,12 @@ static bool fail_parse(const json_stream *stream, yajl_status status) {
     return fail_here(stream, error.cause);
 }
 
+/* Python writes these unless told not to. yajl stops at their first letter or just after it. */
+static bool is_python_number(const uint8_t *data, size_t size, size_t stop) {
+    size_t first = stop - STK_MIN(stop, 1), length = STK_MIN(size - first, 4);
+    return memmem(data + first, length, "NaN", 3) || memmem(data + first, length, "Inf", 3);
+}
+
 static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
     static const uint8_t BYTE_ORDER_MARK[] = {0xEF, 0xBB, 0xBF};
     size_t mark = sizeof BYTE_ORDER_MARK;
@@ -72,7 +78,10 @@ static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
     stream->walk.progressed = false;
     yajl_status status = yajl_parse(stream->parser, data, size);
     if (status != yajl_status_ok) {
-        advance(stream, data, STK_MIN(yajl_get_bytes_consumed(stream->parser), size));
+        size_t consumed = STK_MIN(yajl_get_bytes_consumed(stream->parser), size);
+        advance(stream, data, consumed);
+        if (status == yajl_status_error && is_python_number(data, size, consumed))
+            return fail_here(stream, "not valid JSON: NaN and Infinity are not numbers");
         return fail_parse(stream, status);
     }
     advance(stream, data, size);
