@@ -131,7 +131,7 @@ end
 ---@param complex boolean
 function Matting:augment(parts, dark, complex)
   local mask, target, background = parts.mask, parts.target, parts.background
-  target = target:blend(target:add(random.uniform(0.01, 0.2)), dark)
+  target = target:add(image.new(mask:width(), mask:height(), 0, "float32"):blend(random.uniform(0.01, 0.2), dark))
   local region = mask:difference(mask:erode(3)):union(dark)
   if random.uniform() > 0.5 then
     region = region:dilate(3)

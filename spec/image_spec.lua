@@ -49,6 +49,19 @@ describe("an image", function()
     assert.same({ 51400 }, numbers(level:uint16()))
   end)
 
+  it("divides every byte by 255 exactly", function()
+    local bytes, expected = {}, {}
+    for level = 0, 255 do
+      bytes[level + 1], expected[level + 1] = level, level / 255
+    end
+    assert.same(numbers(stoker.tensor.from(expected, "float32")), numbers(pixels.image({ bytes }):float()))
+  end)
+
+  it("writes a large image as it does its small parts", function()
+    local picture = pixels.random(9, 7, 3):float():resize(301, 200)
+    assert.is_true(picture:tensor():narrow(2, 151, 50):bytes() == picture:crop(0, 150, 301, 50):tensor():bytes())
+  end)
+
   it("normalises to the worked values, fused or not", function()
     local colour, mean, std = image.new(1, 1, { 0, 128, 255 }), { 0.485, 0.456, 0.406 }, { 0.229, 0.224, 0.225 }
     pixels.assert_close(

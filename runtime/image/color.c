@@ -118,6 +118,22 @@ stk_image *stk_image_mix(stk_image *image, int channels, const float *matrix) {
     return new_listed(&step, image, channels, matrix, (size_t)channels * (size_t)image->channels);
 }
 
+static bool render_clamp(stk_node *node, stk_rect region, stk_planes out) {
+    const float *limits = ((listed_node *)node)->values;
+    stk_planes in;
+    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
+    for (int c = 0; c < node->image.channels; c++)
+        for (int y = 0; y < region.height; y++)
+            stk_kernel.clamp(stk_row(out, c, y), stk_row(in, c, y), limits[0], limits[1],
+                             region.width);
+    return true;
+}
+
+stk_image *stk_image_clamp(stk_image *image, float low, float high) {
+    static const stk_step step = {.render = render_clamp};
+    return new_listed(&step, image, image->channels, (float[]){low, high}, 2);
+}
+
 static bool render_hue(stk_node *node, stk_rect region, stk_planes out) {
     stk_planes in;
     if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
@@ -146,16 +162,14 @@ typedef struct {
 static bool render_noise(stk_node *node, stk_rect region, stk_planes out) {
     const noise_node *self = (const noise_node *)node;
     stk_planes in;
-    float *noise = stk_scratch_take((size_t)region.width, sizeof *noise);
-    if (!noise || !stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
+    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
     for (int c = 0; c < node->image.channels; c++) {
         for (int y = 0; y < region.height; y++) {
             stk_random row;
             stk_random_start(&row, self->seed, c, region.y + y, 0);
             (self->gaussian ? stk_kernel.gaussian_noise : stk_kernel.uniform_noise)(
-                noise, row.state, region.x, self->amount, region.width);
-            stk_kernel.combine[STK_PIXEL_ADD](stk_row(out, c, y), stk_row(in, c, y), noise, 0,
-                                              region.width);
+                stk_row(out, c, y), stk_row(in, c, y), row.state, region.x, self->amount,
+                region.width);
         }
     }
     return true;

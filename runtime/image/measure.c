@@ -49,24 +49,38 @@ stk_image *stk_image_mean(stk_image *image) {
     return stk_node_new(&step, sizeof(stk_node), shape, STK_INPUTS(image));
 }
 
-static bool eight_are_zero(const uint8_t *pixels) {
-    uint64_t word;
-    memcpy(&word, pixels, sizeof word);
-    return word == 0;
+enum { BLOCK = 32 };
+
+static bool block_is_zero(const uint8_t *pixels) {
+    uint64_t words[BLOCK / sizeof(uint64_t)];
+    memcpy(words, pixels, sizeof words);
+    return (words[0] | words[1] | words[2] | words[3]) == 0;
+}
+
+/* The first pixel before `end` that is not 0, or `end`. */
+static int first_nonzero(const uint8_t *row, int end) {
+    int x = 0;
+    while (x + BLOCK <= end && block_is_zero(row + x)) x += BLOCK;
+    while (x < end && !row[x]) x++;
+    return x;
+}
+
+/* Just past the last pixel from `start` on that is not 0, or `start`. */
+static int end_of_nonzero(const uint8_t *row, int start, int end) {
+    while (end - BLOCK >= start && block_is_zero(row + end - BLOCK)) end -= BLOCK;
+    while (end > start && !row[end - 1]) end--;
+    return end;
 }
 
 stk_rect stk_nonzero_bounds(stk_planes mask, stk_rect region) {
-    stk_rect bounds = {0};
-    for (int y = 0; y < region.height; y++) {
-        const uint8_t *row = stk_row(mask, 0, y);
-        int left = 0, right = region.width;
-        while (left + 8 <= right && eight_are_zero(row + left)) left += 8;
-        while (left < right && !row[left]) left++;
-        while (left + 8 <= right && eight_are_zero(row + right - 8)) right -= 8;
-        while (left < right && !row[right - 1]) right--;
-        bounds = stk_rect_union(bounds, stk_rect_between(left, y, right, y + 1));
+    int width = region.width, top = 0, bottom = region.height, left = width, right = 0;
+    while (top < bottom && first_nonzero(stk_row(mask, 0, top), width) == width) top++;
+    while (top < bottom && first_nonzero(stk_row(mask, 0, bottom - 1), width) == width) bottom--;
+    for (int y = top; y < bottom; y++) {
+        left = first_nonzero(stk_row(mask, 0, y), left);
+        right = end_of_nonzero(stk_row(mask, 0, y), right, width);
     }
-    return stk_rect_moved(bounds, region.x, region.y);
+    return stk_rect_moved(stk_rect_between(left, top, right, bottom), region.x, region.y);
 }
 
 bool stk_image_bounding_box(stk_image *image, stk_rect *box) {

@@ -87,7 +87,7 @@ void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_re
 bool stk_node_compute(stk_node *node, stk_rect region,
                       bool (*compute)(stk_node *node, stk_rect region, stk_planes out)) {
     /* check_shape keeps these products below 2^58. */
-    ptrdiff_t row_stride = (ptrdiff_t)region.width * stk_pixel_size(node->image.dtype);
+    ptrdiff_t row_stride = stk_aligned_stride(node->image.dtype, region.width);
     ptrdiff_t plane_stride = row_stride * region.height;
     stk_buffer *buffer = stk_buffer_new((size_t)(plane_stride * node->image.channels));
     if (!buffer) return false;

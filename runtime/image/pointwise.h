@@ -18,6 +18,8 @@ STK_API stk_image *stk_image_normalize(stk_image *image, float divisor, const fl
 /* Each of `channels` outputs is a weighted sum of the input channels: one row of `matrix`. */
 STK_API stk_image *stk_image_mix(stk_image *image, int channels, const float *matrix);
 
+STK_API stk_image *stk_image_clamp(stk_image *image, float low, float high);
+
 /* Turns RGB colours by up to half a turn either way. */
 STK_API stk_image *stk_image_shift_hue(stk_image *image, float turns);
 

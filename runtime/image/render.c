@@ -1,6 +1,4 @@
 /* Pulling a strip of pixels through the steps. */
-#include <string.h>
-
 #include "image/node.h"
 
 /* About 100 kB of RGB floats, so that the few strips alive at once fit a 512 kB cache. */
@@ -15,13 +13,6 @@ static bool is_held(const stk_node *node, stk_rect region) {
     return node->held && stk_rect_covers(node->held_region, region);
 }
 
-static void copy_pixels(const stk_image *image, stk_rect region, stk_planes out, stk_planes in) {
-    size_t row_bytes = (size_t)region.width * stk_pixel_size(image->dtype);
-    for (int channel = 0; channel < image->channels; channel++)
-        for (int y = 0; y < region.height; y++)
-            memcpy(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
-}
-
 bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
     stk_scratch_mark mark = stk_scratch_save();
     bool rendered;
@@ -30,7 +21,9 @@ bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
     } else {
         stk_planes pixels;
         rendered = stk_node_fetch(node, region, &pixels);
-        if (rendered) copy_pixels(&node->image, region, out, pixels);
+        if (rendered)
+            stk_copy_rows(out, pixels, node->image.channels, region.height,
+                          (size_t)region.width * stk_pixel_size(node->image.dtype));
     }
     stk_scratch_restore(mark);
     return rendered;

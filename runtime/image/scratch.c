@@ -66,7 +66,7 @@ void *stk_scratch_take(size_t count, size_t item_size) {
 }
 
 bool stk_scratch_planes(stk_planes *planes, stk_dtype dtype, int channels, int width, int height) {
-    planes->row_stride = (ptrdiff_t)width * stk_pixel_size(dtype);
+    planes->row_stride = stk_aligned_stride(dtype, width);
     planes->plane_stride = planes->row_stride * height;
     planes->data = stk_scratch_take((size_t)channels, (size_t)planes->plane_stride);
     return planes->data != NULL;

@@ -16,6 +16,11 @@ void stk_scratch_restore(stk_scratch_mark mark);
 /* Aligned to 64 bytes, and not cleared. */
 void *stk_scratch_take(size_t count, size_t item_size);
 
+/* Rows that begin on a vector's boundary never split a load between cache lines. */
+static inline ptrdiff_t stk_aligned_stride(stk_dtype dtype, int width) {
+    return ((ptrdiff_t)width * stk_pixel_size(dtype) + 31) / 32 * 32;
+}
+
 bool stk_scratch_planes(stk_planes *planes, stk_dtype dtype, int channels, int width, int height);
 
 #endif

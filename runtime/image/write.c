@@ -3,6 +3,9 @@
 #include "core/meter.h"
 #include "image/node.h"
 
+/* A batch of images this large outgrows the cache, and would only push our own work out of it. */
+enum { SMALLEST_STREAMED = 512 << 10 };
+
 /* `spare` has room for a row of floats. */
 static void convert_row(stk_dtype to, void *out, stk_storage from, const void *in, float *spare,
                         int count) {
@@ -48,15 +51,25 @@ static bool convert_strip(stk_node *node, stk_rect strip, const stk_array *targe
     return true;
 }
 
+static bool stream_strip(stk_node *node, stk_rect strip, stk_planes out) {
+    stk_planes pixels;
+    if (!stk_node_fetch(node, strip, &pixels)) return false;
+    size_t row_bytes = (size_t)strip.width * stk_pixel_size(node->image.dtype);
+    stk_kernel.stream(out, pixels, node->image.channels, strip.height, row_bytes);
+    return true;
+}
+
 static bool write_strip(stk_node *node, stk_rect strip, const stk_array *target) {
     ptrdiff_t size = (ptrdiff_t)stk_dtype_size(target->dtype);
     stk_planes out = {target->data, target->strides[1] * size, target->strides[0] * size};
     out.data += strip.y * out.row_stride;
     stk_dtype stored = node->image.dtype == STK_UINT8 ? STK_UINT8 : STK_FLOAT32;
-    if (target->dtype == stored && target->strides[2] == 1)
+    bool is_direct = target->dtype == stored && target->strides[2] == 1;
+    if (is_direct && stk_array_count(target) * size < SMALLEST_STREAMED)
         return stk_node_render(node, strip, out);
     stk_scratch_mark mark = stk_scratch_save();
-    bool written = convert_strip(node, strip, target, out);
+    bool written =
+        is_direct ? stream_strip(node, strip, out) : convert_strip(node, strip, target, out);
     stk_scratch_restore(mark);
     return written;
 }

@@ -52,9 +52,12 @@ typedef struct {
     void (*greatest[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, int count);
     void (*copy_where[STK_STORAGE_COUNT])(void *out, const void *in, const uint8_t *mask,
                                           int count);
+    void (*clamp)(float *out, const float *in, float low, float high, int count);
     void (*shift_hue)(float *const out[3], const float *const in[3], float turns, int count);
-    void (*uniform_noise)(float *out, uint64_t key, int x, float amount, int count);
-    void (*gaussian_noise)(float *out, uint64_t key, int x, float amount, int count);
+    void (*uniform_noise)(float *out, const float *in, uint64_t key, int x, float amount,
+                          int count);
+    void (*gaussian_noise)(float *out, const float *in, uint64_t key, int x, float amount,
+                           int count);
     double (*sum)(const float *in, int count);
     /* Halves round up, values saturate and NaN gives 0. */
     void (*round_to_bytes)(uint8_t *out, const float *in, int count);
@@ -63,6 +66,8 @@ typedef struct {
     void (*to_bfloat16)(uint16_t *out, const float *in, int count);
 
     /* Moving pixels. `out` overlaps no input. */
+    /* Copies rows to memory that will not be read soon, without first loading it into the cache. */
+    void (*stream)(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes);
     void (*reverse[STK_STORAGE_COUNT])(void *out, const void *in, int count);
     void (*gather[STK_STORAGE_COUNT])(stk_planes out, const stk_gather *gather);
     void (*transpose[STK_STORAGE_COUNT])(void *out, ptrdiff_t out_stride, const void *in,
@@ -79,6 +84,9 @@ typedef struct {
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
     void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
 } stk_kernels;
+
+/* An ordinary copy, which needs no SIMD version. */
+void stk_copy_rows(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes);
 
 /* Fills the table with the best versions that the STK_CPU_ flags allow. */
 void stk_kernels_init(stk_kernels *kernels, unsigned cpu);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "kernels/versions.h"
 
 #define DEFINE_MOVES(name, type)                                                                   \
@@ -25,7 +27,14 @@
 DEFINE_MOVES(bytes, uint8_t)
 DEFINE_MOVES(floats, float)
 
+void stk_copy_rows(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes) {
+    for (int channel = 0; channel < channels; channel++)
+        for (int y = 0; y < rows; y++)
+            memcpy(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
+}
+
 void stk_install_moves(stk_kernels *kernels) {
+    kernels->stream = stk_copy_rows;
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;
     kernels->gather[STK_BYTES] = stk_gather_bytes;

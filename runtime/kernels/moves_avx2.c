@@ -1,6 +1,8 @@
 #include "kernels/versions.h"
 
 #ifdef __x86_64__
+#include <string.h>
+
 #include "kernels/avx2.h"
 
 static void reverse_bytes(void *out, const void *in, int count) {
@@ -77,10 +79,12 @@ static inline void transpose_byte_block(uint8_t *out, ptrdiff_t out_stride, cons
 
 static inline void transpose_float_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,
                                          ptrdiff_t in_stride) {
-    __m256 rows[8];
-    for (int i = 0; i < 8; i++) rows[i] = _mm256_loadu_ps((const float *)(in + i * in_stride));
-    stk_transpose_eight(rows);
-    for (int i = 0; i < 8; i++) _mm256_storeu_ps((float *)(out + i * out_stride), rows[i]);
+    const float *rows[8];
+    __m256 columns[8];
+    for (int i = 0; i < 8; i++) rows[i] = (const float *)(in + i * in_stride);
+    stk_load_columns(columns, rows, 0);
+    stk_load_columns(columns + 4, rows, 4);
+    for (int i = 0; i < 8; i++) _mm256_storeu_ps((float *)(out + i * out_stride), columns[i]);
 }
 
 #define DEFINE_TRANSPOSE(name, block, pixel_size)                                                  \
@@ -100,7 +104,27 @@ static inline void transpose_float_block(uint8_t *out, ptrdiff_t out_stride, con
 DEFINE_TRANSPOSE(bytes, transpose_byte_block, (ptrdiff_t)sizeof(uint8_t))
 DEFINE_TRANSPOSE(floats, transpose_float_block, (ptrdiff_t)sizeof(float))
 
+/* Only whole cache lines bypass the cache: a partial one would cost more than it saves. */
+static void stream_row(uint8_t *out, const uint8_t *in, size_t size) {
+    enum { LINE = 64 };
+    size_t done = STK_MIN(-(uintptr_t)out % LINE, size);
+    if (done > 0) memcpy(out, in, done);
+    for (; done + LINE <= size; done += LINE)
+        for (size_t half = done; half < done + LINE; half += LINE / 2)
+            _mm256_stream_si256((__m256i *)(out + half),
+                                _mm256_loadu_si256((const __m256i *)(in + half)));
+    if (done < size) memcpy(out + done, in + done, size - done);
+}
+
+static void stream(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes) {
+    for (int channel = 0; channel < channels; channel++)
+        for (int y = 0; y < rows; y++)
+            stream_row(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
+    _mm_sfence(); /* No lock orders these stores for the thread that reads them. */
+}
+
 void stk_install_moves_avx2(stk_kernels *kernels) {
+    kernels->stream = stream;
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;
     kernels->gather[STK_BYTES] = gather_bytes;

@@ -15,12 +15,17 @@
 /* The pragma tells the compiler that working in place is safe. */
 #define EACH_PIXEL _Pragma("omp simd") for (int i = 0; i < count; i++)
 
+/* The same bits as a division, for the 256 bytes, in a third of the time. */
+static inline float over_255(float byte) { return byte * 0x1.01p-8F + byte * 0x1.010102p-24F; }
+
 #define DEFINE_FOR_STORAGE(name, type)                                                             \
     static void linear_##name(float *out, const void *in, float divisor, float scale, float shift, \
                               int count) {                                                         \
         const type *row = in;                                                                      \
         if (divisor == 1) {                                                                        \
             EACH_PIXEL out[i] = (float)row[i] * scale + shift;                                     \
+        } else if (divisor == UINT8_MAX && sizeof(type) == 1) {                                    \
+            EACH_PIXEL out[i] = over_255((float)row[i]) * scale + shift;                           \
         } else {                                                                                   \
             EACH_PIXEL out[i] = (float)row[i] / divisor * scale + shift;                           \
         }                                                                                          \
@@ -40,7 +45,7 @@
 DEFINE_FOR_STORAGE(bytes, uint8_t)
 DEFINE_FOR_STORAGE(floats, float)
 
-/* min and max keep a NaN in `a`, so that clamping does not hide one. */
+/* min and max keep a NaN in `a`, as clamping does, so that none is hidden. */
 #define OPERATORS(X)                                                                               \
     X(ADD, a + b)                                                                                  \
     X(SUBTRACT, a - b)                                                                             \
@@ -63,6 +68,13 @@ DEFINE_FOR_STORAGE(floats, float)
         }                                                                                          \
     }
 OPERATORS(DEFINE_OPERATOR)
+
+static void clamp(float *out, const float *in, float low, float high, int count) {
+    EACH_PIXEL {
+        float raised = low > in[i] ? low : in[i];
+        out[i] = high < raised ? high : raised;
+    }
+}
 
 /* One channel of an HSV colour whose hue, in sixths of a turn, is between 0 and 24. */
 static inline float hsv_channel(float hue, float value, float chroma) {
@@ -87,17 +99,25 @@ static void shift_hue(float *const out[3], const float *const in[3], float turns
     }
 }
 
-/* In (0, 1). A hash of the position, so that any region of a noise field can be made alone. */
-static inline float noise_at(uint32_t low_key, uint32_t high_key, int x) {
+/* A hash of the position, so that any region of a noise field can be made alone. */
+static inline uint32_t noise_bits(uint32_t low_key, uint32_t high_key, int x) {
     uint32_t bits = (uint32_t)x * 0x9E3779B1U + low_key;
     bits = (bits ^ bits >> 16) * 0x7FEB352DU + high_key;
-    bits = (bits ^ bits >> 15) * 0x846CA68BU;
+    return (bits ^ bits >> 15) * 0x846CA68BU;
+}
+
+static inline float between_minus_one_and_one(uint32_t bits) {
+    return (float)(int32_t)bits * 0x1p-31F;
+}
+
+static inline float between_zero_and_one(uint32_t bits) { /* Never 0 itself. */
     return ((float)(int32_t)(bits >> 9) + 0.5F) * 0x1p-23F;
 }
 
-static void uniform_noise(float *out, uint64_t key, int x, float amount, int count) {
+static void uniform_noise(float *out, const float *in, uint64_t key, int x, float amount,
+                          int count) {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
-    EACH_PIXEL out[i] = (noise_at(low, high, x + i) - 0.5F) * (2 * amount);
+    EACH_PIXEL out[i] = in[i] + between_minus_one_and_one(noise_bits(low, high, x + i)) * amount;
 }
 
 /* Series in place of libm, whose functions neither vectorise nor agree between systems.
@@ -118,24 +138,28 @@ static inline float sine(float x) { /* For x within a quarter turn of 0. */
     return x * (1 - s * (1.0F / 6 - s * (1.0F / 120 - s * (1.0F / 5040 - s * (1.0F / 362880)))));
 }
 
-static void gaussian_noise(float *out, uint64_t key, int x, float amount, int count) {
+static void gaussian_noise(float *out, const float *in, uint64_t key, int x, float amount,
+                           int count) {
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
     EACH_PIXEL { /* Box and Muller. */
-        float radius = sqrtf(-2 * logarithm(noise_at(low, high, x + i)));
-        out[i] = radius * sine((noise_at(high, low, x + i) - 0.5F) * 3.14159265F) * amount;
+        float radius = sqrtf(-2 * logarithm(between_zero_and_one(noise_bits(low, high, x + i))));
+        out[i] = in[i] +
+                 radius *
+                     sine(between_minus_one_and_one(noise_bits(high, low, x + i)) * 1.57079633F) *
+                     amount;
     }
 }
 
 static double sum(const float *in, int count) {
     enum { PARTS = 32 }; /* Separate sums fix the order of additions for any vector width. */
     float parts[PARTS] = {0};
-    double total = 0;
     int done = 0;
     for (; done + PARTS <= count; done += PARTS)
         for (int i = 0; i < PARTS; i++) parts[i] += in[done + i];
     for (int i = 0; done + i < count; i++) parts[i] += in[done + i];
-    for (int i = 0; i < PARTS; i++) total += parts[i];
-    return total;
+    for (int half = PARTS / 2; half > 0; half /= 2)
+        for (int i = 0; i < half; i++) parts[i] += parts[half + i];
+    return parts[0];
 }
 
 static inline int32_t round_within(float value, float most) {
@@ -184,6 +208,7 @@ static void install_pointwise_loops(stk_kernels *kernels) {
     INSTALL_FOR_STORAGE(greatest);
     INSTALL_FOR_STORAGE(copy_where);
     OPERATORS(INSTALL_OPERATOR)
+    kernels->clamp = clamp;
     kernels->shift_hue = shift_hue;
     kernels->uniform_noise = uniform_noise;
     kernels->gaussian_noise = gaussian_noise;

@@ -43,33 +43,37 @@ static void weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const
 __attribute__((always_inline)) static inline void weigh_transposed(float *const out[STK_LANES],
                                                                    const __m256 *columns,
                                                                    stk_filter_span span, int taps) {
-    STK_EACH_BLOCK(x, 8, span.output_count) {
-        __m256 totals[8];
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++) {
+    float *rows[STK_LANES]; /* A copy that no store can alias stays in registers. */
+    for (int lane = 0; lane < STK_LANES; lane++) rows[lane] = out[lane];
+    STK_EACH_BLOCK(x, 4, span.output_count) {
+        __m256 totals[4];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
             const float *weights = span.weights + (ptrdiff_t)(x + i) * taps;
             const __m256 *pixels = columns + (span.first[x + i] - span.origin);
             totals[i] = weights[0] * pixels[0];
             for (int tap = 1; tap < taps; tap++) totals[i] += weights[tap] * pixels[tap];
         }
-        stk_transpose_eight(totals);
-        for (int lane = 0; lane < STK_LANES; lane++) _mm256_storeu_ps(out[lane] + x, totals[lane]);
+        stk_transpose_halves(totals);
+        for (int i = 0; i < 4; i++) _mm256_storeu2_m128(rows[i + 4] + x, rows[i] + x, totals[i]);
     }
 }
 
 /* Transposed, each input column is one vector, so any scale runs without a gather. */
 static void weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                           const stk_filter_span *span, float *work) {
-    if (span->input_count < 8 || span->output_count < 8) {
+    if (span->input_count < 4 || span->output_count < 4) {
         stk_weigh_columns(out, in, span, work);
         return;
     }
     __m256 *columns = (__m256 *)work;
-    STK_EACH_BLOCK(x, 8, span->input_count) {
-        __m256 block[8];
-        for (int lane = 0; lane < STK_LANES; lane++) block[lane] = _mm256_loadu_ps(in[lane] + x);
-        stk_transpose_eight(block);
-        for (int i = 0; i < 8; i++) columns[x + i] = block[i];
+    const float *rows[STK_LANES];
+    for (int lane = 0; lane < STK_LANES; lane++) rows[lane] = in[lane];
+    int input_count = span->input_count;
+    STK_EACH_BLOCK(x, 4, input_count) {
+        __m256 block[4];
+        stk_load_columns(block, rows, x);
+        for (int i = 0; i < 4; i++) columns[x + i] = block[i];
     }
     switch (span->taps) { /* A constant lets the compiler unroll the commonest filters. */
     case 2:

@@ -69,11 +69,12 @@ static void per_pixel(const stk_kernels *k, canvas *out, int width, stk_storage 
     k->least[storage](out->bytes[2], in->bytes[0], in->bytes[1], width);
     k->greatest[storage](out->bytes[3], in->bytes[0], in->bytes[1], width);
     k->copy_where[storage](out->bytes[4], in->bytes[0], bytes.bytes[1], width);
-    k->uniform_noise(out->floats[5], stk_random_bits(&rng), 3, 0.1F, width);
-    k->gaussian_noise(out->floats[6], stk_random_bits(&rng), 3, 0.1F, width);
+    k->uniform_noise(out->floats[5], floats.floats[0], stk_random_bits(&rng), 3, 0.1F, width);
+    k->gaussian_noise(out->floats[6], floats.floats[0], stk_random_bits(&rng), 3, 0.1F, width);
     k->shift_hue((float *[]){out->floats[7], out->floats[8], out->floats[9]},
                  (const float *[]){floats.floats[0], floats.floats[1], floats.floats[2]},
                  between(-0.5F, 0.5F), width);
+    k->clamp(out->floats[ROWS - 1], floats.floats[0], 0, 200, width);
     double total = k->sum(floats.floats[0], width);
     memcpy(out->bytes[10], &total, sizeof total);
     for (int i = 0; i < STK_OPERATOR_COUNT; i++)
@@ -95,6 +96,9 @@ static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage 
 static void moves(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     const canvas *in = input_of(storage);
     k->reverse[storage](out->bytes[0], in->bytes[0], width);
+    for (int offset = 0; offset < 2; offset++)
+        k->stream((stk_planes){out->bytes[2 + offset] + below(20), 0, 0},
+                  (stk_planes){(uint8_t *)in, 0, 0}, 1, 1, (size_t)width * (3 + offset));
     k->pack_three[below(3)](out->bytes[1], in->bytes[0], ROW_BYTES, width);
     k->transpose[storage](out->bytes[4], ROW_BYTES, in, ROW_BYTES, 1 + width % ROWS, 1 + below(20));
 }

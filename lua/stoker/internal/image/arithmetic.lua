@@ -71,25 +71,27 @@ Image.less = comparison(C.STK_PIXEL_LESS, "less")
 Image.greater = comparison(C.STK_PIXEL_GREATER, "greater")
 Image.equal = comparison(C.STK_PIXEL_EQUAL, "equal")
 
----@param low number? 0 by default
----@param high number? white by default
----@return stoker.Image
-function Image:clamp(low, high)
-  low = check.number(low or 0, "clamp: low", -math.huge)
-  return (self:max(low):min(check.number(high or base.WHITE[self:dtype()], "clamp: high", low, math.huge)))
-end
-
 ---@param image stoker.Image
 ---@param other any
----@param mask stoker.Mask
+---@param mask any a stoker.Mask
 ---@return stoker.Image
-local function chosen_by_mask(image, other, mask)
-  local flags = mask:dtype() == "uint8" and mask:image() or mask:image():equal(0):invert():image()
+local function blend_by_mask(image, other, mask)
+  local flags = mask:dtype() == "uint8" and mask:image() or mask:invert():invert():image()
   if not is_image(other) then
     other = base.filled(image:width(), image:height(), image:channels(), image:dtype(), other, "blend: the operand")
   end
   local object = C.stk_image_where(unwrap(image, "blend"), unwrap(other, "blend"), flags._object)
   return (made(object, "blend", image, other, flags))
+end
+
+---@param image stoker.Image
+---@param other any
+---@param alpha any a stoker.Image
+---@return stoker.Image values as float32
+local function blend_by_alpha(image, other, alpha)
+  local weights, top = alpha:float(), operand(image, other, "blend")
+  top = top:channels() == 1 and top:grayscale(image:channels()) or top
+  return (cast(image, "float32", "blend"):multiply(weights:linear(-1, 1)):add(top:multiply(weights)))
 end
 
 ---(1 - weight) * self + weight * other.
@@ -98,18 +100,9 @@ end
 ---@return stoker.Image
 function Image:blend(other, weight)
   if Mask._is(weight) then
-    return (
-      chosen_by_mask(self, other, weight --[[@as stoker.Mask]])
-    )
-  elseif not is_image(weight) then
-    check.number(weight, "blend: the weight")
-    return (
-      cast(combined(self, other, C.STK_PIXEL_BLEND, "blend", weight --[[@as number]]), self:dtype(), "blend")
-    )
+    return (blend_by_mask(self, other, weight))
   end
-  local alpha = (weight --[[@as stoker.Image]]):float()
-  local top = operand(self, other, "blend")
-  top = top:channels() == 1 and top:grayscale(self:channels()) or top
-  local blended = cast(self, "float32", "blend"):multiply(alpha:linear(-1, 1)):add(top:multiply(alpha))
+  local blended = is_image(weight) and blend_by_alpha(self, other, weight)
+    or combined(self, other, C.STK_PIXEL_BLEND, "blend", check.number(weight, "blend: the weight"))
   return (cast(blended, self:dtype(), "blend"))
 end

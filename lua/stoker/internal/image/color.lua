@@ -145,6 +145,16 @@ function Image:hue(turns)
   return (cast(made(C.stk_image_shift_hue(source._object, turns), "hue", source), self:dtype(), "hue"))
 end
 
+---@param low number? 0 by default
+---@param high number? white by default
+---@return stoker.Image
+function Image:clamp(low, high)
+  low = check.number(low or 0, "clamp: low", -math.huge)
+  high = check.number(high or WHITE[self:dtype()], "clamp: high", low, math.huge)
+  local source = cast(self, "float32", "clamp")
+  return (cast(made(C.stk_image_clamp(source._object, low, high), "clamp", source), self:dtype(), "clamp"))
+end
+
 local IS_GAUSSIAN = { uniform = false, gaussian = true }
 
 ---Adds noise in the image's own units. One seed gives one field, so two images can share it.
