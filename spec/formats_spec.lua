@@ -272,7 +272,7 @@ end)
 
 describe("a small file that claims an enormous picture", function()
   local function claims(side)
-    return {
+    local all = {
       patch(fixture("420.jpg"), "\255\192", 5, big(2, side, side)),
       pictures.png(side, side, 8, 2, "\0"),
       pictures.bmp(side, side, 24, 0, "", "1234"),
@@ -280,6 +280,12 @@ describe("a small file that claims an enormous picture", function()
       ("P3 %d %d 255\n1 2 3"):format(side, side),
       "PIEH" .. little(4, side, side),
     }
+    local gif = "GIF89a" .. little(2, side, side, 0) .. "\0," .. little(2, 0, 0, side, side) .. "\0\2\2\68\1\0;"
+    all[#all + 1] = not pictures.missing_package("gif") and gif or nil
+    for _, compression in ipairs(pictures.missing_package("tif") and {} or { 1, 5, 8 }) do
+      all[#all + 1] = pictures.tiff(side, side, 8, "1234", { [259] = compression })
+    end
+    return all
   end
 
   it("is refused on loading, whether over the limit or under it", function()

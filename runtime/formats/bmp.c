@@ -154,6 +154,12 @@ static bool decode_runs(const stk_decoding *job, const outline *found) {
 }
 
 static void expand_fields(const outline *found, const uint8_t *source, int count, uint8_t *rgba) {
+    if (found->compression == UNCOMPRESSED && found->bits >= 24) { /* Nearly every file. */
+        for (int x = 0; x < count; x++, source += found->bits / 8, rgba += 4) {
+            for (int c = 0; c < 3; c++) rgba[c] = source[2 - c];
+        }
+        return;
+    }
     for (int x = 0; x < count; x++, source += found->bits / 8) {
         uint32_t pixel = 0;
         for (int i = 0; i < found->bits / 8; i++) pixel |= (uint32_t)source[i] << 8 * i;

@@ -11,6 +11,8 @@ static bool recognize(stk_bytes file) {
 
 #include <gif_lib.h>
 
+enum { BEST_LZW_RATIO = 4096 };
+
 typedef struct {
     GifFileType *gif;
     stk_bytes unread;
@@ -141,6 +143,10 @@ static bool check_length(stk_bytes file, const stk_header *header) {
     bool whole =
         open_reader(&self, file) && succeeded(&self, DGifGetCode(self.gif, &code_size, &block));
     while (whole && block) whole = succeeded(&self, DGifGetCodeNext(self.gif, &block));
+    if (whole &&
+        (size_t)self.gif->Image.Width * self.gif->Image.Height / BEST_LZW_RATIO > file.size) {
+        whole = stk_fail_truncated("GIF");
+    }
     close_reader(&self);
     return whole;
 }

@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "formats/bytes.h"
-#include "kernels/cpu.h"
 #include "kernels/interleave.h"
 
 enum { RED, GREEN, BLUE, ALPHA, RUN_LENGTH = 256 };
@@ -81,8 +80,8 @@ static void pixel_to_rgba(double pixel[4], const stk_packing *packing, double ma
 
 static void to_rgba(pixel_run *run, const stk_packing *packing) {
     for (int i = 0; i < run->length; i++) {
-        double pixel[4] = {0};
-        for (int c = 0; c < model_samples[packing->model]; c++) pixel[c] = run->values[c][i];
+        double pixel[4];
+        for (int c = RED; c <= ALPHA; c++) pixel[c] = run->values[c][i];
         pixel_to_rgba(pixel, packing, run->maximum);
         for (int c = RED; c <= ALPHA; c++) run->values[c][i] = pixel[c];
     }
@@ -169,25 +168,41 @@ static bool convert_row(const stk_picture *picture, const stk_packing *packing, 
     return true;
 }
 
-/* The same for plain bytes that need little more than moving. Returns whether these were such. */
+static void look_up_colors(const stk_palette *palette, const uint8_t *indices, int count,
+                           int channels, stk_planes out) {
+    for (int c = 0; c < channels; c++) {
+        uint8_t *target = stk_row(out, c, 0);
+        for (int x = 0; x < count; x++) target[x] = palette->rgba[indices[x]][c];
+    }
+}
+
+/* The general path's result for plain bytes that need little more than moving. Returns whether
+ * these were such. */
 static bool move_row(const stk_picture *picture, const stk_packing *packing, const uint8_t *row,
                      int first, int count, stk_planes out) {
-    if (packing->bits != 8 || packing->maximum || packing->inverted || packing->premultiplied ||
-        picture->channels == 4) {
+    if (packing->bits != 8 || packing->maximum || packing->inverted || packing->premultiplied) {
         return false;
     }
     ptrdiff_t step = packing->samples;
     const uint8_t *pixel = row + first * step;
     bool labels = picture->request.reading == STK_READ_LABELS;
+    if (packing->model == STK_INDEXED && picture->channels > 1) {
+        look_up_colors(packing->palette, pixel, count, picture->channels, out);
+        return true;
+    }
+    if (picture->channels == 4 && packing->model != STK_RGBA) return false;
     if (step == 1 && (packing->model == STK_GREY || labels)) {
         for (int c = 0; c < picture->channels; c++) memcpy(stk_row(out, c, 0), pixel, count);
         return true;
     }
     if ((packing->model != STK_RGB && packing->model != STK_RGBA) || step > 4) return false;
-    if (picture->channels == 3) {
-        stk_interleave_kernels kernels = stk_interleave_kernels_for(stk_cpu_features());
-        (step == 3 ? kernels.split_rgb : kernels.split_rgbx)(out.data, out.plane_stride, pixel,
-                                                             count);
+    if (picture->channels >= 3) {
+        stk_split_kernel *split =
+            step == 3 ? stk_interleave()->split_rgb : stk_interleave()->split_rgbx;
+        split(out.data, out.plane_stride, pixel, count);
+        if (picture->channels == 3) return true;
+        uint8_t *alpha = stk_row(out, ALPHA, 0);
+        for (int x = 0; x < count; x++) alpha[x] = pixel[x * step + ALPHA];
         return true;
     }
     int colored = 0;

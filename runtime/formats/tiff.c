@@ -214,7 +214,19 @@ static bool read_header(stk_bytes file, stk_header *header) {
     return opened;
 }
 
+/* The fewest bytes that the pixels could take, as far as the compression has a best ratio. */
+static size_t least_size(const page *self) {
+    enum { BEST_GENERAL_RATIO = 4096 };
+    if (self->needs_conversion) return 0;
+    size_t size = stk_packed_size(&self->packing, self->width) * self->height;
+    int compression = short_field(self, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    bool general = compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ||
+                   compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE;
+    return compression == COMPRESSION_NONE ? size : general ? size / BEST_GENERAL_RATIO : 0;
+}
+
 static bool check_blocks(const page *self) {
+    if (self->source.file.size < least_size(self)) return stk_fail_truncated("TIFF");
     TIFF *tiff = self->source.tiff;
     uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     for (uint32_t i = 0; i < count; i++) {

@@ -70,8 +70,6 @@ static bool is_damaged(const AVFrame *frame) {
     return frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT;
 }
 
-/* ---- With an index. A failure here only means that the other way must be tried. */
-
 /* Sends the packet that was just read, labelled with its time. */
 static int send_entry(reader *self, int64_t wanted) {
     if (self->next_entry == self->index.entry_count) return AVERROR_INVALIDDATA;
@@ -99,6 +97,8 @@ static bool jump_to_key(reader *self, size_t key, int64_t wanted) {
     const stk_video_entry *entry = &self->index.entries[key];
     bool there =
         stk_packets_seek(packets, entry->timestamp) && read_up_to(packets, entry->position);
+    /* If the container's own index is missing or wrong, reading through is still cheaper than
+     * decoding. */
     there = there || (stk_packets_open(packets, true) && read_up_to(packets, entry->position));
     stk_ffmpeg.avcodec_flush_buffers(self->decoder);
     self->current = NO_FRAME;
@@ -106,6 +106,7 @@ static bool jump_to_key(reader *self, size_t key, int64_t wanted) {
     return there && send_entry(self, wanted) >= 0;
 }
 
+/* A failure only means that counting must be tried. */
 static bool reach_by_index(reader *self, int64_t number) {
     int64_t wanted = self->index.times[number];
     size_t key = stk_video_index_find_key(&self->index, wanted);
@@ -130,8 +131,6 @@ static bool reach_by_index(reader *self, int64_t number) {
     return self->current == wanted &&
            !(self->index.claims_no_reordering && self->decoder->has_b_frames > 0);
 }
-
-/* ---- By counting. */
 
 static bool start_counting(reader *self) {
     self->indexed = false;
@@ -181,8 +180,6 @@ static bool count_all(reader *self) {
     if (status != AVERROR_EOF) return stk_ffmpeg_fail(status, "truncated or corrupt video");
     return self->video.count > 0 || stk_fail(STK_BAD_DATA, "the video has no frames");
 }
-
-/* ---- The interface. */
 
 static bool open_reader(reader *self, const char *path) {
     self->current = NO_FRAME;

@@ -71,9 +71,15 @@ static bool is_framed(const stk_packets *self) {
                       codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1));
 }
 
-static int prepare_framed(stk_packets *self) {
-    self->container->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
-    if (self->stream->codecpar->codec_id != AV_CODEC_ID_MPEG4) return 0;
+/* An encoder that packs frames says so in a note before the first, which begins with "DivX". */
+static bool may_be_packed(const stk_packets *self) {
+    const AVCodecParameters *codec = self->stream->codecpar;
+    if (!self->framed || codec->codec_id != AV_CODEC_ID_MPEG4) return false;
+    return memmem(self->packet->data, (size_t)self->packet->size, "DivX", 4) ||
+           (codec->extradata && memmem(codec->extradata, (size_t)codec->extradata_size, "DivX", 4));
+}
+
+static int start_unpacker(stk_packets *self) {
     const AVBitStreamFilter *filter = stk_ffmpeg.av_bsf_get_by_name("mpeg4_unpack_bframes");
     int status = filter ? stk_ffmpeg.av_bsf_alloc(filter, &self->unpacker) : AVERROR_BSF_NOT_FOUND;
     if (status < 0) return status;
@@ -88,8 +94,11 @@ bool stk_packets_open(stk_packets *packets, bool allow_framed) {
 
     packets->stream = find_video(packets->container);
     packets->framed = allow_framed && is_framed(packets);
-    status = packets->framed ? prepare_framed(packets)
-                             : stk_ffmpeg.avformat_find_stream_info(packets->container, NULL);
+    if (packets->framed) {
+        packets->container->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
+    } else {
+        status = stk_ffmpeg.avformat_find_stream_info(packets->container, NULL);
+    }
     if (status < 0) return stk_ffmpeg_fail(status, "cannot read the video's streams");
     packets->stream = find_video(packets->container);
     for (unsigned i = 0; i < packets->container->nb_streams; i++) {
@@ -116,10 +125,12 @@ int stk_packets_read(stk_packets *packets) {
         if (status < 0) return status;
     } while (packet->stream_index != packets->stream->index || packet->size == 0);
     if (packet->flags & AV_PKT_FLAG_CORRUPT) return AVERROR_INVALIDDATA;
-    if (!packets->unpacker) return 0;
+    int status = !packets->begun && may_be_packed(packets) ? start_unpacker(packets) : 0;
+    packets->begun = true;
+    if (status < 0 || !packets->unpacker) return status;
 
     int64_t position = packet->pos; /* One packet comes out for each that goes in. */
-    int status = stk_ffmpeg.av_bsf_send_packet(packets->unpacker, packet);
+    status = stk_ffmpeg.av_bsf_send_packet(packets->unpacker, packet);
     if (status >= 0) status = stk_ffmpeg.av_bsf_receive_packet(packets->unpacker, packet);
     packet->pos = position;
     return status;

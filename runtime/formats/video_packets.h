@@ -10,6 +10,7 @@ typedef struct {
     int64_t size, position;
     /* Whether each packet is expected to be one frame. If so, nothing is decoded in opening. */
     bool framed;
+    bool begun; /* A packet has been read. */
     AVIOContext *input;
     AVFormatContext *container;
     AVStream *stream;

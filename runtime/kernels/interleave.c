@@ -1,5 +1,7 @@
 #include "kernels/interleave.h"
 
+#include <pthread.h>
+
 #include "kernels/cpu.h"
 
 static inline void split(uint8_t *restrict red, uint8_t *restrict green, uint8_t *restrict blue,
@@ -27,4 +29,14 @@ stk_interleave_kernels stk_interleave_kernels_for(unsigned cpu) {
     (void)cpu;
 #endif
     return (stk_interleave_kernels){stk_split_rgb_c, stk_split_rgbx_c};
+}
+
+static stk_interleave_kernels chosen;
+
+static void choose(void) { chosen = stk_interleave_kernels_for(stk_cpu_features()); }
+
+const stk_interleave_kernels *stk_interleave(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose);
+    return &chosen;
 }

@@ -17,6 +17,9 @@ typedef struct {
 /* The fastest kernels that the STK_CPU_ flags in `cpu` allow. */
 stk_interleave_kernels stk_interleave_kernels_for(unsigned cpu);
 
+/* Those for this CPU, chosen once. */
+const stk_interleave_kernels *stk_interleave(void);
+
 stk_split_kernel stk_split_rgb_c, stk_split_rgbx_c, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 
 #endif
