@@ -38,7 +38,8 @@ local function refuses(bytes, pattern)
 end
 
 describe("a video file", function()
-  local with_ffmpeg = select(2, files.shell("command -v ffmpeg")) == 0 and it or pending
+  local encoders = files.shell("ffmpeg -v error -encoders")
+  local with_ffmpeg = encoders:find(" libx264 ") and it or pending
 
   local function ffmpeg(arguments, name)
     local path = folder .. "/" .. name
@@ -73,7 +74,8 @@ describe("a video file", function()
     { "intra.avi", "-c:v mjpeg" },
     { "stream.ts", "-c:v mpeg2video -bf 2" },
   }) do
-    with_ffmpeg("gives any frame of " .. case[1] .. " as decoding in sequence does", function()
+    local with_encoder = encoders:find(case[2]:match(" %S+")) and it or pending
+    with_encoder("gives any frame of " .. case[1] .. " as decoding in sequence does", function()
       check_seeking(encode(case[1], case[2]), 30)
     end)
   end
