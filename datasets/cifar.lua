@@ -20,6 +20,7 @@ local Cifar = {
 local MEAN, DEVIATION = { 125.3 / 255, 123.0 / 255, 113.9 / 255 }, { 63.0 / 255, 62.1 / 255, 66.7 / 255 }
 local SPLITS = { train = "train", val = "test", test = "test" }
 
+---@type table<string, any>[]
 local LAYOUTS = {
   {
     variant = 10,

@@ -93,8 +93,8 @@ function Mnist:init(options, split)
   if #labels ~= #self.images then
     stoker.bad_data(path, ("it has %d labels for %d images"):format(#labels, #self.images))
   elseif labels:gt(9):any() then
-    local highest, record = labels:max(1)
-    stoker.bad_data(path, ("record %d: the label %d is not from 0 to 9"):format(record[1], highest[1]))
+    local record = select(2, labels:max(1))[1]
+    stoker.bad_data(path, ("record %d: the label %d is not from 0 to 9"):format(record, labels[record]))
   end
   self.labels = labels + options.label_base
 end

@@ -83,7 +83,7 @@ function cifar.load(paths, classes)
   end
   local parts, all_labels = {}, {}
   for i, path in ipairs(paths) do
-    local read = check.path(path, "cifar.load: each file"):find("%.bin$") and read_records or read_pickle
+    local read = check.path(path, "cifar.load: each file"):lower():find("%.bin$") and read_records or read_pickle
     local pixels, labels = read(path, labelling)
     for record, label in ipairs(labels) do
       if type(label) ~= "number" or not (label >= 0 and label < classes and label % 1 == 0) then
@@ -112,7 +112,7 @@ end
 function cifar.names(path, classes)
   local labelling = check.choice(classes, "cifar.names: the number of classes", LABELLINGS)
   local names = {}
-  if check.path(path, "cifar.names: the file"):find("%.txt$") then
+  if check.path(path, "cifar.names: the file"):lower():find("%.txt$") then
     for _, line in lists.lines(path) do
       names[#names + 1] = line
     end

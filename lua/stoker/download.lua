@@ -71,13 +71,13 @@ local function fetch(url, path)
   local line = command(CURL .. " --dump-header %s --url %s", headers, url)
   local output = assert(io.open(path, "wb"))
   local pipe = assert(io.popen(line .. command(' 2>%s; echo "exit $?" >>%s', report, report)))
-  local received, written, problem, bar = 0, true, nil, nil
+  local received, problem, bar = 0, nil, nil
   for chunk in pipe:lines(CHUNK_BYTES) do
     bar = bar or progress.new(url:match("[^/]*$") .. " (kB)", announced_length(files.read(headers)) / 1000)
     received = received + #chunk
     bar:update(received / 1000)
-    written, problem = output:write(chunk)
-    if not written then
+    problem = select(2, output:write(chunk))
+    if problem then
       break
     end
   end
@@ -85,9 +85,9 @@ local function fetch(url, path)
   if bar then
     bar:finish()
   end
-  local closed, closing_problem = output:close()
-  if not (written and closed) then
-    errors.bad_data(path, "cannot write: " .. (problem or closing_problem))
+  problem = select(2, output:close()) or problem
+  if problem then
+    errors.bad_data(path, "cannot write: " .. problem)
   end
   check_report(files.read(report), line, url)
 end

@@ -9,7 +9,7 @@ local limits = {}
 ---@class stoker.Limits
 ---@field max_pixels integer? in one image
 ---@field max_file_bytes integer? read or decompressed into memory at once
----@field max_nesting integer? of folders, annotations and tables
+---@field max_nesting integer? of JSON, XML and tables
 
 local RULES = {
   max_pixels = { type = "integer", min = 1, max = 2 ^ 40, code = C.STK_MAX_PIXELS },

@@ -7,7 +7,7 @@ local class = require("stoker.internal.strings")
 ---@param items string[]?
 ---@return stoker.Strings
 return function(items)
-  items = items == nil and {} or check.type(items, "stoker.strings: the list", "table")
+  items = check.type(items == nil and {} or items, "stoker.strings: the list", "table") --[[@as any[] ]]
   local list = class.wrap(C.stk_strings_new(), "stoker.strings")
   for i = 1, #items do
     if type(items[i]) ~= "string" then

@@ -10,9 +10,10 @@
         const stk_gather g = *gather;                                                              \
         for (int channel = 0; channel < g.channels; channel++) {                                   \
             for (int y = 0; y < g.height; y++) {                                                   \
-                type *restrict to = stk_row(out, channel, y);                                      \
+                void *restrict to = stk_row(out, channel, y);                                      \
                 const type *from = stk_row(g.source, channel, g.rows[y] - g.available.y);          \
-                for (int x = 0; x < g.width; x++) to[x] = from[g.columns[x] - g.available.x];      \
+                for (int x = 0; x < g.width; x++)                                                  \
+                    ((type *)to)[x] = from[g.columns[x] - g.available.x];                          \
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \

@@ -113,7 +113,7 @@ end
 ---@generic T
 ---@param value any
 ---@param what string
----@param choices table<string, T>
+---@param choices table<string|integer, T>
 ---@return T
 function check.choice(value, what, choices)
   local chosen = choices[value]

@@ -10,8 +10,6 @@ local hold = require("stoker.internal.handles").hold
 ---@class stoker.Tensor
 local Tensor = base.methods
 
----@alias stoker.Operand stoker.Tensor|number
-
 ---@param value any
 ---@param dtype stoker.Dtype what a number becomes
 ---@param what string
@@ -57,7 +55,7 @@ end
 
 ---@param operation integer
 ---@param what string
----@return fun(self: stoker.Tensor, other: stoker.Operand): stoker.Tensor
+---@return fun(self: stoker.Tensor, other: stoker.Tensor|number, extra: nil): stoker.Tensor
 local function in_place(operation, what)
   return function(self, other, extra)
     local target = base.writable_array(self, what)
@@ -84,7 +82,7 @@ end
 
 ---@param operation integer
 ---@param what string
----@return fun(self: stoker.Tensor, other: stoker.Operand): stoker.Tensor
+---@return fun(self: stoker.Tensor, other: stoker.Tensor|number): stoker.Tensor
 local function comparison(operation, what)
   return function(self, other)
     -- A number is rounded as the elements were, so that a stored 0.1 equals 0.1.
@@ -120,7 +118,7 @@ end
 
 ---@param operation integer
 ---@param what string
----@return fun(a: stoker.Operand, b: stoker.Operand): stoker.Tensor
+---@return fun(a: stoker.Tensor|number, b: stoker.Tensor|number): stoker.Tensor
 local function operator(operation, what)
   return function(a, b)
     local left, right = as_tensor(a, "float64", what), as_tensor(b, "float64", what)

@@ -54,7 +54,7 @@ end
 
 -- A buffer's last view may go on any thread, where Lua cannot be told. So we hold a reference
 -- beside the memory's owner, and after each collection let go of those that only we still hold.
----@type table<ffi.cdata*, any>
+---@type table<any, table>
 local owners = {}
 local watching = false
 

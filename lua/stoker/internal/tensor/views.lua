@@ -65,9 +65,7 @@ function Tensor:view(...)
   end
   local wanted = base.shape_argument(...)
   local shape = complete_shape(wanted, self:count())
-  if not shape then
-    errors.raise("tensor:view: cannot view %s as %s", self:size(), table.concat(wanted, "x"))
-  end
+    or errors.raise("tensor:view: cannot view %s as %s", self:size(), table.concat(wanted, "x"))
   errors.checked(C.stk_array_reshape(array, base.c_shape(shape, "tensor:view")), "tensor:view")
   return view
 end
