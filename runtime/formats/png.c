@@ -94,7 +94,7 @@ static bool decode(const stk_decoding *job) {
     if (!stk_png_read_outline(job->file, &outline)) return false;
     size_t stride = 1 + stk_packed_size(&outline.packing, outline.width), size = 0;
     if (!stk_multiply_sizes(stride, outline.height + 1, &size)) return false;
-    stk_buffer *memory = stk_buffer_new(size);
+    stk_buffer *memory = stk_buffer_new(size + STK_PNG_ROW_SLACK);
     if (!memory) return false;
 
     filtered_rows rows = {memory->data + stride + 1, stride, outline.height};

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { NONE, SUB, UP, AVERAGE, PAETH };
-enum { LONGEST_PIXEL = 8, STRETCH = 8 /* Pixels. */ };
+enum { LONGEST_PIXEL = STK_PNG_ROW_SLACK, STRETCH = 8 /* Pixels. */ };
 
 #define SPECIALIZED static inline __attribute__((always_inline))
 
@@ -19,9 +19,12 @@ SPECIALIZED int predict(int filter, int left, int up, int corner) {
 
 /* Once a pixel equals the one above, Paeth predicts the same of the next, so zeros mean a copy of
  * the row above. Masks are mostly such stretches. */
-SPECIALIZED bool repeats_above(const uint8_t *row, const uint8_t *above, size_t step) {
+SPECIALIZED bool copy_if_repeated(uint8_t *row, const uint8_t *above, size_t step) {
     static const uint8_t zeros[STRETCH * LONGEST_PIXEL];
-    return memcmp(row, zeros, STRETCH * step) == 0 && memcmp(row - step, above - step, step) == 0;
+    bool repeated =
+        memcmp(row, zeros, STRETCH * step) == 0 && memcmp(row - step, above - step, step) == 0;
+    if (repeated) memcpy(row, above, STRETCH * step);
+    return repeated;
 }
 
 /* With `filter` and `step` constant, the neighbouring pixels stay in registers. */
@@ -30,8 +33,8 @@ SPECIALIZED void restore(int filter, uint8_t *restrict row, const uint8_t *restr
     int left[LONGEST_PIXEL] = {0}, corner[LONGEST_PIXEL] = {0};
     for (size_t at = 0; at < size;) {
         size_t end = STK_MIN(at + STRETCH * step, size);
-        if (filter == PAETH && at > 0 && end < size && repeats_above(row + at, above + at, step)) {
-            memcpy(row + at, above + at, STRETCH * step);
+        if (filter == PAETH && at > 0 && end < size &&
+            copy_if_repeated(row + at, above + at, step)) {
             at = end;
             for (size_t i = 0; i < step; i++) left[i] = corner[i] = above[at - step + i];
         }
@@ -46,16 +49,68 @@ SPECIALIZED void restore(int filter, uint8_t *restrict row, const uint8_t *restr
     }
 }
 
+/* A pixel's bytes side by side, in the compiler's portable vectors. Spare lanes hold nonsense. */
+typedef int16_t lanes __attribute__((vector_size(2 * LONGEST_PIXEL)));
+typedef uint8_t lane_bytes __attribute__((vector_size(LONGEST_PIXEL)));
+
+SPECIALIZED lanes load_pixel(const uint8_t *pixel) {
+    lane_bytes bytes;
+    memcpy(&bytes, pixel, sizeof bytes);
+    return __builtin_convertvector(bytes, lanes);
+}
+
+SPECIALIZED lanes choose(lanes condition, lanes yes, lanes no) {
+    return (condition & yes) | (~condition & no);
+}
+
+SPECIALIZED lanes magnitude(lanes value) { return (value ^ value >> 15) - (value >> 15); }
+
+SPECIALIZED lanes predict_paeth(lanes left, lanes up, lanes corner) {
+    lanes from_left = magnitude(up - corner), from_up = magnitude(left - corner);
+    lanes from_corner = magnitude((up - corner) + (left - corner));
+    lanes other = choose(from_up > from_corner, corner, up);
+    return choose((from_left > from_up) | (from_left > from_corner), other, left);
+}
+
+/* As `restore` does for Paeth, with all of a pixel's channels at once. */
+SPECIALIZED void restore_paeth_colors(uint8_t *row, const uint8_t *above, size_t size,
+                                      size_t step) {
+    lanes left = {0}, corner = {0};
+    for (size_t at = 0; at < size;) {
+        size_t end = STK_MIN(at + STRETCH * step, size);
+        if (at > 0 && end < size && copy_if_repeated(row + at, above + at, step)) {
+            at = end;
+            left = corner = load_pixel(above + at - step);
+        }
+        for (; at < end; at += step) {
+            lanes up = load_pixel(above + at);
+            left = (load_pixel(row + at) + predict_paeth(left, up, corner)) & UINT8_MAX;
+            lane_bytes bytes = __builtin_convertvector(left, lane_bytes);
+            memcpy(row + at, &bytes, step);
+            corner = up;
+        }
+    }
+}
+
+SPECIALIZED void restore_colors(int filter, uint8_t *row, const uint8_t *above, size_t size,
+                                size_t step) {
+    if (filter == PAETH) {
+        restore_paeth_colors(row, above, size, step);
+    } else {
+        restore(filter, row, above, size, step);
+    }
+}
+
 SPECIALIZED void restore_by_step(int filter, uint8_t *row, const uint8_t *above, size_t size,
                                  size_t step) {
     if (step == 1) {
         restore(filter, row, above, size, 1);
     } else if (step == 3) {
-        restore(filter, row, above, size, 3);
+        restore_colors(filter, row, above, size, 3);
     } else if (step == 4) {
-        restore(filter, row, above, size, 4);
+        restore_colors(filter, row, above, size, 4);
     } else {
-        restore(filter, row, above, size, step);
+        restore_colors(filter, row, above, size, step);
     }
 }
 
