@@ -16,16 +16,20 @@ local function epochs(settings, count)
 end
 
 describe("shards", function()
-  local root, photos
+  local root, photos, command
 
   local function pack(words)
-    return support.shell(("bin/stoker pack %s"):format(words:gsub("@", root)))
+    return support.shell(command .. " pack " .. words:gsub("@", root))
   end
 
   setup(function()
     root = support.temporary_folder()
+    -- bin/stoker would take the plain build's runtime, even when a sanitized one is under test.
+    local launcher = "package.path, package.cpath = %q, %q; return require('stoker.internal.cli').main(arg)"
+    command = "luajit " .. support.write(root .. "/command.lua", launcher:format(package.path, package.cpath))
     photos = stoker.synthetic.image_folder(root .. "/photos", { train = 12, val = 2, size = 64 })
-    assert(select(2, pack("@/photos --output @/shards --shard-megabytes 0.01")) == 0)
+    local output, code = pack("@/photos --output @/shards --shard-megabytes 0.01")
+    assert(code == 0, output)
   end)
 
   teardown(function()
@@ -88,9 +92,9 @@ describe("shards", function()
       for i = 1, 300 do
         support.write(("%s/many/%03d.tar"):format(root, i), shard)
       end
-      local command = "ulimit -n 64; bin/stoker dump shards --set 'root=%s/many/{001..300}.tar' --set size=8 "
+      local line = "ulimit -n 64; %s dump shards --set 'root=%s/many/{001..300}.tar' --set size=8 "
         .. "--threads 16 --batch-size 100 --all --output %s/batches"
-      local output, code = support.shell(command:format(root, root))
+      local output, code = support.shell(line:format(command, root, root))
       assert.matches("Wrote 6 of 6 batches", output)
       assert.equal(0, code)
     end)
