@@ -19,8 +19,9 @@ typedef struct {
 
 static void *allocate(lua_State *lua, size_t count, size_t item_size) {
     void *memory = calloc(STK_MAX(count, 1), item_size);
-    if (!memory) luaL_error(lua, "out of memory");
-    return memory;
+    if (memory) return memory;
+    luaL_error(lua, "out of memory");
+    __builtin_unreachable();
 }
 
 /* These read a member of the table on top of the stack. */

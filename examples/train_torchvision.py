@@ -10,11 +10,10 @@ import argparse
 import os
 from pathlib import Path
 
+import stoker
 import torch
 import torch.distributed as dist
 import torchvision
-
-import stoker
 
 
 def train(model: torch.nn.Module, optimizer: torch.optim.Optimizer, loader: stoker.Loader, device: str) -> float:

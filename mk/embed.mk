@@ -50,7 +50,7 @@ $(BUILD)/spec/embed/%_test: $(BUILD)/spec/embed/%_test.o $(LIBSTOKER) | $(RUNTIM
 # A stand-in for the CUDA driver, which the specs of pin_memory load.
 $(BUILD)/spec/cuda/libcuda.so.1: spec/support/cuda_driver.c
 	@mkdir -p $(@D)
-	@$(COMPILE) -shared -fvisibility=default -Wno-missing-prototypes $< -o $@
+	@$(COMPILE) -shared -fvisibility=default $< -o $@
 
 c-tests: $(BUILD)/spec/embed/libstoker_test
 specs: $(LIBSTOKER) $(BUILD)/spec/cuda/libcuda.so.1

@@ -17,7 +17,8 @@ MEASURE = """
 local stoker, root, batches, batch_size = require("stoker"), arg[1], tonumber(arg[2]), tonumber(arg[3])
 local clock, start = require("stoker.internal.runtime").stk_now, nil
 local loader = stoker.loader({
-  dataset = "imagefolder", options = { root = root }, batch_size = batch_size, drop_last = true, iterations = batches + 1
+  dataset = "imagefolder", options = { root = root },
+  batch_size = batch_size, drop_last = true, iterations = batches + 1,
 })
 for _, batch in loader:run() do
   start = start or clock()

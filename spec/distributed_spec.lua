@@ -64,6 +64,12 @@ describe("a resumed loader", function()
     assert.same({ unpack(lines, 4) }, (transcript({ batch_size = 4, resume = states[3] }, 1)))
   end)
 
+  it("tells both how many iterations there are and how many are left", function()
+    local loader = open({ iterations = 7, start_iteration = 2 })
+    assert.same({ 7, 5 }, { loader:iterations(), loader:batches() })
+    loader:close()
+  end)
+
   it("does not read what it skips", function()
     local settings = { batch_size = 2, iterations = 5 }
     local lines, states, indices = transcript(settings, 1)

@@ -267,6 +267,13 @@ function Loader:batches()
   return self._schedule:batches()
 end
 
+---The `iterations` setting: the last `n`, however many batches are left.
+---@return integer?
+function Loader:iterations()
+  check_receiver(self, "iterations")
+  return self._schedule.iterations
+end
+
 ---Plain data that `resume` takes, to go on after the last batch delivered.
 ---@return stoker.LoaderState
 function Loader:state()

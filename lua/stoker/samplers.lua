@@ -4,7 +4,6 @@ local C = require("stoker.internal.runtime")
 local check = require("stoker.internal.check")
 local config = require("stoker.internal.order.config")
 local errors = require("stoker.internal.errors")
-local ffi = require("ffi")
 local numbers = require("stoker.internal.order.numbers")
 local schema = require("stoker.internal.schema")
 local stream = require("stoker.internal.stream")
@@ -36,7 +35,7 @@ local RULES = {
 local function draw(weights, size, options, what)
   local positive = 0
   for i = 0, size - 1 do
-    positive = positive + math.min(1, math.ceil(weights[i]))
+    positive = positive + (weights[i] > 0 and 1 or 0)
   end
   local count = options.count or (options.replacement and size or positive)
   if positive == 0 then
@@ -79,12 +78,11 @@ function samplers.weighted(weights, options)
   end
 end
 
----Each sample's weight is one over the size of its class.
+---Replaces each label by one over the size of its class.
 ---@param labels ffi.cdata*
 ---@param size integer
----@return ffi.cdata*
-local function balancing_weights(labels, size)
-  local members, weights = {}, ffi.new("double[?]", size)
+local function turn_into_weights(labels, size)
+  local members = {}
   for i = 0, size - 1 do
     local label = labels[i]
     if label ~= math.floor(label) then
@@ -93,9 +91,8 @@ local function balancing_weights(labels, size)
     members[label] = (members[label] or 0) + 1
   end
   for i = 0, size - 1 do
-    weights[i] = 1 / members[labels[i]]
+    labels[i] = 1 / members[labels[i]]
   end
-  return weights
 end
 
 ---Draws every class equally often, on average.
@@ -111,7 +108,8 @@ function samplers.class_balanced(labels, options)
     end
     local array, count = numbers.read(source, what)
     check_one_each(count, context, what)
-    return draw(balancing_weights(array, context.size), context.size, checked, "samplers.class_balanced")
+    turn_into_weights(array, context.size)
+    return draw(array, context.size, checked, "samplers.class_balanced")
   end
 end
 

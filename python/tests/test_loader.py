@@ -11,9 +11,8 @@ from pathlib import Path
 
 import numpy
 import pytest
-import torch
-
 import stoker
+import torch
 
 SCRIPT = Path(__file__).resolve().parents[2] / "spec/fixtures/numbered.lua"
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/buffer.h"
 #include "core/memory.h"
 
 enum {
@@ -90,8 +91,9 @@ static void fill_alias_table(entry *columns, const double *weights, int32_t size
 
 bool stk_order_draw_with_replacement(int32_t *order, int32_t count, const double *weights,
                                      int32_t size, stk_random *random) {
-    entry *columns = stk_allocate((size_t)size, sizeof *columns);
-    if (!columns) return false;
+    stk_buffer *table = stk_buffer_new((size_t)size * sizeof(entry)); /* For its huge pages. */
+    if (!table) return false;
+    entry *columns = (entry *)table->data;
     fill_alias_table(columns, weights, size);
     for (int64_t first = 0; first < count; first += LOOKAHEAD) {
         int64_t end = STK_MIN(first + LOOKAHEAD, count);
@@ -101,10 +103,12 @@ bool stk_order_draw_with_replacement(int32_t *order, int32_t count, const double
         }
         for (int64_t i = first; i < end; i++) {
             const entry *column = columns + order[i];
-            order[i] = 1 + (stk_random_unit(random) < column->value ? order[i] : column->sample);
+            const int32_t choices[] = {column->sample,
+                                       order[i]}; /* A branch would be unpredictable. */
+            order[i] = 1 + choices[stk_random_unit(random) < column->value];
         }
     }
-    free(columns);
+    stk_release(table);
     return true;
 }
 

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Its users find these functions by name, so there is no header. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 enum { DEVICES = 2, MOST = 4096, INVALID = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_READY = 600 };
 
 typedef struct {

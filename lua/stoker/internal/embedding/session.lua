@@ -73,7 +73,7 @@ function Session.open(dataset, settings, state, sampler)
     settings[key] = argument
   end
   if type(settings.sampler) == "table" then
-    settings.sampler = make_sampler(settings.sampler)
+    settings.sampler = make_sampler(settings.sampler --[[@as table]])
   end
   count_labels_from_zero(settings)
   return setmetatable({ _loader = stoker.loader(settings) }, Session)

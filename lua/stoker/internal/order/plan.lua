@@ -49,7 +49,7 @@ function Plan:_divide(world_size)
   end
   return function(rank)
     local share = Share.new(config, slots, rank, world_size)
-    if aspect then
+    if aspect and group_of_slot then
       share:group(group_of_slot, aspect.count, config.drop_last)
     end
     return share
