@@ -19,6 +19,6 @@ c-tests: $(C_TESTS)
 # The user's own index cache is no place for the specs' datasets.
 specs: export STOKER_INDEX_CACHE := off
 specs: all
-	@$(LUA_ENV) $(PRELOAD) $(LUAJIT) $(BUSTED) $(BUSTED_FLAGS) $(SPECS)
+	@$(LUA_ENV) $(LUAJIT) $(BUSTED) $(BUSTED_FLAGS) $(SPECS)
 
 -include $(C_TESTS:=.d)

@@ -28,7 +28,7 @@ describe("brace patterns", function()
   it("expand as in bash", function()
     local PATTERNS = { "a{08..11}.tar", "{9..11}", "{3..1}{a,b{0..1},}x", "{a}{,b}", "{{1..2}}", "a{", "{0..010}" }
     for _, pattern in ipairs(PATTERNS) do
-      local expected = support.shell("env -u LD_PRELOAD bash -c " .. support.quote("echo " .. pattern))
+      local expected = support.shell("bash -c " .. support.quote("echo " .. pattern))
       assert.equal(expected, table.concat(braces.expand(pattern), " ") .. "\n")
     end
   end)

@@ -1,7 +1,5 @@
 -- Files and child processes for specs.
 
-local ffi = require("ffi")
-
 local files = {}
 
 local function quote(text)
@@ -9,15 +7,9 @@ local function quote(text)
 end
 files.quote = quote
 
--- Bash crashes if it starts with ThreadSanitizer preloaded, so only the commands that it runs get the preload.
-local preload = os.getenv("LD_PRELOAD")
-local shell_prelude = preload and "export LD_PRELOAD=" .. quote(preload) .. "; " or ""
-ffi.cdef("int unsetenv(const char *name);")
-ffi.C.unsetenv("LD_PRELOAD")
-
 ---Runs a shell command, and returns what it printed on either stream and its exit code.
 function files.shell(command)
-  local pipe = assert(io.popen(shell_prelude .. "(" .. command .. '\n) 2>&1; printf "\\n%d" $?'))
+  local pipe = assert(io.popen("(" .. command .. '\n) 2>&1; printf "\\n%d" $?'))
   local output, code = pipe:read("*a"):match("^(.*)\n(%d+)$")
   pipe:close()
   return output, tonumber(code)
