@@ -60,8 +60,9 @@ static bool fail_parse(const json_stream *stream, yajl_status status) {
 
 /* Python writes these unless told not to. yajl stops at their first letter or just after it. */
 static bool is_python_number(const uint8_t *data, size_t size, size_t stop) {
-    size_t first = stop - STK_MIN(stop, 1), length = STK_MIN(size - first, 4);
-    return memmem(data + first, length, "NaN", 3) || memmem(data + first, length, "Inf", 3);
+    size_t first = stop - STK_MIN(stop, 1), rest = size - first;
+    return memmem(data + first, STK_MIN(rest, 4), "NaN", 3) ||
+           memmem(data + first, STK_MIN(rest, 9), "Infinity", 8);
 }
 
 static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
