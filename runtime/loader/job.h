@@ -11,6 +11,7 @@ typedef enum { STK_TASK_GET, STK_TASK_IMAGE_SIZE } stk_task;
 typedef struct {
     int64_t index;      /* A worker changes it when it substitutes another sample. */
     int64_t position;   /* The key of its random stream. */
+    int substitutions;  /* How often the index has been changed. */
     bool left_out;      /* Of the batch. */
     stk_parcel *faults; /* What went wrong, if anything. The job releases it. */
 } stk_sample;

@@ -120,13 +120,16 @@ function Runner:_run_from(first)
   local size = job.size ~= nil and parcel.unpack(job.size) or nil
   local layout, purpose = is_get and self._samples or self._sizes, is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
   layout:begin(job)
-  for slot = first, tonumber(seat.stop) - 1 do
+  local stop = tonumber(seat.stop) --[[@as integer]]
+  for slot = first, stop - 1 do
     local index = tonumber(samples[slot].index) --[[@as integer]]
     if not C.stk_seat_begin(seat, index) then
       break
     end
-    self._slot = slot --[[@as integer]]
-    C.stk_random_start(stream, seed, epoch, samples[slot].position, purpose)
+    self._slot = slot
+    -- A substitute needs a fresh stream, or it would repeat a random choice of the same bad file.
+    local substitutions = samples[slot].substitutions
+    C.stk_random_start(stream, seed, epoch, samples[slot].position, substitutions > 0 and -substitutions or purpose)
     handles.begin_sample()
     layout:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
     handles.end_sample()
@@ -177,7 +180,7 @@ function Runner:_recover(failure)
   sample.faults = packed
 
   if not fault.fatal and on_error == "substitute" and job.task == C.STK_TASK_GET then
-    sample.index = self:_draw_substitute(job, sample, #faults)
+    sample.index, sample.substitutions = self:_draw_substitute(job, sample, #faults), #faults
     return slot
   end
   sample.left_out = true

@@ -10,6 +10,7 @@ local stream = require("stoker.internal.stream") --[[@as any]]
 local scope = {}
 
 -- The last key of each random stream. These are part of what a seed means, and must never change.
+-- The nth substitute for a sample runs with the key -n.
 scope.purposes = {
   SAMPLE = 1,
   SUBSTITUTE = 2,
