@@ -66,7 +66,7 @@ function Tensor:view(...)
   local wanted = base.shape_argument(...)
   local shape = complete_shape(wanted, self:count())
     or errors.raise("tensor:view: cannot view %s as %s", self:size(), table.concat(wanted, "x"))
-  errors.checked(C.stk_array_reshape(array, base.c_shape(shape, "tensor:view")), "tensor:view")
+  errors.checked(C.stk_array_reshape(array, base.c_shape(shape --[[@as table]], "tensor:view")), "tensor:view")
   return view
 end
 
