@@ -116,7 +116,8 @@ end
 function Runner:_run_from(first)
   local seat, seed = self._seat, self._setup.seed
   local job = seat.job
-  local samples, epoch, is_get = job.samples, tonumber(job.epoch), job.task == C.STK_TASK_GET
+  local samples, is_get = job.samples, job.task == C.STK_TASK_GET
+  local epoch = tonumber(job.epoch) --[[@as integer]]
   local size = job.size ~= nil and parcel.unpack(job.size) or nil
   local layout, purpose = is_get and self._samples or self._sizes, is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
   layout:begin(job)
