@@ -74,6 +74,12 @@ function Detection:size()
   return #self.objects.paths
 end
 
+---@param i integer
+---@return string
+function Detection:will_read(i)
+  return self.objects.paths[i]
+end
+
 ---@param image any
 ---@param boxes stoker.Boxes
 ---@return any image

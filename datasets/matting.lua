@@ -53,6 +53,16 @@ function Matting:size()
 end
 
 ---@param i integer
+---@return string[]
+function Matting:will_read(i)
+  local paths = { self:path(i, ".jpg") }
+  for _, suffix in pairs(FILES) do
+    paths[#paths + 1] = self:path(i, suffix)
+  end
+  return paths
+end
+
+---@param i integer
 ---@param suffix string
 ---@return string
 function Matting:path(i, suffix)

@@ -66,6 +66,12 @@ function Multipose:size()
   return #self.scenes.paths
 end
 
+---@param i integer
+---@return string
+function Multipose:will_read(i)
+  return self.scenes.paths[i]
+end
+
 ---@param x number
 ---@return integer
 local function truncate(x)

@@ -86,6 +86,12 @@ function Pose:size()
   return #self.people.paths
 end
 
+---@param i integer
+---@return string
+function Pose:will_read(i)
+  return self.people.paths[i]
+end
+
 ---@param region stoker.Region
 ---@param growth table
 ---@return stoker.Region

@@ -35,17 +35,35 @@ INLINE int lanes_within(__m256 values, int end) {
                       _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ)));
 }
 
-INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line, __m256i offsets,
-                         const __m256 weights[4]) {
+INLINE __m256 broadcast(const uint8_t *address) {
+    return _mm256_castsi256_ps(_mm256_broadcastd_epi32(_mm_loadu_si32(address)));
+}
+
+/* Four bytes from each offset. The gather instruction is slower than this on AMD processors, and on
+ * Intel ones with the Downfall fix. */
+INLINE __m256 gather(const uint8_t *line, const int32_t offsets[8]) {
+    __m256 pairs[4];
+    for (ptrdiff_t i = 0; i < 4; i++)
+        pairs[i] = _mm256_blend_ps(broadcast(line + offsets[2 * i]),
+                                   broadcast(line + offsets[2 * i + 1]), 0xAA);
+    return _mm256_blend_ps(_mm256_blend_ps(pairs[0], pairs[1], 0xCC),
+                           _mm256_blend_ps(pairs[2], pairs[3], 0xCC), 0xF0);
+}
+
+INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
+                         const int32_t offsets[8], const __m256 weights[4]) {
     __m256 total = _mm256_setzero_ps();
     if (storage == STK_FLOATS) {
         for (int i = 0; i < taps; i++)
-            total += weights[i] * _mm256_i32gather_ps((const float *)line + i, offsets, 1);
+            total += weights[i] * gather(line + i * sizeof(float), offsets);
         return total;
     }
-    __m256i four = _mm256_i32gather_epi32((const int *)line, offsets, 1); /* Adjacent bytes. */
+    __m256i four = _mm256_castps_si256(gather(line, offsets)); /* Adjacent bytes. */
     for (int i = 0; i < taps; i++) {
-        __m256i pixel = _mm256_and_si256(_mm256_srli_epi32(four, 8 * i), _mm256_set1_epi32(0xFF));
+        /* Byte i of each lane; a selector with its top bit set gives 0. */
+        __m256i select = _mm256_add_epi32(_mm256_set1_epi32(i - 0x100),
+                                          _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12));
+        __m256i pixel = _mm256_shuffle_epi8(four, select);
         total += weights[i] * _mm256_cvtepi32_ps(pixel);
     }
     return total;
@@ -69,9 +87,12 @@ INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_stora
         return false;
 
     __m256i stride = _mm256_set1_epi32((int)row->source.row_stride);
-    __m256i offsets = _mm256_add_epi32(
-        _mm256_mullo_epi32(_mm256_cvttps_epi32(down.start), stride),
-        _mm256_slli_epi32(_mm256_cvttps_epi32(across.start), storage == STK_BYTES ? 0 : 2));
+    int32_t offsets[8];
+    _mm256_storeu_si256(
+        (__m256i *)offsets,
+        _mm256_add_epi32(
+            _mm256_mullo_epi32(_mm256_cvttps_epi32(down.start), stride),
+            _mm256_slli_epi32(_mm256_cvttps_epi32(across.start), storage == STK_BYTES ? 0 : 2)));
     for (int c = 0; c < row->channels; c++) {
         __m256 total = _mm256_setzero_ps();
         for (int j = 0; j < taps; j++)
