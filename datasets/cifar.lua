@@ -137,6 +137,12 @@ function Cifar:size()
   return #self.labels
 end
 
+---@param i integer
+---@return integer width, integer height
+function Cifar:image_size(i)
+  return self.images[i]:size(3), self.images[i]:size(2)
+end
+
 function Cifar:get(i)
   return { input = stoker.image.from(self.images[i]), target = self.labels[i] }
 end

@@ -75,6 +75,12 @@ function Detection:size()
 end
 
 ---@param i integer
+---@return integer width, integer height
+function Detection:image_size(i)
+  return stoker.image.size(self.objects.paths[i])
+end
+
+---@param i integer
 ---@return string
 function Detection:will_read(i)
   return self.objects.paths[i]

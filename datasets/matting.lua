@@ -53,6 +53,12 @@ function Matting:size()
 end
 
 ---@param i integer
+---@return integer width, integer height
+function Matting:image_size(i)
+  return image.size(self:path(i, ".jpg"), COLOR)
+end
+
+---@param i integer
 ---@return string[]
 function Matting:will_read(i)
   local paths = { self:path(i, ".jpg") }

@@ -103,6 +103,12 @@ function Mnist:size()
   return #self.labels
 end
 
+---@param i integer
+---@return integer width, integer height
+function Mnist:image_size(i)
+  return self.images[i]:size(2), self.images[i]:size(1)
+end
+
 function Mnist:get(i)
   return { input = stoker.image.from(self.images[i]):float(), target = self.labels[i] }
 end

@@ -67,6 +67,12 @@ function Multipose:size()
 end
 
 ---@param i integer
+---@return integer width, integer height
+function Multipose:image_size(i)
+  return stoker.image.size(self.scenes.paths[i])
+end
+
+---@param i integer
 ---@return string
 function Multipose:will_read(i)
   return self.scenes.paths[i]

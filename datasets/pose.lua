@@ -87,6 +87,12 @@ function Pose:size()
 end
 
 ---@param i integer
+---@return integer width, integer height
+function Pose:image_size(i)
+  return stoker.image.size(self.people.paths[i])
+end
+
+---@param i integer
 ---@return string
 function Pose:will_read(i)
   return self.people.paths[i]

@@ -72,13 +72,28 @@ function Videos:size()
 end
 
 ---@param i integer
+---@return any source of frames
+---@return string path
+function Videos:open(i)
+  local path = files.join(self.videos.root, self.videos.paths[i])
+  if files.is_folder(path) then
+    return video.folder(path, { count = self.videos.counts[i], pattern = self.options.pattern }), path
+  end
+  return video.open(path), path
+end
+
+---@param i integer
+---@return integer width, integer height
+function Videos:image_size(i)
+  local frame = self:open(i):frame(1)
+  return frame:width(), frame:height()
+end
+
+---@param i integer
 ---@return table
 function Videos:get(i)
   local options, videos = self.options, self.videos
-  local path = files.join(videos.root, videos.paths[i])
-  local source = files.is_folder(path) and video.folder(path, { count = videos.counts[i], pattern = options.pattern })
-    or video.open(path)
-
+  local source, path = self:open(i)
   local frames = source:frames(video.segments(self.sampling)(source:count()))
   for k, frame in ipairs(frames) do
     if options.new_height > 0 and options.new_width > 0 then

@@ -196,6 +196,13 @@ describe("matting", function()
     end, "a_flow%.flo: its size is 8x8, but .*a%.jpg is 16x16")
   end)
 
+  it("reports its files and their size without decoding", function()
+    local loader = stoker.loader({ dataset = "matting", options = write_set({ "a" }), group_by_aspect = true })
+    assert.same({ 16, 16 }, { loader:dataset():image_size(1) })
+    assert.equal(5, #loader:dataset():will_read(1))
+    loader:close()
+  end)
+
   it("refuses a crop larger than the scale", function()
     assert.error_matches(function()
       first_batch("train", { data_dir = folder, crop_w = 600 })
