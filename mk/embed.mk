@@ -70,6 +70,6 @@ test-python: $(BUILD)/python/site
 	PYTHONPATH=$(PYTHON_BUILD)/site $(PYTHON) -m pytest -q -p no:cacheprovider python/tests
 
 bench-python: $(BUILD)/python/site
-	@PYTHONPATH=$(PYTHON_BUILD)/site $(LUA_ENV) $(PYTHON) python/compare_rates.py $(DATA)
+	@PYTHONPATH=$(PYTHON_BUILD)/site $(LUA_ENV) $(PYTHON) bench/python_rate.py $(DATA)
 
 -include $(EMBED_OBJECTS:.o=.d) $(BUILD)/python/capsule.d $(BUILD)/spec/embed/libstoker_test.d

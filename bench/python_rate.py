@@ -1,4 +1,4 @@
-"""Images a second from Python and from LuaJIT, for one loader. usage: compare_rates.py [IMAGE_FOLDER]"""
+"""Images a second from Python and from LuaJIT, for one loader. usage: python_rate.py [IMAGE_FOLDER]"""
 
 import statistics
 import subprocess
