@@ -9,7 +9,8 @@ files.quote = quote
 
 ---Runs a shell command, and returns what it printed on either stream and its exit code.
 function files.shell(command)
-  local pipe = assert(io.popen("(" .. command .. '\n) 2>&1; printf "\\n%d" $?'))
+  -- The shell's own "Killed" would land among the test runner's output.
+  local pipe = assert(io.popen("exec 2>/dev/null; (" .. command .. '\n) 2>&1; printf "\\n%d" $?'))
   local output, code = pipe:read("*a"):match("^(.*)\n(%d+)$")
   pipe:close()
   return output, tonumber(code)
