@@ -225,6 +225,10 @@ describe("TIFF", function()
     assert.same({ { 2 }, { 1 } }, grey(pictures.tiff(2, 1, 8, "\1\2", { [274] = 8 })))
   end)
 
+  with_tiff("refuses damaged JPEG strips rather than filling in grey", function()
+    refuses(patch(fixture("ycbcr.tif"), "\255\218", 30, "\255\217"), "premature end of data segment")
+  end)
+
   with_tiff("names samples that it cannot hold", function()
     refuses(pictures.tiff(1, 1, 16, "\0\0", { [339] = 2 }), "16%-bit signed samples")
     refuses(pictures.tiff(1, 1, 8, "123456", { [277] = 6 }), "6 bands")

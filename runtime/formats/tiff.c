@@ -172,6 +172,7 @@ static bool decode_block(page *self, const stk_decoding *job, stk_rect block, ui
     bool read = self->needs_conversion  ? read_converted(self, block, (uint32_t *)pixels)
                 : self->separate_planes ? read_separate_planes(self, block, pixels, size)
                                         : read_plane(self, block, 0, pixels, size);
+    if (read && self->source.damaged) return stk_tiff_fail(&self->source);
     return read && stk_store_pixels(job, &self->packing, block, pixels, (ptrdiff_t)stride);
 }
 

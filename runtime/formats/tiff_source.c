@@ -47,7 +47,18 @@ static int note(TIFF *tiff, void *handle, const char *module, const char *format
     (void)tiff;
     (void)module;
     stk_tiff_source *source = handle;
-    if (source) vsnprintf(source->complaint, sizeof source->complaint, format, values);
+    vsnprintf(source->complaint, sizeof source->complaint, format, values);
+    return true;
+}
+
+STK_PRINTF(4, 0)
+static int judge_warning(TIFF *tiff, void *handle, const char *module, const char *format,
+                         va_list values) {
+    stk_tiff_source *source = handle;
+    if (!module || source->damaged || !(strstr(module, "JPEGLib") || strstr(module, "Fax")))
+        return true;
+    note(tiff, handle, module, format, values);
+    source->damaged = !strstr(source->complaint, "extraneous");
     return true;
 }
 
@@ -55,7 +66,7 @@ static TIFF *open_quietly(stk_tiff_source *source) {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options) return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, note, source);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, note, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, source);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)source->file.size * 16 + (1 << 28));
     TIFF *tiff = TIFFClientOpenExt(OPEN_ARGUMENTS(source), options);
     TIFFOpenOptionsFree(options);

@@ -11,6 +11,7 @@ typedef struct {
     stk_bytes file;
     uint64_t position;
     bool ran_out;
+    bool damaged;        /* A codec has made up pixels, which libtiff counts as success. */
     char complaint[256]; /* libtiff's latest error. */
 } stk_tiff_source;
 
