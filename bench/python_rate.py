@@ -10,7 +10,7 @@ import stoker
 
 ROUNDS, BATCHES, BATCH_SIZE = 5, 40, 64
 
-MAKE_FOLDER = 'require("stoker").synthetic.image_folder(..., { train = 128, val = 1, size = 500 })'
+MAKE_FOLDER = 'require("stoker").synthetic.imagefolder(..., { train = 128, val = 1, size = 500 })'
 
 # Both sides start the clock at the first batch.
 MEASURE = """

@@ -3,7 +3,7 @@
 python examples/train_torchvision.py FOLDER
 torchrun --nproc-per-node 2 examples/train_torchvision.py FOLDER
 
-FOLDER holds train/ and val/. To draw one: luajit -e 'require("stoker").synthetic.image_folder("shapes")'
+FOLDER holds train/ and val/. To draw one: luajit -e 'require("stoker").synthetic.imagefolder("shapes")'
 """
 
 import argparse

@@ -5,7 +5,7 @@
 local stoker = require("stoker")
 
 local count = os.getenv("STOKER_EXAMPLE_BRIEF") == "1" and 8 or 64
-local root = arg[1] or stoker.synthetic.image_folder("build/examples/two_views", { train = count })
+local root = arg[1] or stoker.synthetic.imagefolder("build/examples/two_views", { train = count })
 
 local loader = stoker.loader({
   dataset = arg[0]:gsub("[^/]*$", "") .. "datasets/two_views.lua",

@@ -52,7 +52,7 @@ describe("beside Python's libraries,", function()
     if not PYTHON then
       return pending("needs TORCH_PYTHON")
     end
-    local photos = stoker.synthetic.image_folder(root .. "/photos", { train = 12, val = 1, size = 64 }) .. "/train"
+    local photos = stoker.synthetic.imagefolder(root .. "/photos", { train = 12, val = 1, size = 64 }) .. "/train"
     run(("bin/stoker pack %s --output %s/ours --shard-megabytes 0.01 && mkdir %s/theirs"):format(photos, root, root))
     peer(
       "rewrite",

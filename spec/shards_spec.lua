@@ -27,7 +27,7 @@ describe("shards", function()
     -- bin/stoker would take the plain build's runtime, even when a sanitized one is under test.
     local launcher = "package.path, package.cpath = %q, %q; return require('stoker.internal.cli').main(arg)"
     command = "luajit " .. support.write(root .. "/command.lua", launcher:format(package.path, package.cpath))
-    photos = stoker.synthetic.image_folder(root .. "/photos", { train = 12, val = 2, size = 64 })
+    photos = stoker.synthetic.imagefolder(root .. "/photos", { train = 12, val = 2, size = 64 })
     local output, code = pack("@/photos --output @/shards --shard-megabytes 0.01")
     assert(code == 0, output)
   end)

@@ -113,9 +113,9 @@ end
 ---@param root string
 ---@param options table?
 ---@return string root
-function synthetic.image_folder(root, options)
-  check.path(root, "synthetic.image_folder: the root")
-  options = schema.apply(options, SET_RULES, "synthetic.image_folder")
+function synthetic.imagefolder(root, options)
+  check.path(root, "synthetic.imagefolder: the root")
+  options = schema.apply(options, SET_RULES, "synthetic.imagefolder")
   each_scene(options, options.size, math.floor(options.size * 3 / 4), function(split, number, shape, scene)
     local folder = files.join(root, split, shape)
     files.make_folder(folder)
