@@ -63,7 +63,7 @@ function Detection:init(options, split)
   for i = 1, math.max(#sources, 1) do
     sets[i] = read(options, split, sources[i])
   end
-  self.objects = annotations.join(sets)
+  self.objects = annotations.concat(sets)
   self.options, self.classes = options, self.objects.classes
   self.augmenting = options.augment or (options.augment == nil and split:find("^train") ~= nil)
   assert(options.targets ~= "grids" or options.size % 32 == 0, "size must be a multiple of 32 for grid targets")

@@ -58,7 +58,7 @@ function Multipose:init(options, split)
     )
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
-  self.scenes = annotations.join(sets)
+  self.scenes = annotations.concat(sets)
 end
 
 ---@return integer

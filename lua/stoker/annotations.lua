@@ -151,16 +151,16 @@ end
 ---The samples of several sets of one format, in order.
 ---@param sets stoker.Annotations[]
 ---@return stoker.Annotations
-function annotations.join(sets)
-  check_set(check.type(sets, "annotations.join: the sets", "table")[1], "annotations.join")
+function annotations.concat(sets)
+  check_set(check.type(sets, "annotations.concat: the sets", "table")[1], "annotations.concat")
   if #sets == 1 then
     return sets[1]
   end
   local joined, columns = {}, {}
   for i, set in ipairs(sets) do
-    check_set(set, "annotations.join")
+    check_set(set, "annotations.concat")
     if signature(set) ~= signature(sets[1]) then
-      errors.raise("annotations.join: set %d differs from the first in its format, classes or joints", i)
+      errors.raise("annotations.concat: set %d differs from the first in its format, classes or joints", i)
     end
     for key, value in pairs(set) do
       columns[key] = columns[key] or {}
