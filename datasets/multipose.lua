@@ -139,7 +139,7 @@ local function draw_labels(joints, with_mds)
         stride = STRIDE,
         magnitude = 127,
         depth = true,
-        least_visibility = with_mds and half_width > 1 and 2 or 1,
+        min_visibility = with_mds and half_width > 1 and 2 or 1,
       }),
     })
   end

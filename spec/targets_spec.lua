@@ -129,7 +129,7 @@ describe("targets.limb_fields", function()
 
   it("skips limbs that are short or not visible enough", function()
     assert.equal(0, field({ { 40, 40, 2, 0 }, { 43.9, 40, 2, 5 } }, {}):abs():max())
-    assert.equal(0, field({ { 40, 40, 1, 0 }, { 60, 40, 2, 5 } }, { least_visibility = 2 }):abs():max())
+    assert.equal(0, field({ { 40, 40, 1, 0 }, { 60, 40, 2, 5 } }, { min_visibility = 2 }):abs():max())
   end)
 
   it("checks its limbs", function()

@@ -81,14 +81,14 @@ function people.half_body(keypoints, options)
 end
 
 ---Sets the visibility to 0 of each joint that is off the picture: before the centre of its first pixel,
----or past its last pixel ("pixel") or that one's centre ("centre").
+---or past its last pixel ("pixel") or that one's centre ("center").
 ---@param keypoints stoker.Keypoints
----@param limit "centre"|"pixel"? "centre" by default
+---@param limit "center"|"pixel"? "center" by default
 ---@return stoker.Keypoints
 function people.hide_outside(keypoints, limit)
   local source, _, _, columns = joints.layout(keypoints, "geometry.hide_outside", 3)
   local round =
-    check.choice(limit or "centre", "geometry.hide_outside: the limit", { centre = math.ceil, pixel = math.floor })
+    check.choice(limit or "center", "geometry.hide_outside: the limit", { center = math.ceil, pixel = math.floor })
   local numbers, width, height = table.move(source, 1, #source, 1, {}), keypoints:width(), keypoints:height()
   for at = 0, #numbers - 1, columns do
     local x, y = joints.to_pixel(numbers[at + 1]), joints.to_pixel(numbers[at + 2])

@@ -16,13 +16,13 @@ local Maps, Poses = ffi.typeof("stk_maps"), ffi.typeof("stk_poses")
 local HeatmapStyle, LimbStyle = ffi.typeof("stk_heatmap_style"), ffi.typeof("stk_limb_style")
 
 local STRIDE = { type = "integer", default = 4, min = 1 }
-local LEAST_VISIBILITY = { type = "number", default = 1 }
+local MIN_VISIBILITY = { type = "number", default = 1 }
 local HEATMAP_RULES = {
   size = { type = "integer", required = true, min = 1, max = C.STK_LONGEST_HEATMAP_KERNEL },
   sigma = { type = "number", min = 1e-3 },
   peak = { type = "number", default = 1 },
   stride = STRIDE,
-  least_visibility = LEAST_VISIBILITY,
+  min_visibility = MIN_VISIBILITY,
 }
 local LIMB_RULES = {
   limbs = { type = "table", required = true },
@@ -30,7 +30,7 @@ local LIMB_RULES = {
   magnitude = { type = "number", default = 1 },
   depth = { type = "boolean", default = false },
   stride = STRIDE,
-  least_visibility = LEAST_VISIBILITY,
+  min_visibility = MIN_VISIBILITY,
 }
 
 -- What OpenCV uses in place of a sampled Gaussian when it is given no sigma.
@@ -85,7 +85,7 @@ end
 
 ---A map for each kind of joint, with a blurred spot wherever someone has it.
 ---@param keypoints stoker.Keypoints
----@param options { size: integer, sigma: number?, peak: number?, stride: integer?, least_visibility: number? }
+---@param options { size: integer, sigma: number?, peak: number?, stride: integer?, min_visibility: number? }
 ---@return stoker.Target
 function pose.heatmaps(keypoints, options)
   local what = "targets.heatmaps"
@@ -97,7 +97,7 @@ function pose.heatmaps(keypoints, options)
   local width, height = map_size(keypoints, options.stride)
   return drawing.sparse({ joints_each, height, width }, function(data)
     local kernel = gaussian(options.size, options.sigma)
-    local style = HeatmapStyle(options.least_visibility, options.peak, kernel, options.size)
+    local style = HeatmapStyle(options.min_visibility, options.peak, kernel, options.size)
     C.stk_draw_heatmaps(Maps(data, width, height, options.stride), Poses(packed, people, joints_each), style)
     handles.hold(kernel, packed)
   end, what)
@@ -120,7 +120,7 @@ function pose.limb_fields(keypoints, options)
   local planes, width, height = options.depth and 3 or 2, map_size(keypoints, options.stride)
   return drawing.sparse({ #starts * planes, height, width }, function(data)
     local poses = Poses(packed, people, joints_each)
-    local style = LimbStyle(options.least_visibility, options.half_width, options.magnitude, options.depth)
+    local style = LimbStyle(options.min_visibility, options.half_width, options.magnitude, options.depth)
     for i = 1, #starts do
       local maps = Maps(data + (i - 1) * planes * height * width, width, height, options.stride)
       errors.checked(C.stk_draw_limb_field(maps, poses, starts[i], ends[i], style), what)
