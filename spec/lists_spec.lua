@@ -108,7 +108,7 @@ describe("stoker.lists", function()
     end
 
     it("keeps what is inside quotes, and counts its lines", function()
-      local columns, lines = read('id,note\n1,"a, ""b""\nc "\n2,\n3,5" nail\n', { columns = { note = "text" } })
+      local columns, lines = read('id,note\n1,"a, ""b""\nc "\n2,\n3,5" nail\n', { columns = { note = "string" } })
       assert.same({ 'a, "b"\nc ', "", '5" nail' }, columns.note)
       assert.same({ 2, 4, 5 }, lines)
     end)
@@ -151,10 +151,10 @@ describe("stoker.lists", function()
           expected.x[row], expected.y[row] = x, y
           text = text .. ('"%s"%s"%s"\n'):format(x:gsub('"', '""'), separator, (y:gsub('"', '""')))
         end
-        assert.same(expected, (read(text, { columns = { x = "text", y = "text" } })))
+        assert.same(expected, (read(text, { columns = { x = "string", y = "string" } })))
         local at = stoker.random.integer(1, #text)
         local damaged = text:sub(1, at - 1) .. piece() .. text:sub(at + 1)
-        local ok, message = pcall(read, damaged, { columns = { x = "text", y = "path" } })
+        local ok, message = pcall(read, damaged, { columns = { x = "string", y = "path" } })
         assert(ok or errors.as_bad_data(message), message)
       end
     end)

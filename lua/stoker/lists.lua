@@ -112,14 +112,14 @@ function lists.paths(path, options)
 end
 
 ---@class stoker.TableOptions
----@field columns table<string, "text"|"path"|"integer"|"number"> the columns wanted, by name
+---@field columns table<string, "string"|"path"|"integer"|"number"> the columns wanted, by name
 ---@field header string[]? the names of all the columns, for a file that has no header
 ---@field separator string?
 ---@field decimal string?
 ---@field encoding string?
 ---@field root string? what columns of paths are relative to
 
----Reads columns of a CSV or TSV table: text and paths as stoker.strings, and numbers as tensors.
+---Reads columns of a CSV or TSV table: strings and paths as stoker.strings, and numbers as tensors.
 ---@param path string
 ---@param options stoker.TableOptions
 ---@return table<string, any> columns

@@ -11,7 +11,7 @@ local columns = {}
 local SEPARATORS = { ",", "\t", ";", "|" }
 local MOST_ROWS_TO_HEADER = 20
 local LARGEST_INTEGER = 2 ^ 53
-local DTYPES = { text = false, path = false, integer = "int64", number = "float64" }
+local DTYPES = { string = false, path = false, integer = "int64", number = "float64" }
 
 ---@class stoker.internal.Layout
 ---@field cursor stoker.internal.Cursor at the first row of data
@@ -207,7 +207,7 @@ function columns.read(path, text, options, to_path)
     lines[#lines + 1] = line
     for _, name in ipairs(names) do
       local kind, field = options.columns[name], fields[layout.places[name]]
-      if kind == "text" then
+      if kind == "string" then
         values[name]:append(field)
       elseif field == "" then
         fail(path, line, '"%s" is empty', name)

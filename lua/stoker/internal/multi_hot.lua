@@ -72,7 +72,7 @@ end
 ---@return table<string, any>, stoker.Tensor, string[]
 local function from_tags(path, options, read)
   local name, separator = assert(options.tags), assert(options.tag_separator)
-  local rows, lines = read(with_columns(options.columns, { name }, "text"))
+  local rows, lines = read(with_columns(options.columns, { name }, "string"))
   local classes = options.classes or distinct_tags(rows[name], separator)
   local places, labels = places_of(classes), tensor.zeros("uint8", #lines, #classes)
   local data = labels:data()
