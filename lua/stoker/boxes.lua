@@ -71,7 +71,8 @@ function boxes.concat(list)
     check.fail(list, "boxes.concat: the argument", "a list of boxes that is not empty")
   end
   local numbers, model = {}, list[1]
-  for i, part in ipairs(list) do
+  for i = 1, #list do
+    local part = list[i]
     if not boxes.is(part) then
       check.fail(part, "boxes.concat: item " .. i, "boxes")
     end
@@ -152,5 +153,7 @@ function Boxes:_mapped(matrix)
   end
   return numbers
 end
+
+check.receivers(Boxes, "boxes")
 
 return setmetatable(boxes --[[@as table]], { __call = from_rows }) --[[@as stoker.boxes]]

@@ -260,4 +260,6 @@ function Clip:__tostring()
   return ("a clip of %d frames"):format(#self._frames)
 end
 
+check.receivers(Clip, "a clip")
+
 return setmetatable(clip --[[@as table]], { __call = from_frames }) --[[@as stoker.clip]]

@@ -234,4 +234,6 @@ function Flow:_write(array)
   self:image():_write_values(array)
 end
 
+check.receivers(Flow, "a flow")
+
 return flow

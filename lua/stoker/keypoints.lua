@@ -122,4 +122,6 @@ function Keypoints:_mapped(matrix)
   return numbers
 end
 
+check.receivers(Keypoints, "keypoints")
+
 return setmetatable(keypoints --[[@as table]], { __call = from_rows }) --[[@as stoker.keypoints]]

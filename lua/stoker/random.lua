@@ -88,7 +88,8 @@ end
 ---@param list T[]
 ---@return T
 function random.choice(list)
-  if (type(list) ~= "table" and type(list) ~= "cdata") or #list == 0 then
+  local class = type(list) == "cdata" and require("stoker.internal.handles").class_of(list)
+  if not (type(list) == "table" or class and class.is_list) or #list == 0 then
     check.fail(list, "random.choice: the argument", "a list that is not empty")
   end
   return list[random.integer(1, #list)]

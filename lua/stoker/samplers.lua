@@ -102,7 +102,7 @@ end
 function samplers.class_balanced(labels, options)
   local checked, what = schema.apply(options, RULES, "samplers.class_balanced"), "samplers.class_balanced: the labels"
   return function(_, context)
-    local source = labels or context.dataset.labels
+    local source = labels or check.type(context, what .. ": the context", "table").dataset and context.dataset.labels
     if source == nil then
       errors.raise("samplers.class_balanced: the dataset has no field `labels`, so give them")
     end

@@ -123,4 +123,20 @@ function check.choice(value, what, choices)
   return chosen
 end
 
+---Makes each public method that a class has so far refuse any other receiver, as after a dot in place of a colon.
+---@param class table the metatable of its values
+---@param noun string with its article
+function check.receivers(class, noun)
+  for name, method in pairs(class) do
+    if type(method) == "function" and name:sub(1, 1) ~= "_" then
+      class[name] = function(self, ...)
+        if not rawequal(getmetatable(self), class) then
+          errors.raise("%s: expected %s, got %s", name, noun, check.show(self))
+        end
+        return method(self, ...)
+      end
+    end
+  end
+end
+
 return check

@@ -50,6 +50,7 @@ end
 ---@field is fun(value: any): boolean
 ---@field wrap fun(object: ffi.cdata*?, what: string?, bytes: number?): any owns a C result, or raises its error
 ---@field unwrap fun(value: any, what: string): any the C object, valid while `value` is reachable
+---@field is_list? boolean whether its values have a length and items
 ---@field keep fun(value: any): any
 ---@field has_views? fun(object: any): boolean
 
@@ -121,6 +122,7 @@ function handles.class(definition)
   end
 
   local class = { noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep, has_views = definition.has_views }
+  class.is_list = definition.metatable.__len ~= nil
   classes[#classes + 1] = class
   return class
 end

@@ -215,4 +215,6 @@ function Mask:_write(array)
   self._image:_write_values(array)
 end
 
+check.receivers(Mask, "a mask")
+
 return Mask

@@ -1,6 +1,7 @@
 -- Affine maps, and putting any spatial value on a canvas.
 
 local check = require("stoker.internal.check")
+local image = require("stoker.image")
 local schema = require("stoker.internal.schema")
 
 local placing = {}
@@ -19,8 +20,7 @@ local AFFINE_RULES = {
 ---@return integer width
 ---@return integer height
 function placing.size_of(value, what)
-  local kind = type(value)
-  if not (kind == "table" or kind == "cdata") or type(value.warp) ~= "function" then
+  if not (image.is(value) or type(value) == "table" and type(value.warp) == "function") then
     check.fail(value, what, "an image or another spatial value")
   end
   return value:width(), value:height()

@@ -99,6 +99,7 @@ end
 ---@param weight number|stoker.Mask|stoker.Image a mask counts as 1 wherever it is not 0, and an image as 1 where white
 ---@return stoker.Image
 function Image:blend(other, weight)
+  unwrap(self, "blend")
   if Mask._is(weight) then
     return (blend_by_mask(self, other, weight))
   end

@@ -19,7 +19,7 @@ local LUMA = { 0.299, 0.587, 0.114 }
 ---@param dtype string
 ---@return stoker.Image
 local function converted(image, dtype)
-  if image:dtype() == dtype then
+  if unwrap(image, dtype).dtype == dtypes.codes[dtype] then
     return image
   elseif image._object.normalization.applied then
     errors.raise("a normalised image cannot be %s; leave out Normalize", dtype)
@@ -70,7 +70,7 @@ end
 ---@param matrix number[][] a row of weights for each new channel
 ---@return stoker.Image
 function Image:mix(matrix)
-  local inputs = self:channels()
+  local inputs = unwrap(self, "mix").channels
   local outputs = check.integer(#check.type(matrix, "mix: the matrix", "table"), "mix: the rows", 1, C.STK_MAX_CHANNELS)
   local weights = ffi.new("float[?]", outputs * inputs)
   for row = 1, outputs do
@@ -87,7 +87,7 @@ end
 ---@param what string
 ---@return boolean
 local function is_grey(image, what)
-  local channels = image:channels()
+  local channels = unwrap(image, what).channels
   if channels ~= 1 and channels ~= 3 then
     errors.raise("%s: expected 1 or 3 channels, got %d", what, channels)
   end
@@ -106,6 +106,7 @@ end
 ---@param factor number
 ---@return stoker.Image
 function Image:brightness(factor)
+  unwrap(self, "brightness")
   return (self:linear(check.number(factor, "brightness: the factor")))
 end
 
@@ -149,6 +150,7 @@ end
 ---@param high number? white by default
 ---@return stoker.Image
 function Image:clamp(low, high)
+  unwrap(self, "clamp")
   low = check.number(low or 0, "clamp: low", -math.huge)
   high = check.number(high or WHITE[self:dtype()], "clamp: high", low, math.huge)
   local source = cast(self, "float32", "clamp")

@@ -95,6 +95,7 @@ end
 ---@param box number[]? { x, y, width, height }: the part to resample, in real-valued pixels
 ---@return stoker.Image
 function Image:resize(width, height, filter, box)
+  unwrap(self, "resize")
   side(width, "resize: the width")
   side(height, "resize: the height")
   local chosen = filters.named(filter, "resize: the filter")
@@ -124,6 +125,7 @@ local PAD_RULES = { fill = {}, mode = {} }
 ---@param options { fill: number|number[]?, mode: stoker.Border? }?
 ---@return stoker.Image
 function Image:pad(left, top, right, bottom, options)
+  unwrap(self, "pad")
   check.integer(left, "pad: left", 0, LONGEST_SIDE)
   check.integer(top, "pad: top", 0, LONGEST_SIDE)
   check.integer(right, "pad: right", 0, LONGEST_SIDE)
@@ -167,6 +169,7 @@ local WARP_RULES = { fill = {}, filter = {} }
 ---@param options { filter: stoker.Filter?, fill: number|number[]? }?
 ---@return stoker.Image
 function Image:warp(matrix, width, height, options)
+  unwrap(self, "warp")
   side(width, "warp: the width")
   side(height, "warp: the height")
   options = options_of(options, WARP_RULES, "warp")
@@ -184,6 +187,7 @@ end
 ---@param channels integer[]|integer
 ---@return stoker.Image
 function Image:select(channels)
+  unwrap(self, "select")
   local list = type(channels) == "table" and channels or { channels }
   local count, evenly_spaced = self:channels(), true
   for i = 1, math.max(#list, 1) do

@@ -34,6 +34,7 @@ end
 ---@param mode stoker.Border? what lies outside; "reflect" by default, and "constant" means 0
 ---@return stoker.Image
 function Image:blur(size, sigma, mode)
+  unwrap(self, "blur")
   local sides = type(size) == "table" and size or { size, size }
   check.number(sigma, "blur: sigma", 1e-9)
   local across, down = gaussian_weights(sides[1], sigma), gaussian_weights(sides[2], sigma)

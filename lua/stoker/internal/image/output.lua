@@ -60,6 +60,7 @@ local FORMATS = { png = "png", jpg = "jpeg", jpeg = "jpeg" }
 ---@param options { quality: integer? }?
 ---@return string
 function Image:encode(format, options)
+  unwrap(self, "encode")
   format = check.choice(format, "encode: the format", FORMATS)
   local quality = schema.apply(options, ENCODE_RULES, "encode").quality
   local picture = format == "png" and self:dtype() == "uint16" and self or self:uint8()
@@ -73,6 +74,7 @@ end
 ---@param path string
 ---@param options { quality: integer? }?
 function Image:save(path, options)
+  unwrap(self, "save")
   local format = FORMATS[check.path(path, "save: the path"):lower():match("%.(%a+)$")]
   if not format then
     check.fail(path, "save: the path", "a name that ends in .png, .jpg or .jpeg")

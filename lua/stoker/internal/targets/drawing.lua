@@ -138,4 +138,6 @@ function Target:_write(array)
   end
 end
 
+check.receivers(Target, "a target")
+
 return drawing

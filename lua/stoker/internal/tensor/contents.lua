@@ -68,6 +68,7 @@ end
 
 ---@return stoker.Tensor self
 function Tensor:zero()
+  base.class.unwrap(self, "tensor:zero")
   return self:fill(0)
 end
 
@@ -87,6 +88,7 @@ end
 ---@param dtype stoker.Dtype
 ---@return stoker.Tensor
 function Tensor:to(dtype)
+  base.class.unwrap(self, "tensor:to")
   dtypes.code(dtype, "tensor:to: the type")
   return self:dtype() == dtype and self or self:clone(dtype)
 end
@@ -94,6 +96,7 @@ end
 ---This tensor if it is contiguous, else a copy.
 ---@return stoker.Tensor
 function Tensor:contiguous()
+  base.class.unwrap(self, "tensor:contiguous")
   return self:is_contiguous() and self or self:clone()
 end
 
@@ -122,6 +125,7 @@ end
 ---The only element.
 ---@return number
 function Tensor:item()
+  base.class.unwrap(self, "tensor:item")
   if self:count() ~= 1 then
     errors.raise("tensor:item: expected one element, but the size is %s", self:size())
   end
@@ -155,6 +159,7 @@ local LONGEST_STRING = 2 ^ 31 - 257
 ---The elements as they lie in memory, in row-major order.
 ---@return string
 function Tensor:bytes()
+  base.class.unwrap(self, "tensor:bytes")
   local size = self:count() * dtypes.size(self:dtype())
   if size > LONGEST_STRING then
     errors.raise("tensor:bytes: %d bytes are too many for a Lua string", size)

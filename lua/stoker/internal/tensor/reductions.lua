@@ -65,11 +65,13 @@ Tensor.max = extreme(C.STK_REDUCE_MAX, C.STK_REDUCE_ARGMAX, "tensor:max")
 
 ---@return boolean
 function Tensor:any()
+  base.class.unwrap(self, "tensor:any")
   return self:ne(0):sum() > 0
 end
 
 ---@return boolean
 function Tensor:all()
+  base.class.unwrap(self, "tensor:all")
   return self:eq(0):sum() == 0
 end
 

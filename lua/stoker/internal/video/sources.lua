@@ -36,7 +36,7 @@ local function read_frames(source, numbers)
 end
 
 ---@class stoker.Video
-local Video = { frames = read_frames }
+local Video = {}
 
 local Handle = handles.class({
   noun = "a video",
@@ -72,6 +72,13 @@ function Video:frame(number)
   local frame = image.from(pixels)
   handles.release_all(pixels)
   return frame
+end
+
+---@param numbers integer[]
+---@return stoker.Image[]
+function Video:frames(numbers)
+  Handle.unwrap(self, "frames")
+  return read_frames(self, numbers)
 end
 
 ---@return stoker.Video
@@ -130,5 +137,7 @@ function sources.folder(path, options)
   end
   return setmetatable({ _path = path, _count = count, _name = names.name }, Folder)
 end
+
+check.receivers(Folder, "a folder of frames")
 
 return sources
