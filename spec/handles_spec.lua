@@ -59,6 +59,16 @@ describe("handles", function()
     assert.is_true(peak_of("local _ = batch[1]; stoker.release(batch)") < 150)
   end)
 
+  it("keep memory bounded when images and lists grow after they are made #unsanitized", function()
+    local output = require("spec.support.files").run([[
+      local stoker = require("stoker")
+      local mask, text = stoker.mask.from(stoker.image.new(2000, 2000, 1)), ("x"):rep(4e6)
+      for _ = 1, 100 do mask:hflip():bounding_box() end
+      for _ = 1, 100 do stoker.strings():append(text) end
+      print(require("spec.support.loading").status("VmHWM"))]])
+    assert.is_true(assert(tonumber(output), output) < 300e3, output)
+  end)
+
   it("do not prompt a collection for views of memory that is already counted", function()
     local large, marker = stoker.tensor.zeros("uint8", 10, 2 ^ 22), setmetatable({}, { __mode = "v" })
     collectgarbage("stop")

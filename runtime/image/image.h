@@ -30,4 +30,7 @@ STK_API void stk_image_want(stk_image *image);
  * channel, with any strides and any type. Values convert as stk_convert does. */
 STK_API bool stk_image_write(stk_image *image, const stk_array *target);
 
+/* The bytes of pixels that this thread's images have come to hold since the previous call. */
+STK_API double stk_image_newly_held(void);
+
 #endif

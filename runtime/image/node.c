@@ -10,6 +10,14 @@ enum { DEEPEST = 128 };
 
 static const stk_step finished_step = {0};
 
+static _Thread_local double newly_held;
+
+double stk_image_newly_held(void) {
+    double bytes = newly_held;
+    newly_held = 0;
+    return bytes;
+}
+
 static void drop_recipe(stk_node *node) {
     if (node->step && node->step->destroy) node->step->destroy(node);
     node->step = &finished_step;
@@ -96,6 +104,7 @@ bool stk_node_compute(stk_node *node, stk_rect region,
     bool computed = compute(node, region, pixels);
     stk_scratch_restore(mark);
     if (computed) stk_node_keep(node, buffer, pixels, region);
+    newly_held += (double)buffer->size;
     stk_release(buffer);
     return computed;
 }

@@ -33,16 +33,29 @@ local function empty(handle)
   release_object(object)
 end
 
----@param handle any
 ---@param bytes number
-local function leave_to_collector(handle, bytes)
-  ffi.gc(handle, empty)
-  handle._collected, handle._bytes = true, bytes
+local function count_uncollected(bytes)
   uncollected_bytes = uncollected_bytes + bytes
   if uncollected_bytes > BYTES_BETWEEN_COLLECTIONS + bytes then
     uncollected_bytes = bytes
     collectgarbage()
   end
+end
+
+---Counts memory that objects took after their handles were made.
+---@param bytes number
+function handles.grew(bytes)
+  if not sample_start then
+    count_uncollected(bytes)
+  end
+end
+
+---@param handle any
+---@param bytes number
+local function leave_to_collector(handle, bytes)
+  ffi.gc(handle, empty)
+  handle._collected, handle._bytes = true, bytes
+  count_uncollected(bytes)
 end
 
 ---@class stoker.internal.HandleClass

@@ -77,6 +77,7 @@ class = handles.class({
 function Strings:append(text)
   check.type(text, "strings:append: the item", "string")
   errors.checked(C.stk_strings_append(class.unwrap(self, "strings:append"), text, #text), "strings:append")
+  handles.grew(#text)
   return self
 end
 

@@ -41,7 +41,10 @@ local unwrap, wrap = class.unwrap, class.wrap
 ---@param ... any
 ---@return stoker.Image
 function base.made(object, what, ...) -- luacheck: no unused args
-  return (wrap(object, what, 0))
+  local image = wrap(object, what, 0)
+  -- A step weighs nothing until it is computed, so each pays for those computed before it.
+  handles.grew(C.stk_image_newly_held())
+  return image
 end
 
 ---@return integer
