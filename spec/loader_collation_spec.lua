@@ -225,4 +225,27 @@ describe("collation", function()
       assert.same({ { { { 11 } }, { { 111 } }, { { 211 } } } }, batch.input)
     end)
   end)
+
+  it("refuses a pad_value that the type cannot hold", function()
+    local script = 'function D:get(i) return { x = stoker.tensor.zeros("uint8", i) } end'
+    local rule = { collate = "pad", pad_value = -1 }
+    local settings = { batch_size = 2, fields = { x = rule } }
+    assert.matches("x: uint8 cannot hold the pad_value %-1", loading.failure(script, settings))
+    rule.dtype = "int16"
+    assert.same({ { 0, -1 }, { 0, 0 } }, first(script, settings).x)
+  end)
+
+  it("refuses to mix images of different whites, or to lose their range", function()
+    local script = [[function D:get(i)
+      local white = stoker.image.new(1, 1, 255)
+      return { x = i == 2 and white:float() or white }
+    end]]
+    local message = loading.failure(script, { batch_size = 2, dtype = "float32" })
+    assert.matches("sample 1 .* sample 2 .*whites differ", message)
+    assert.same({ { { { 255 } } }, { { { 255 } } } }, first(script, { batch_size = 2, dtype = "uint8" }).x)
+    message = loading.failure(script, { fields = { x = { dtype = "int32" } } })
+    assert.matches("sample 2: .*a float32 image cannot be stored as int32", message)
+    script = 'function D:get() return { x = stoker.image.new(1, 1, 65535, "uint16") } end'
+    assert.matches("a uint16 image cannot be stored as float16", loading.failure(script, { dtype = "float16" }))
+  end)
 end)

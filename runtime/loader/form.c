@@ -41,5 +41,5 @@ bool stk_forms_equal(const stk_form *a, const stk_form *b) {
         return false;
     for (int dim = 0; dim < a->array.dims; dim++)
         if (a->array.shape[dim] != b->array.shape[dim]) return false;
-    return normalizations_equal(&a->normalization, &b->normalization);
+    return a->range == b->range && normalizations_equal(&a->normalization, &b->normalization);
 }

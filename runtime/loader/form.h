@@ -19,7 +19,7 @@ typedef enum {
 
 typedef enum { STK_JOIN_STACK, STK_JOIN_CONCAT, STK_JOIN_PAD } stk_joining;
 
-/* Within a column, forms of one kind differ only in `normalization` and `array`. */
+/* Within a column, forms of one kind differ only in `normalization`, `range` and `array`. */
 typedef struct {
     stk_kind kind;
     stk_joining joining;
@@ -27,6 +27,7 @@ typedef struct {
     int multiple;       /* If above 1, padding rounds height and width up to a multiple of it. */
     double pad_value;
     stk_normalization normalization;
+    stk_dtype range; /* For pictures, the type whose white the stored values have. */
     stk_array array; /* Type and shape, channels first. */
 } stk_form;
 

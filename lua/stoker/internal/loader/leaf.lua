@@ -35,6 +35,28 @@ local IS_PICTURE = { image = true, clip = true }
 local IS_RAGGED = { boxes = true, keypoints = true }
 local IS_SPATIAL = { image = true, clip = true, mask = true, flow = true }
 
+local element = ffi.new("int64_t[1]")
+
+---Floating types may round it, but whole ones must hold it exactly.
+---@param dtype any
+---@param number number
+---@return boolean
+local function can_hold(dtype, number)
+  C.stk_element_set(dtype, element, number)
+  return dtype >= C.STK_FLOAT16 or C.stk_element_get(dtype, element) == number
+end
+
+---Whole types would flatten a float picture to black, and 65535 is beyond int16 and float16.
+---@param dtype integer
+---@param range any the picture's own type
+---@return boolean
+local function can_hold_picture(dtype, range)
+  if range == C.STK_FLOAT32 then
+    return dtype >= C.STK_FLOAT16
+  end
+  return range == C.STK_UINT8 or (dtype ~= C.STK_INT16 and dtype ~= C.STK_FLOAT16)
+end
+
 ---@param key string|number
 ---@param name string
 ---@param column_key string
@@ -83,7 +105,7 @@ function Leaf:_adopt(kind)
   form.kind, form.joining = "STK_KIND_" .. kind:upper(), "STK_JOIN_" .. joining:upper()
   form.channels_last = IS_PICTURE[kind] and collation.channels_last or false
   form.multiple = IS_SPATIAL[kind] and collation.size_divisible or 0
-  form.pad_value = rule.pad_value or 0
+  form.pad_value, form.range = rule.pad_value or 0, 0
   self._kind, self._dtype = kind, dtype and dtypes.codes[dtype] or nil
 end
 
@@ -96,8 +118,26 @@ function Leaf:_describe(value)
   if kind ~= self._kind then
     self:_adopt(kind)
   end
+  local array = form.array
+  if IS_PICTURE[kind] then
+    form.range = self._dtype == C.STK_UINT8 and C.STK_UINT8 or array.dtype
+  end
   if self._dtype then
-    form.array.dtype = self._dtype
+    if IS_PICTURE[kind] and not can_hold_picture(self._dtype, form.range) then
+      local own, wanted = dtypes.name(array.dtype), dtypes.name(self._dtype)
+      errors.raise("%s: a %s %s cannot be stored as %s", self.name, own, kind, wanted)
+    end
+    array.dtype = self._dtype
+  end
+  if form.pad_value ~= 0 and form.joining == C.STK_JOIN_PAD and not can_hold(array.dtype, form.pad_value) then
+    local advice = "give the field a dtype that can"
+    errors.raise(
+      "%s: %s cannot hold the pad_value %.14g; %s",
+      self.name,
+      dtypes.name(array.dtype),
+      form.pad_value,
+      advice
+    )
   end
   if normalization ~= nil then
     ffi.copy(form.normalization, normalization, ffi.sizeof("stk_normalization") --[[@as integer]])
