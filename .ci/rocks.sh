@@ -47,3 +47,4 @@ rm -rf "$work/stoker"
 for tree in from-git from-source-rock from-make; do
     use $tree
 done
+bash .ci/editor.sh "$work/from-make"
