@@ -4,7 +4,7 @@ BUILD ?= build
 LUAJIT ?= luajit
 
 LUA_ENV = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;'"$${LUA_PATH:-;}" \
-  LUA_CPATH='$(abspath $(BUILD))/lib/?.so;'"$${LUA_CPATH:-;}"
+  LUA_CPATH='$(abspath $(BUILD))/lib/?.so;'"$${LUA_CPATH:-;}" STOKER_BUILD='$(abspath $(BUILD))'
 
 # Make asks pkg-config as it reads these files, so whatever follows an install needs a new make.
 INSTALL_PACKAGES = sh mk/packages.sh install build run $(filter-out $(WITHOUT),$(OPTIONAL_LIBRARIES))
