@@ -152,6 +152,7 @@ end
 ---@param sets stoker.Annotations[]
 ---@return stoker.Annotations
 function annotations.concat(sets)
+  check.no_gaps(sets, "annotations.concat")
   check_set(check.type(sets, "annotations.concat: the sets", "table")[1], "annotations.concat")
   if #sets == 1 then
     return sets[1]

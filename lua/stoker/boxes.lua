@@ -67,6 +67,7 @@ end
 ---@param list stoker.Boxes[]
 ---@return stoker.Boxes
 function boxes.concat(list)
+  check.no_gaps(list, "boxes.concat")
   if type(list) ~= "table" or #list == 0 then
     check.fail(list, "boxes.concat: the argument", "a list of boxes that is not empty")
   end

@@ -97,6 +97,7 @@ end
 ---@param images stoker.Image[]
 ---@return stoker.Image
 function image.concat(images)
+  check.no_gaps(images, "image.concat")
   local joined = check.type(images, "image.concat: the images", "table")[1]
   local object = base.class.unwrap(joined, "image.concat")
   for i = 2, #images do

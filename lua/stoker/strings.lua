@@ -8,6 +8,7 @@ local class = require("stoker.internal.strings")
 ---@return stoker.Strings
 return function(items)
   items = check.type(items == nil and {} or items, "stoker.strings: the list", "table") --[[@as any[] ]]
+  check.no_gaps(items, "stoker.strings")
   local list = class.wrap(C.stk_strings_new(), "stoker.strings")
   for i = 1, #items do
     if type(items[i]) ~= "string" then

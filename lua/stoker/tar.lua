@@ -94,6 +94,7 @@ end
 ---@return stoker.Strings
 local function find_archives(source, split)
   local paths = new_strings()
+  check.no_gaps(source, "tar.open")
   for _, pattern in ipairs(type(source) == "table" and source or { source }) do
     check.path(pattern, "tar.open: the source")
     if pattern:find("^%a[%w+]*://") or pattern:find("^pipe:") then
@@ -204,6 +205,7 @@ end
 ---@return integer?
 local function find_member(index, i, wanted, what)
   local first, last = members_of(index, i, what)
+  check.no_gaps(wanted, what)
   for _, extension in ipairs(type(wanted) == "table" and wanted or { wanted or false }) do
     extension = check.type(extension, what .. ": the extension", "string"):lower()
     local found

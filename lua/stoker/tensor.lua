@@ -72,6 +72,7 @@ end
 ---@return stoker.Tensor
 function tensor.concat(parts, dim)
   local what = "tensor.concat"
+  check.no_gaps(parts, what)
   if type(parts) ~= "table" or #parts == 0 then
     check.fail(parts, what .. ": the first argument", "a list of tensors that is not empty")
   end

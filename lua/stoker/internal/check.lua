@@ -79,6 +79,20 @@ function check.type(value, what, expected)
   return value
 end
 
+---Refuses a list with a nil in it, which `#` and `ipairs` may take for its end. Other values pass.
+---@generic T
+---@param list T
+---@param what string
+---@return T
+function check.no_gaps(list, what)
+  for i = 1, type(list) == "table" and table.maxn(list) or 0 do
+    if rawequal(list[i], nil) then
+      errors.raise("%s: item %d is missing from the list", what, i)
+    end
+  end
+  return list
+end
+
 ---A string that C can take as a file name.
 ---@param value any
 ---@param what string

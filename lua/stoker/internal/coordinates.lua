@@ -32,6 +32,7 @@ end
 ---@return any rows
 ---@return integer[]? shape
 function coordinates.unpack(rows)
+  check.no_gaps(rows, "the rows")
   if type(rows) ~= "cdata" or not require("stoker.internal.tensor").is(rows) then
     return rows
   end

@@ -188,7 +188,7 @@ end
 ---@return stoker.Image
 function Image:select(channels)
   unwrap(self, "select")
-  local list = type(channels) == "table" and channels or { channels }
+  local list = type(channels) == "table" and check.no_gaps(channels, "select") or { channels }
   local count, evenly_spaced = self:channels(), true
   for i = 1, math.max(#list, 1) do
     check.integer(list[i], "select: a channel", 1, count)

@@ -22,6 +22,7 @@ local contents = {}
 ---@param what string
 ---@return integer
 local function store(array, list, shape, dim, position, what)
+  check.no_gaps(list, what)
   if type(list) ~= "table" or #list ~= shape[dim] then
     local found = type(list) == "table" and "a list of " .. #list or check.show(list)
     errors.raise("%s: the lists are ragged: expected a list of %d at depth %d, got %s", what, shape[dim], dim, found)

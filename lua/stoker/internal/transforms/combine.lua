@@ -181,7 +181,7 @@ function combine.On(keys, transform)
     return function(sample, ctx)
       return overlaid(sample, { [keys] = transform(field(sample, keys), ctx) })
     end
-  elseif type(keys) ~= "table" or #keys == 0 then
+  elseif type(check.no_gaps(keys, "On")) ~= "table" or #keys == 0 then
     check.fail(keys, "On: the first argument", "a key or a list of keys")
   end
   local chosen = table.move(keys --[[@as table]], 1, #keys, 1, {})

@@ -20,6 +20,7 @@ local OPEN_VIDEO_BYTES = 8 * 2 ^ 20
 ---@return stoker.Image[]
 local function read_frames(source, numbers)
   check.type(numbers, "frames: the numbers", "table")
+  check.no_gaps(numbers, "frames")
   local count, ascending = source:count(), {}
   for i = 1, #numbers do
     ascending[i] = check.integer(numbers[i], "frames: each number", 1, count)
