@@ -106,3 +106,21 @@ describe("a trimap", function()
     assert.same({ 0, 1, 1, 0, 2, 1 }, numbers(stoker.trimap.from_box(object, certain)))
   end)
 end)
+
+describe("a uint8 mask", function()
+  local bytes = stoker.mask.from(stoker.tensor.from({ { 0, 7, 0 } }, "uint8"))
+
+  it("loses no label in a union with a wider one", function()
+    for dtype, label in pairs({ uint16 = 300, int32 = -5 }) do
+      local wide = stoker.mask.from(stoker.tensor.from({ { label, 1, 0 } }, dtype))
+      assert.same({ { label, 7, 0 } }, bytes:union(wide):tensor():totable())
+      assert.same({ { label, 1, 0 } }, wide:union(bytes):tensor():totable())
+    end
+  end)
+
+  it("refuses a misspelt option", function()
+    assert.error_matches(function()
+      bytes:pad(1, 1, 1, 1, { mod = "edge" })
+    end, 'did you mean "mode"')
+  end)
+end)

@@ -104,8 +104,12 @@ end
 ---@param options { mode: stoker.Border? }? a constant border is the mask's own fill
 ---@return stoker.Mask
 function Mask:pad(left, top, right, bottom, options)
-  local mode = options ~= nil and check.type(options, "pad: the options", "table").mode or nil
-  return (like(self, self._image:pad(left, top, right, bottom, { mode = mode, fill = self._fill })))
+  local own = {}
+  for key, value in pairs(options == nil and {} or check.type(options, "pad: the options", "table")) do
+    own[key] = value
+  end
+  own.fill = self._fill
+  return (like(self, self._image:pad(left, top, right, bottom, own)))
 end
 
 ---@param matrix number[]
@@ -148,11 +152,13 @@ local function expect_mask(value, what)
   return value
 end
 
----`other` where this mask is 0, and this mask's values elsewhere.
+---`other` where this mask is 0, and this mask's values elsewhere, in the wider of their types.
 ---@param other stoker.Mask
 ---@return stoker.Mask
 function Mask:union(other)
-  return (like(self, base.cast(expect_mask(other, "union")._image, self:dtype(), "union"):blend(self._image, self)))
+  local own, others = self:dtype(), expect_mask(other, "union"):dtype()
+  local wider = (own == "float32" or others == "uint8") and own or others
+  return (like(self, base.cast(other._image, wider, "union"):blend(base.cast(self._image, wider, "union"), self)))
 end
 
 ---This mask's values where `other` is not 0, and 0 elsewhere.
