@@ -75,7 +75,7 @@ bool stk_collect_number(stk_collector *collector, const char *text, size_t lengt
                         stk_dtype_name(field->dtype));
     if (RANGES[field->dtype].whole && value != floor(value))
         return stk_fail(STK_BAD_DATA, "has %.*s, which is not a whole number", shown, text);
-    return stk_column_append(&collector->numbers, value);
+    return stk_series_append(&collector->numbers, value);
 }
 
 bool stk_collect_null(const stk_collector *collector) {
@@ -117,7 +117,7 @@ static bool supply_fallback(stk_collector *collector) {
     if (!field->is_optional) return stk_fail(STK_BAD_DATA, "is missing");
     if (field->is_text) return stk_strings_append(collector->texts, "", 0);
     for (int64_t i = 0; !field->is_ragged && i < STK_MAX(field->item_size, 1); i++)
-        if (!stk_column_append(&collector->numbers, field->fallback)) return false;
+        if (!stk_series_append(&collector->numbers, field->fallback)) return false;
     return true;
 }
 
@@ -129,7 +129,7 @@ bool stk_collect_record_end(stk_collector *collector) {
     collector->present = false;
     if (!field->is_ragged) return true;
     int64_t items = count / STK_MAX(field->item_size, 1);
-    return stk_column_append(&collector->counts, (double)items);
+    return stk_series_append(&collector->counts, (double)items);
 }
 
 bool stk_collector_finish(stk_collector *collector) {
@@ -138,14 +138,14 @@ bool stk_collector_finish(stk_collector *collector) {
         field->texts = stk_retain(collector->texts);
         return true;
     }
-    field->numbers = stk_column_finish(&collector->numbers);
-    if (field->is_ragged) field->counts = stk_column_finish(&collector->counts);
+    field->numbers = stk_series_finish(&collector->numbers);
+    if (field->is_ragged) field->counts = stk_series_finish(&collector->counts);
     return field->numbers && (field->counts || !field->is_ragged);
 }
 
 void stk_collector_discard(stk_collector *collector) {
-    stk_column_discard(&collector->numbers);
-    stk_column_discard(&collector->counts);
+    stk_series_discard(&collector->numbers);
+    stk_series_discard(&collector->counts);
     stk_release(collector->texts);
     collector->texts = NULL;
 }

@@ -3,12 +3,12 @@
 #ifndef STK_LABELS_JSON_FIELD_H
 #define STK_LABELS_JSON_FIELD_H
 
-#include "labels/column.h"
 #include "labels/json.h"
+#include "labels/series.h"
 
 typedef struct {
     stk_json_field *field;
-    stk_column numbers, counts;
+    stk_series numbers, counts;
     stk_strings *texts;
     bool present;         /* In the current record. */
     int open_lists;       /* Within the current value. */

@@ -11,8 +11,8 @@
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/planes.h"
-#include "labels/column.h"
 #include "labels/number.h"
+#include "labels/series.h"
 
 enum { LONGEST_TEXT = 1024 };
 
@@ -48,7 +48,7 @@ static const struct {
 typedef struct {
     XML_Parser parser;
     stk_voc *voc;
-    stk_column objects;
+    stk_series objects;
     bool failed;
     element inside;               /* The innermost open element that we read. */
     int64_t depth, ignored_depth; /* All open elements, and those of them within `inside`. */
@@ -104,7 +104,7 @@ static bool store_object(voc_reader *reader) {
             return stk_fail(STK_BAD_DATA, "line %.0f: <object> has no <%s>",
                             reader->object[STK_VOC_LINE], ELEMENTS[kind].tag);
     for (int i = 0; i < STK_VOC_COLUMNS; i++)
-        if (!stk_column_append(&reader->objects, reader->object[i])) return false;
+        if (!stk_series_append(&reader->objects, reader->object[i])) return false;
     return true;
 }
 
@@ -206,8 +206,8 @@ bool stk_voc_parse(stk_bytes text, stk_voc *voc) {
                          .inside = DOCUMENT};
     if (!reader.parser) return stk_fail_allocation(text.size);
     *voc = (stk_voc){.names = stk_strings_new()};
-    if (voc->names && run(&reader, text)) voc->objects = stk_column_finish(&reader.objects);
-    stk_column_discard(&reader.objects);
+    if (voc->names && run(&reader, text)) voc->objects = stk_series_finish(&reader.objects);
+    stk_series_discard(&reader.objects);
     XML_ParserFree(reader.parser);
     if (voc->objects) return true;
     stk_release(voc->names);
