@@ -5,7 +5,6 @@
 #include <lualib.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -14,6 +13,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/pool.h"
+#include "core/thread.h"
 
 enum {
     STACK_BYTES = 8 << 20,
@@ -105,20 +105,11 @@ static void *run_thread(void *argument) {
     return NULL;
 }
 
-/* New threads inherit the mask, so signals such as Ctrl-C reach the program's own threads. */
-static void block_signals(sigset_t *previous) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < STK_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, previous);
-}
-
-static bool start_thread(crew *self, const pthread_attr_t *attributes) {
+static bool start_thread(crew *self) {
     worker *member = &self->members[self->started];
     member->owner = stk_retain(self);
     member->seat = stk_queue_seat(self->shared.queue, self->started);
-    int code = pthread_create(&member->thread, attributes, run_thread, member);
+    int code = stk_thread_start(&member->thread, STACK_BYTES, run_thread, member);
     if (code != 0) {
         char text[128];
         stk_fail(STK_EXHAUSTED, "cannot start thread %d of %d: %s", self->started + 1,
@@ -135,16 +126,9 @@ bool stk_workers_start(stk_workers *workers, const char *path, const char *cpath
     self->path = stk_duplicate_text(path);
     self->cpath = stk_duplicate_text(cpath);
     if (!self->path || !self->cpath) return false;
-    sigset_t previous;
-    block_signals(&previous);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    bool started = true;
-    while (started && self->started < self->threads) started = start_thread(self, &attributes);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
+    while (self->started < self->threads)
+        if (!start_thread(self)) return false;
+    return true;
 }
 
 /* Nothing can interrupt a compiled loop or a blocked read, so waiting longer could be for ever. */

@@ -1,9 +1,8 @@
 #include "storage/parallel.h"
 
-#include <signal.h>
-
 #include "core/error.h"
 #include "core/meter.h"
+#include "core/thread.h"
 
 /* Set by what a disk or a file server can overlap, and not by the number of cores. */
 enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
@@ -18,16 +17,7 @@ typedef struct {
 } crew;
 
 bool stk_start_disk_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, &attributes, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
+    return stk_thread_start(thread, STACK_BYTES, run, argument) == 0;
 }
 
 static bool claim(crew *work, int64_t *index) {

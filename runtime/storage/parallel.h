@@ -6,7 +6,7 @@
 
 #include "core/base.h"
 
-/* As pthread_create, with a small stack. Signals stay with the host's threads. */
+/* Starts a thread with a small stack, and returns whether it could. */
 bool stk_start_disk_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* Returns false after recording an error. */

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 #include "core/pool.h"
 #include "core/random.h"
 #include "core/strings.h"
+#include "core/thread.h"
 
 enum { MIB = 1 << 20 };
 
@@ -158,6 +160,22 @@ static void file_errors_name_the_file_and_cause(void **state) {
     rmdir(folder);
 }
 
+static void *read_signal_mask(void *mask) {
+    pthread_sigmask(SIG_BLOCK, NULL, mask);
+    return NULL;
+}
+
+static void threads_take_faults_but_no_other_signals(void **unused) {
+    (void)unused;
+    pthread_t thread;
+    sigset_t inside, outside;
+    assert_int_equal(stk_thread_start(&thread, 1 << 20, read_signal_mask, &inside), 0);
+    pthread_join(thread, NULL);
+    read_signal_mask(&outside);
+    assert_true(sigismember(&inside, SIGINT) && !sigismember(&inside, SIGSEGV));
+    assert_false(sigismember(&outside, SIGINT));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pool_stays_bounded_as_sizes_change),
@@ -166,6 +184,7 @@ int main(void) {
         cmocka_unit_test(strings_survive_failed_allocations),
         cmocka_unit_test(streams_are_splitmix64_and_depend_on_every_key),
         cmocka_unit_test(file_errors_name_the_file_and_cause),
+        cmocka_unit_test(threads_take_faults_but_no_other_signals),
     };
     return cmocka_run_group_tests_name("core", tests, NULL, NULL);
 }

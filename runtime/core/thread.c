@@ -1,0 +1,24 @@
+#include "core/thread.h"
+
+#include <signal.h>
+
+static void block_signals(sigset_t *previous) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < STK_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, previous);
+}
+
+int stk_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    int code = pthread_attr_init(&attributes);
+    if (code != 0) return code;
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    sigset_t previous;
+    block_signals(&previous); /* The new thread inherits the mask. */
+    code = pthread_create(thread, &attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    return code;
+}

@@ -1,0 +1,13 @@
+/* Starting the runtime's own threads. */
+#ifndef STK_CORE_THREAD_H
+#define STK_CORE_THREAD_H
+
+#include <pthread.h>
+
+#include "core/base.h"
+
+/* As pthread_create, with the same result. Signals such as Ctrl-C stay with the host's threads,
+ * while a fault still reaches the host's crash handler. */
+int stk_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *argument);
+
+#endif
