@@ -49,6 +49,14 @@ void *stk_allocate(size_t count, size_t item_size) {
     return memory;
 }
 
+void *stk_reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
+    if (count <= *capacity) return items;
+    size_t larger = STK_MAX(count, *capacity * 2);
+    void *moved = stk_reallocate(items, larger, item_size);
+    if (moved) *capacity = larger;
+    return moved;
+}
+
 char *stk_duplicate_text(const char *text) {
     size_t size = strlen(text) + 1;
     char *copy = stk_reallocate(NULL, size, 1);

@@ -10,6 +10,10 @@ void *stk_allocate(size_t count, size_t item_size);
 /* As realloc(): on failure the old memory is untouched. */
 void *stk_reallocate(void *memory, size_t count, size_t item_size);
 
+/* Makes room for `count` items, at least one, in a growing array, and returns the array, which may
+ * have moved. On failure it and its capacity are untouched. */
+void *stk_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
+
 char *stk_duplicate_text(const char *text);
 
 /* Fail when the result would be more than any allocation can hold. */

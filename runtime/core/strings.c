@@ -23,20 +23,13 @@ stk_strings *stk_strings_new(void) {
 }
 
 static bool make_room(stk_strings *strings, size_t text_size) {
-    if (text_size > strings->text_capacity) {
-        size_t capacity = STK_MAX(text_size, strings->text_capacity * 2);
-        char *text = stk_reallocate(strings->text, capacity, 1);
-        if (!text) return false;
-        strings->text = text;
-        strings->text_capacity = capacity;
-    }
-    if ((size_t)strings->count + 2 > strings->starts_capacity) {
-        size_t capacity = strings->starts_capacity * 2;
-        size_t *starts = stk_reallocate(strings->starts, capacity, sizeof *starts);
-        if (!starts) return false;
-        strings->starts = starts;
-        strings->starts_capacity = capacity;
-    }
+    char *text = stk_reserve(strings->text, &strings->text_capacity, text_size, 1);
+    if (!text) return false;
+    strings->text = text;
+    size_t *starts = stk_reserve(strings->starts, &strings->starts_capacity,
+                                 (size_t)strings->count + 2, sizeof *starts);
+    if (!starts) return false;
+    strings->starts = starts;
     return true;
 }
 

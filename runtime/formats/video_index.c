@@ -37,13 +37,10 @@ static void place_mpeg4(builder *self, size_t number, mpeg4_kind kind) {
 
 static bool add_entry(builder *self, const AVPacket *packet) {
     stk_video_index *index = self->index;
-    if (index->entry_count == index->capacity) {
-        size_t capacity = STK_MAX(2 * index->capacity, 512);
-        stk_video_entry *entries = stk_reallocate(index->entries, capacity, sizeof *entries);
-        if (!entries) return false;
-        index->entries = entries;
-        index->capacity = capacity;
-    }
+    stk_video_entry *entries =
+        stk_reserve(index->entries, &index->capacity, index->entry_count + 1, sizeof *entries);
+    if (!entries) return false;
+    index->entries = entries;
     size_t number = index->entry_count++;
     bool timed = !self->mpeg4 && !self->intra_only;
     index->entries[number] = (stk_video_entry){

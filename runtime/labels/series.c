@@ -4,32 +4,23 @@
 
 #include "core/memory.h"
 
-enum { FIRST_CAPACITY = 64 };
-
-static bool resize(stk_series *series, int64_t capacity) {
-    uint8_t *data = stk_reallocate(series->data, (size_t)capacity, stk_dtype_size(series->dtype));
+bool stk_series_append(stk_series *series, double value) {
+    size_t size = stk_dtype_size(series->dtype);
+    uint8_t *data = stk_reserve(series->data, &series->capacity, (size_t)series->count + 1, size);
     if (!data) return false;
     series->data = data;
-    series->capacity = capacity;
-    return true;
-}
-
-bool stk_series_append(stk_series *series, double value) {
-    if (series->count == series->capacity &&
-        !resize(series, STK_MAX(series->capacity * 2, FIRST_CAPACITY)))
-        return false;
-    size_t offset = (size_t)series->count++ * stk_dtype_size(series->dtype);
-    stk_element_set(series->dtype, series->data + offset, value);
+    stk_element_set(series->dtype, data + (size_t)series->count++ * size, value);
     return true;
 }
 
 stk_tensor *stk_series_finish(stk_series *series) {
     stk_array array;
     size_t bytes = 0;
-    if (!resize(series, series->count) ||
-        !stk_array_init(&array, series->dtype, 1, &series->count, &bytes))
-        return NULL;
-    array.data = series->data;
+    if (!stk_array_init(&array, series->dtype, 1, &series->count, &bytes)) return NULL;
+    array.data = stk_reallocate(series->data, bytes, 1); /* Gives back the spare room. */
+    if (!array.data) return NULL;
+    series->data = array.data;
+    series->capacity = (size_t)series->count;
     stk_buffer *buffer = stk_buffer_borrow(array.data, bytes, free, array.data);
     if (!buffer) return NULL;
     *series = (stk_series){.dtype = series->dtype};

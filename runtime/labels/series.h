@@ -8,7 +8,8 @@
 typedef struct {
     stk_dtype dtype;
     uint8_t *data;
-    int64_t count, capacity;
+    int64_t count;
+    size_t capacity;
 } stk_series;
 
 bool stk_series_append(stk_series *series, double value);

@@ -23,7 +23,7 @@ struct stk_hints {
     stk_object object;
     stk_strings *paths;
     range *ranges;
-    int64_t capacity;
+    size_t capacity;
     _Atomic int64_t next;
 };
 
@@ -44,14 +44,11 @@ stk_hints *stk_hints_new(void) {
 }
 
 bool stk_hints_add(stk_hints *hints, const char *path, int64_t offset, int64_t size) {
-    if (hints->paths->count == hints->capacity) {
-        int64_t capacity = hints->capacity * 2 + 1;
-        range *ranges = stk_reallocate(hints->ranges, (size_t)capacity, sizeof *ranges);
-        if (!ranges) return false;
-        hints->ranges = ranges;
-        hints->capacity = capacity;
-    }
-    hints->ranges[hints->paths->count] = (range){offset, size};
+    size_t count = (size_t)hints->paths->count;
+    range *ranges = stk_reserve(hints->ranges, &hints->capacity, count + 1, sizeof *ranges);
+    if (!ranges) return false;
+    hints->ranges = ranges;
+    ranges[count] = (range){offset, size};
     return stk_strings_append(hints->paths, path, strlen(path));
 }
 

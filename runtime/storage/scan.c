@@ -26,7 +26,8 @@ struct stk_scan {
     size_t root_length; /* With its slash. */
     /* Breadth first until the scan is done, and then in the order of their files. */
     folder **folders;
-    int64_t count, capacity, listed, group_count;
+    size_t capacity;
+    int64_t count, listed, group_count;
     int64_t *group_starts; /* Set when done: group_count + 1 places in `folders`. */
 };
 
@@ -57,13 +58,10 @@ static bool end_path(char path[PATH_MAX], size_t at, const char *name, const fol
 }
 
 static bool add_folder(stk_scan *scan, const char *path, const folder *parent) {
-    if (scan->count == scan->capacity) {
-        size_t capacity = (size_t)scan->capacity * 2 + 1;
-        void *grown = stk_reallocate((void *)scan->folders, capacity, sizeof(folder *));
-        if (!grown) return false;
-        scan->folders = (folder **)grown;
-        scan->capacity = (int64_t)capacity;
-    }
+    void *folders = stk_reserve((void *)scan->folders, &scan->capacity, (size_t)scan->count + 1,
+                                sizeof(folder *));
+    if (!folders) return false;
+    scan->folders = (folder **)folders;
     size_t size = strlen(path) + 1;
     folder *added = stk_allocate(1, sizeof *added + size);
     if (!added) return false;
