@@ -143,12 +143,9 @@ stk_tensor *stk_pinned_tensor_new(stk_dtype dtype, int dims, const int64_t *shap
     pthread_mutex_unlock(&pinned.lock);
     if (!taken) return NULL;
 
-    array.data = taken->memory->data;
-    stk_buffer *buffer = stk_buffer_borrow(array.data, size, give_back, taken);
+    stk_buffer *buffer = stk_buffer_borrow(taken->memory->data, size, give_back, taken);
     if (!buffer) give_back(taken);
-    stk_tensor *tensor = buffer ? stk_tensor_over(buffer, &array) : NULL;
-    stk_release(buffer);
-    return tensor;
+    return stk_tensor_adopt(buffer, array);
 }
 
 void stk_pinned_trim(void) {

@@ -18,6 +18,14 @@ stk_tensor *stk_tensor_over(stk_buffer *buffer, const stk_array *array) {
     return tensor;
 }
 
+stk_tensor *stk_tensor_adopt(stk_buffer *buffer, stk_array array) {
+    if (!buffer) return NULL;
+    array.data = buffer->data;
+    stk_tensor *tensor = stk_tensor_over(buffer, &array);
+    stk_release(buffer);
+    return tensor;
+}
+
 bool stk_array_init(stk_array *array, stk_dtype dtype, int dims, const int64_t *shape,
                     size_t *bytes) {
     if (dims < 0 || dims > STK_MAX_DIMS)
@@ -41,12 +49,7 @@ stk_tensor *stk_tensor_new(stk_dtype dtype, int dims, const int64_t *shape) {
     stk_array array;
     size_t bytes = 0;
     if (!stk_array_init(&array, dtype, dims, shape, &bytes)) return NULL;
-    stk_buffer *buffer = stk_buffer_new(bytes);
-    if (!buffer) return NULL;
-    array.data = buffer->data;
-    stk_tensor *tensor = stk_tensor_over(buffer, &array);
-    stk_release(buffer);
-    return tensor;
+    return stk_tensor_adopt(stk_buffer_new(bytes), array);
 }
 
 stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size) {
@@ -62,10 +65,7 @@ static stk_array row_of(uint8_t *data, stk_dtype dtype, int64_t count) {
 stk_tensor *stk_tensor_read(const char *path) {
     stk_buffer *buffer = stk_file_read(path);
     if (!buffer) return NULL;
-    stk_array array = row_of(buffer->data, STK_UINT8, (int64_t)buffer->size);
-    stk_tensor *tensor = stk_tensor_over(buffer, &array);
-    stk_release(buffer);
-    return tensor;
+    return stk_tensor_adopt(buffer, row_of(NULL, STK_UINT8, (int64_t)buffer->size));
 }
 
 stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap) {

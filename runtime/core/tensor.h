@@ -29,6 +29,10 @@ STK_API stk_tensor *stk_tensor_new(stk_dtype dtype, int dims, const int64_t *sha
 /* A tensor over `array`, which the caller vouches lies inside `buffer`. */
 STK_API stk_tensor *stk_tensor_over(stk_buffer *buffer, const stk_array *array);
 
+/* A tensor whose elements begin where `buffer` does. It takes over the caller's reference, even if
+ * it fails, and passes on the failure of a NULL buffer. */
+stk_tensor *stk_tensor_adopt(stk_buffer *buffer, stk_array array);
+
 /* One-dimensional uint8 tensors: a copy of some bytes, and the contents of a file. */
 STK_API stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size);
 STK_API stk_tensor *stk_tensor_read(const char *path);

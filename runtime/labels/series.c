@@ -24,9 +24,7 @@ stk_tensor *stk_series_finish(stk_series *series) {
     stk_buffer *buffer = stk_buffer_borrow(array.data, bytes, free, array.data);
     if (!buffer) return NULL;
     *series = (stk_series){.dtype = series->dtype};
-    stk_tensor *tensor = stk_tensor_over(buffer, &array);
-    stk_release(buffer);
-    return tensor;
+    return stk_tensor_adopt(buffer, array);
 }
 
 void stk_series_discard(stk_series *series) {

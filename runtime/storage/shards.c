@@ -194,9 +194,5 @@ stk_tensor *stk_shard_read(const char *path, int64_t fingerprint, int64_t offset
                              ? stk_file_read_range(descriptor, path, offset, size)
                              : NULL;
     close(descriptor);
-    if (!buffer) return NULL;
-    array.data = buffer->data;
-    stk_tensor *tensor = stk_tensor_over(buffer, &array);
-    stk_release(buffer);
-    return tensor;
+    return stk_tensor_adopt(buffer, array);
 }
