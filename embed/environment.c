@@ -40,6 +40,7 @@ static void search_first(lua_State *lua, const char *path_name, const char *patt
 void stk_embed_prepare(lua_State *lua) {
     export_lua();
     luaL_openlibs(lua);
+    if (!prefix[0]) return;
     search_first(lua, "path", "share/lua/5.1/?/init.lua");
     search_first(lua, "path", "share/lua/5.1/?.lua");
     search_first(lua, "cpath", "lib/lua/5.1/?.so");

@@ -99,6 +99,7 @@ static reader *push_reader(lua_State *lua) {
     lua_setfield(lua, -2, "__gc");
     lua_setmetatable(lua, -2);
     self->parser = yajl_alloc(&callbacks, NULL, self);
+    if (!self->parser) luaL_error(lua, "out of memory");
     yajl_config(self->parser, yajl_dont_validate_strings, 1); /* Paths may be any bytes. */
     return self;
 }

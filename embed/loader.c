@@ -31,7 +31,7 @@ typedef struct {
     stoker_batch *batch;
 } request;
 
-static bool protect(stoker_loader *loader, lua_CFunction body, void *argument) {
+static bool claim(stoker_loader *loader) {
     if (!loader) {
         stk_embed_fail("the loader is NULL");
         return false;
@@ -40,6 +40,11 @@ static bool protect(stoker_loader *loader, lua_CFunction body, void *argument) {
         stk_embed_fail("the loader is in use, by another thread or by its own sampler");
         return false;
     }
+    return true;
+}
+
+static bool protect(stoker_loader *loader, lua_CFunction body, void *argument) {
+    if (!claim(loader)) return false;
     bool succeeded = lua_cpcall(loader->lua, body, argument) == 0;
     if (!succeeded) {
         bool is_text = lua_type(loader->lua, -1) == LUA_TSTRING;
@@ -157,6 +162,7 @@ stoker_loader *stoker_open(const char *dataset, const char *settings, const char
 void stoker_close(stoker_loader *loader) {
     if (!loader) return;
     ask_number(loader, "close", 0);
+    if (!claim(loader)) return;
     lua_close(loader->lua);
     free(loader);
 }

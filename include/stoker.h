@@ -90,7 +90,8 @@ STOKER_API stoker_loader *stoker_open_with_sampler(const char *dataset, const ch
                                                    const char *state, stoker_sampler *sampler,
                                                    void *context);
 
-/* Stops the workers and frees the loader. Accepts NULL. */
+/* Stops the workers and frees the loader. Accepts NULL. From inside the loader's own sampler it
+ * does nothing. */
 STOKER_API void stoker_close(stoker_loader *loader);
 
 /* Begins an epoch, or STOKER_NEXT_EPOCH, and abandons what is left of the last one. */

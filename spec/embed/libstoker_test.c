@@ -123,6 +123,27 @@ static void asks_the_hosts_sampler(void **unused) {
     stoker_close(loader);
 }
 
+static int64_t close_own_loader(void *context, int64_t epoch, int64_t size,
+                                const int64_t **indices) {
+    static const int64_t order[] = {7, 2};
+    (void)epoch, (void)size;
+    stoker_close(*(stoker_loader **)context);
+    *indices = order;
+    return 2;
+}
+
+static void is_not_closed_by_its_own_sampler(void **unused) {
+    (void)unused;
+    stoker_loader *loader = NULL;
+    loader = stoker_open_with_sampler(SCRIPT, NULL, NULL, close_own_loader, (void *)&loader);
+    assert_int_equal(stoker_run(loader, 1), STOKER_OK);
+    assert_error("in use");
+    stoker_batch *batch = take(loader);
+    assert_int_equal(batch->indices[0], 7);
+    stoker_batch_release(batch);
+    stoker_close(loader);
+}
+
 static void refuses_bad_settings(void **unused) {
     (void)unused;
     char nested[100] = {0};
@@ -167,6 +188,7 @@ int main(void) {
         cmocka_unit_test(lets_tensors_outlive_their_batch_and_loader),
         cmocka_unit_test(gives_up_waiting_and_loses_nothing),
         cmocka_unit_test(asks_the_hosts_sampler),
+        cmocka_unit_test(is_not_closed_by_its_own_sampler),
         cmocka_unit_test(refuses_bad_settings),
         cmocka_unit_test(reports_misuse_and_script_errors),
     };
