@@ -49,12 +49,7 @@ local function from_rows(_, given, width, height, options)
   end
   local numbers = {}
   coordinates.flatten(numbers, rows, columns, "boxes")
-  return new(
-    numbers,
-    columns,
-    coordinates.side(width, "boxes: the width"),
-    coordinates.side(height, "boxes: the height")
-  )
+  return new(numbers, columns, check.side(width, "boxes: the width"), check.side(height, "boxes: the height"))
 end
 
 ---@param value any
@@ -67,10 +62,7 @@ end
 ---@param list stoker.Boxes[]
 ---@return stoker.Boxes
 function boxes.concat(list)
-  check.no_gaps(list, "boxes.concat")
-  if type(list) ~= "table" or #list == 0 then
-    check.fail(list, "boxes.concat: the argument", "a list of boxes that is not empty")
-  end
+  check.list(list, "boxes.concat: the argument", "boxes")
   local numbers, model = {}, list[1]
   for i = 1, #list do
     local part = list[i]

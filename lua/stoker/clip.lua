@@ -64,10 +64,7 @@ end
 ---@param frames stoker.Image[]
 ---@return stoker.Clip
 local function from_frames(_, frames)
-  check.no_gaps(frames, "stoker.clip")
-  if type(frames) ~= "table" or #frames == 0 then
-    check.fail(frames, "clip: the frames", "a list of images that is not empty")
-  end
+  check.list(frames, "clip: the frames", "images")
   return new(checked(table.move(frames, 1, #frames, 1, {}), #frames, "clip"), 1, "stacked")
 end
 
@@ -81,10 +78,7 @@ end
 ---@param list stoker.Clip[]
 ---@return stoker.Clip
 function clip.concat(list)
-  check.no_gaps(list, "clip.concat")
-  if type(list) ~= "table" or #list == 0 then
-    check.fail(list, "clip.concat: the argument", "a list of clips that is not empty")
-  end
+  check.list(list, "clip.concat: the argument", "clips")
   local frames, first = {}, list[1]
   for i, part in ipairs(list) do
     if not clip.is(part) then

@@ -84,8 +84,8 @@ end
 ---@param dtype "uint8"|"uint16"|"float32"? "uint8" by default
 ---@return stoker.Image
 function image.new(width, height, color, dtype)
-  base.side(width, "image.new: the width")
-  base.side(height, "image.new: the height")
+  check.side(width, "image.new: the width")
+  check.side(height, "image.new: the height")
   dtype = dtype or "uint8"
   check.choice(dtype, "image.new: the type", base.WHITE)
   local channels =

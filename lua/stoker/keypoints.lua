@@ -77,8 +77,8 @@ local function from_rows(_, given, width, height, options)
     _numbers = numbers,
     _shape = shape,
     _pairs = counterparts(schema.apply(options, OPTIONS, "keypoints").pairs or {}, joints > 0 and joints or nil),
-    _width = coordinates.side(width, "keypoints: the width"),
-    _height = coordinates.side(height, "keypoints: the height"),
+    _width = check.side(width, "keypoints: the width"),
+    _height = check.side(height, "keypoints: the height"),
   }, Keypoints)
 end
 

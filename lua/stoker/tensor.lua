@@ -72,10 +72,7 @@ end
 ---@return stoker.Tensor
 function tensor.concat(parts, dim)
   local what = "tensor.concat"
-  check.no_gaps(parts, what)
-  if type(parts) ~= "table" or #parts == 0 then
-    check.fail(parts, what .. ": the first argument", "a list of tensors that is not empty")
-  end
+  check.list(parts, what .. ": the first argument", "tensors")
   dim = base.axis(base.array(parts[1], what), dim == nil and 1 or dim, what .. ": the dimension") + 1
   local dtype, shape, total = parts[1]:dtype(), parts[1]:size(), 0
   for i, part in ipairs(parts) do

@@ -1,10 +1,12 @@
 -- Argument checks. Each returns the value, or raises "<what> must be ..., got ..." at the user's line.
 
+local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
 
 local check = {}
 
 local LARGEST_INTEGER = 2 ^ 53
+local LONGEST_SIDE = C.STK_MAX_SIDE
 
 ---A value as an error message shows it.
 ---@param value any
@@ -91,6 +93,39 @@ function check.no_gaps(list, what)
     end
   end
   return list
+end
+
+---A picture's width or height.
+---@param value any
+---@param what string
+---@return integer
+function check.side(value, what)
+  return (check.integer(value, what, 1, LONGEST_SIDE))
+end
+
+---An affine map, as `warp` takes it.
+---@param value any
+---@return number[]
+function check.warp_matrix(value)
+  if type(value) ~= "table" or #value ~= 6 then
+    check.fail(value, "warp: the matrix", "a list of 6 numbers")
+  end
+  for i = 1, 6 do
+    check.number(value[i], "warp: each element of the matrix", -1e12, 1e12)
+  end
+  return value
+end
+
+---A list that is not empty and has no gaps. Its items are the caller's to check.
+---@param value any
+---@param what string
+---@param items string what it should hold, in the plural
+---@return any[]
+function check.list(value, what, items)
+  if type(check.no_gaps(value, what)) ~= "table" or #value == 0 then
+    check.fail(value, what, ("a list of %s that is not empty"):format(items))
+  end
+  return value
 end
 
 ---A string that C can take as a file name.

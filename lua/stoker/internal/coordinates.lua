@@ -8,8 +8,6 @@ local ffi = require("ffi")
 
 local coordinates = {}
 
-local LONGEST_SIDE = 2 ^ 22
-
 ---@class stoker.internal.Coordinates
 ---@field _noun string "boxes" or "keypoints"
 ---@field _numbers number[] row by row; never changed, so values may share it
@@ -19,13 +17,6 @@ local LONGEST_SIDE = 2 ^ 22
 ---@field _height integer
 ---@field _mapped fun(self: any, matrix: number[]): number[] the numbers after an affine map
 local Coordinates = {}
-
----@param value any
----@param what string
----@return integer
-function coordinates.side(value, what)
-  return check.integer(value, what, 1, LONGEST_SIDE)
-end
 
 ---A tensor as nested lists and its shape; anything else as it is.
 ---@param rows any
@@ -126,8 +117,8 @@ end
 ---@param height integer
 ---@return any
 function Coordinates:resize(width, height)
-  coordinates.side(width, "resize: the width")
-  coordinates.side(height, "resize: the height")
+  check.side(width, "resize: the width")
+  check.side(height, "resize: the height")
   return moved(self, { width / self._width, 0, 0, 0, height / self._height, 0 }, width, height)
 end
 
@@ -149,8 +140,8 @@ end
 function Coordinates:pad(left, top, right, bottom)
   local width = self._width + check.integer(left, "pad: left", 0) + check.integer(right, "pad: right", 0)
   local height = self._height + check.integer(top, "pad: top", 0) + check.integer(bottom, "pad: bottom", 0)
-  coordinates.side(width, "pad: the new width")
-  coordinates.side(height, "pad: the new height")
+  check.side(width, "pad: the new width")
+  check.side(height, "pad: the new height")
   return moved(self, { 1, 0, left, 0, 1, top }, width, height)
 end
 
@@ -159,13 +150,8 @@ end
 ---@param height integer
 ---@return any
 function Coordinates:warp(matrix, width, height)
-  if type(matrix) ~= "table" or #matrix ~= 6 then
-    check.fail(matrix, "warp: the matrix", "a list of 6 numbers")
-  end
-  for i = 1, 6 do
-    check.number(matrix[i], "warp: each element of the matrix")
-  end
-  return moved(self, matrix, coordinates.side(width, "warp: the width"), coordinates.side(height, "warp: the height"))
+  check.warp_matrix(matrix)
+  return moved(self, matrix, check.side(width, "warp: the width"), check.side(height, "warp: the height"))
 end
 
 ---Coordinates are plain Lua data, so they outlive their sample anyway.

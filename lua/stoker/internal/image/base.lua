@@ -12,7 +12,7 @@ local handles = require("stoker.internal.handles")
 ---@field _object any
 local Image = {}
 
-local base = { methods = Image, LONGEST_SIDE = C.STK_MAX_SIDE }
+local base = { methods = Image }
 
 local class = handles.class({
   noun = "an image",
@@ -76,13 +76,6 @@ end
 ---The value of a white pixel.
 ---@type table<string, number>
 base.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
-
----@param value any
----@param what string
----@return integer
-function base.side(value, what)
-  return (check.integer(value, what, 1, base.LONGEST_SIDE))
-end
 
 -- C copies its arguments, so two arrays serve every call.
 local channel_values = { ffi.new("float[?]", C.STK_MAX_CHANNELS), ffi.new("float[?]", C.STK_MAX_CHANNELS) }

@@ -11,7 +11,7 @@ local schema = require("stoker.internal.schema")
 ---@class stoker.Image
 local Image = base.methods
 
-local LONGEST_SIDE, cast, made, side, unwrap = base.LONGEST_SIDE, base.cast, base.made, base.side, base.class.unwrap
+local LONGEST_SIDE, cast, made, side, unwrap = C.STK_MAX_SIDE, base.cast, base.made, check.side, base.class.unwrap
 
 local NO_OPTIONS = {}
 
@@ -145,12 +145,7 @@ end
 ---@param margin integer
 ---@return ffi.cdata*
 local function inverse_of(matrix, margin)
-  if type(matrix) ~= "table" or #matrix ~= 6 then
-    check.fail(matrix, "warp: the matrix", "a list of 6 numbers")
-  end
-  for i = 1, 6 do
-    check.number(matrix[i], "warp: each element of the matrix", -1e12, 1e12)
-  end
+  check.warp_matrix(matrix)
   local a, b, c, d, e, f = matrix[1], matrix[2], matrix[3], matrix[4], matrix[5], matrix[6]
   local determinant = a * e - b * d
   if math.abs(determinant) < 1e-12 then

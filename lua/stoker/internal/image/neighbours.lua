@@ -51,7 +51,7 @@ end
 ---@param what string
 ---@return stoker.Image
 local function extreme(image, side, greatest, what)
-  local before, after = math.floor((base.side(side, what .. ": the side") - 1) / 2), math.floor(side / 2)
+  local before, after = math.floor((check.side(side, what .. ": the side") - 1) / 2), math.floor(side / 2)
   for _ = 1, 2 do
     image = made(C.stk_image_column_extreme(unwrap(image, what), greatest, before, after), what, image):transpose()
   end

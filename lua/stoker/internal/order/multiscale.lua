@@ -9,12 +9,10 @@ local schema = require("stoker.internal.schema")
 
 local multiscale = {}
 
-local LARGEST_SIZE = 2 ^ 22
-
 local RULES = {
   sizes = { type = "table", default = {} },
   step = { type = "integer", min = 1 },
-  first = { type = "integer", min = 1, max = LARGEST_SIZE },
+  first = { type = "integer", min = 1, max = C.STK_MAX_SIDE },
 }
 
 ---@class stoker.internal.Multiscale
@@ -28,7 +26,7 @@ function multiscale.new(given, seed)
   local options = schema.apply(given, RULES, "loader: multiscale")
   local sizes = {}
   for i = 1, #options.sizes do
-    sizes[i] = check.integer(options.sizes[i], ("loader: multiscale: sizes[%d]"):format(i), 1, LARGEST_SIZE)
+    sizes[i] = check.side(options.sizes[i], ("loader: multiscale: sizes[%d]"):format(i))
   end
   local first, step = options.first or sizes[1], options.step
   if #sizes == 0 and (step or not first) then

@@ -54,10 +54,7 @@ end
 ---@return integer[] shape of the first
 ---@return fun(data: any) draw
 local function in_sequence(given, first_shared, what)
-  check.no_gaps(given, what)
-  if type(given) ~= "table" or #given == 0 then
-    check.fail(given, what .. ": the argument", "a list of targets that is not empty")
-  end
+  check.list(given, what .. ": the argument", "targets")
   local parts = {}
   for i = 1, #given do
     parts[i] = getmetatable(given[i]) == Target and given[i] or check.fail(given[i], what .. ": item " .. i, "a target")

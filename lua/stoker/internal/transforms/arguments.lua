@@ -6,8 +6,6 @@ local schema = require("stoker.internal.schema")
 
 local arguments = {}
 
-local LONGEST_SIDE = 2 ^ 22
-
 arguments.FILTERS = {
   "bilinear",
   "bicubic",
@@ -136,11 +134,11 @@ end
 ---@return integer? width
 local function sides(size, what)
   if type(size) == "number" then
-    return check.integer(size, what, 1, LONGEST_SIDE)
+    return check.side(size, what)
   elseif type(size) ~= "table" or #size < 1 or #size > 2 then
     check.fail(size, what, "a whole number or { height, width }")
   end
-  return check.integer(size[1], what, 1, LONGEST_SIDE), size[2] and check.integer(size[2], what, 1, LONGEST_SIDE)
+  return check.side(size[1], what), size[2] and check.side(size[2], what)
 end
 
 ---A function from ctx to the height and width, or to one number if only one was given.
