@@ -10,6 +10,7 @@ local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local fields = require("stoker.internal.loader.fields")
 local image_sizes = require("stoker.internal.loader.image_sizes")
+local now = require("stoker.internal.now")
 local order = require("stoker.internal.order")
 local pinning = require("stoker.internal.loader.pinning")
 local resolve_settings = require("stoker.internal.loader.settings").resolve
@@ -67,11 +68,6 @@ local Loader = {}
 Loader.__index = Loader
 
 local RUN_RULES = { epoch = { type = "integer", min = 1 } }
-
----@return number seconds
-local function now()
-  return tonumber(C.stk_now()) / 1e9
-end
 
 ---@param self any
 ---@param method string

@@ -21,14 +21,6 @@ local DTYPES = { string = false, path = false, integer = "int64", number = "floa
 ---@field found integer how many of the wanted columns there are
 ---@field twice string? a wanted column that there are two of
 
----@param path string
----@param line integer
----@param format string
----@param ... any
-local function fail(path, line, format, ...)
-  errors.bad_data(path, ("line %d: " .. format):format(line, ...))
-end
-
 ---"Image ID", "image-id" and "image_id" are one name.
 ---@param name string
 ---@return string
@@ -120,9 +112,15 @@ local function find_layout(path, text, options, names)
     if given and (layout.twice == name or not layout.places[name]) then
       errors.raise('lists.table: header must have the column "%s" once', name)
     elseif layout.twice == name then
-      fail(path, layout.line, 'the header has two columns named "%s"', name)
+      errors.bad_line(path, layout.line, 'the header has two columns named "%s"', name)
     elseif not layout.places[name] then
-      fail(path, layout.line, 'no column is named "%s" among %s', name, check.show(table.concat(layout.header, ", ")))
+      errors.bad_line(
+        path,
+        layout.line,
+        'no column is named "%s" among %s',
+        name,
+        check.show(table.concat(layout.header, ", "))
+      )
     end
   end
   return layout
@@ -180,7 +178,7 @@ function columns.others(path, text, options)
     end
   end
   if #others == 0 then
-    fail(path, layout.line, "no column is left for a class")
+    errors.bad_line(path, layout.line, "no column is left for a class")
   end
   return others
 end
@@ -200,9 +198,9 @@ function columns.read(path, text, options, to_path)
   end
   for line, fields, problem in delimited.next_row, layout.cursor do
     if problem then
-      fail(path, line, "%s", problem)
+      errors.bad_line(path, line, "%s", problem)
     elseif #fields < width or delimited.width(fields) > width then
-      fail(path, line, "expected %d fields, found %d", width, delimited.width(fields))
+      errors.bad_line(path, line, "expected %d fields, found %d", width, delimited.width(fields))
     end
     lines[#lines + 1] = line
     for _, name in ipairs(names) do
@@ -210,12 +208,13 @@ function columns.read(path, text, options, to_path)
       if kind == "string" then
         values[name]:append(field)
       elseif field == "" then
-        fail(path, line, '"%s" is empty', name)
+        errors.bad_line(path, line, '"%s" is empty', name)
       elseif kind == "path" then
         values[name]:append(to_path(field))
       else
         local value, why = parse_number(field, kind, options.decimal)
-        values[name][#lines] = value or fail(path, line, '"%s" is %s, which %s', name, check.show(field), why)
+        values[name][#lines] = value
+          or errors.bad_line(path, line, '"%s" is %s, which %s', name, check.show(field), why)
       end
     end
   end

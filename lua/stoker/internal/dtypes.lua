@@ -10,6 +10,11 @@ local dtypes = {}
 
 ---@type table<stoker.Dtype, integer>
 dtypes.codes = {}
+
+---The value of a white pixel, in each type that an image can have.
+---@type table<string, number>
+dtypes.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
+
 ---@type table<integer, stoker.Dtype>
 local names = {}
 

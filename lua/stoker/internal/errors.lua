@@ -53,6 +53,15 @@ function errors.bad_data(file, cause)
   error(message, 0)
 end
 
+---Reports bad data on a line of a text file.
+---@param file string
+---@param line integer
+---@param format string
+---@param ... any
+function errors.bad_line(file, line, format, ...)
+  errors.bad_data(file, ("line %d: %s"):format(line, format:format(...)))
+end
+
 ---The file and cause, if `raised` is the latest bad-data error, as it was or raised again.
 ---@param raised any
 ---@return stoker.internal.BadData?

@@ -79,7 +79,7 @@ local function from_tags(path, options, read)
   for row = 1, #lines do
     for _, tag in ipairs(tags_in(rows[name][row], separator)) do
       if not places[tag] then
-        errors.bad_data(path, ("line %d: the tag %s is not one of the classes"):format(lines[row], check.show(tag)))
+        errors.bad_line(path, lines[row], "the tag %s is not one of the classes", check.show(tag))
       end
       data[(row - 1) * #classes + places[tag] - 1] = 1
     end
@@ -100,8 +100,8 @@ local function from_columns(path, options, classes, read)
   for place, class in ipairs(classes) do
     for row, value in ipairs(rows[class]:totable()) do
       if value ~= 0 and value ~= 1 then
-        local cause = 'line %d: "%s" is %d, not 0 or 1; if it is not a class, name it in columns, or give classes'
-        errors.bad_data(path, cause:format(lines[row], class, value))
+        local cause = '"%s" is %d, not 0 or 1; if it is not a class, name it in columns, or give classes'
+        errors.bad_line(path, lines[row], cause, class, value)
       end
       data[(row - 1) * #classes + place - 1] = value
     end

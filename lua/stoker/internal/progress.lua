@@ -1,6 +1,7 @@
 -- A progress bar on standard error, drawn only when that is a terminal.
 
 local C = require("stoker.internal.runtime")
+local now = require("stoker.internal.now")
 
 local progress = {}
 
@@ -16,11 +17,6 @@ local CLEAR_LINE = "\r\27[K"
 ---@field _drawn number? when it was last drawn
 local Progress = {}
 Progress.__index = Progress
-
----@return number
-local function now()
-  return tonumber(C.stk_now()) / 1e9
-end
 
 ---@param seconds number
 ---@return string

@@ -64,14 +64,6 @@ function builder.bad_record(file, list, record, format, ...)
   errors.bad_data(file, ("record %d%s: %s"):format(record, list and " of " .. list or "", format:format(...)))
 end
 
----@param file string
----@param line integer
----@param format string
----@param ... any
-function builder.bad_line(file, line, format, ...)
-  errors.bad_data(file, ("line %d: %s"):format(line, format:format(...)))
-end
-
 ---@param x number
 ---@param y number
 ---@return boolean

@@ -3,6 +3,7 @@
 local builder = require("stoker.internal.annotations.builder")
 local check = require("stoker.internal.check")
 local classes = require("stoker.internal.annotations.classes")
+local errors = require("stoker.internal.errors")
 local files = require("stoker.files")
 local folders = require("stoker.folders")
 local lists = require("stoker.lists")
@@ -36,7 +37,7 @@ end
 ---@return integer
 local function class_number(path, line, written, count)
   if written < 0 or written >= count or written % 1 ~= 0 then
-    builder.bad_line(path, line, "the class must be a whole number from 0 to %d, but is %.14g", count - 1, written)
+    errors.bad_line(path, line, "the class must be a whole number from 0 to %d, but is %.14g", count - 1, written)
   end
   return written + 1
 end
@@ -51,14 +52,14 @@ function text.lines(path, options)
   for line, content in lists.lines(path) do
     local image, fields = content:match("^(%S*)(.*)")
     if image:find("[,;][%d.]+[,;][%d.]+[,;]") then
-      builder.bad_line(path, line, "expected a path, a space and then the boxes, but found %s", check.show(image))
+      errors.bad_line(path, line, "expected a path, a space and then the boxes, but found %s", check.show(image))
     end
     set:add_sample(lists.path(image, options.root))
     for field in fields:gmatch("%S+") do
       local box = parse_numbers(field .. ",", "([^,]*),") or {}
       local fault = #box ~= 5 and "is not x1,y1,x2,y2,class" or builder.box_fault(unpack(box))
       if fault then
-        builder.bad_line(path, line, "the box %s %s", check.show(field), fault)
+        errors.bad_line(path, line, "the box %s %s", check.show(field), fault)
       end
       set:add_box(box[1], box[2], box[3], box[4], class_number(path, line, box[5], #names))
     end
@@ -91,11 +92,11 @@ local function add_yolo_boxes(set, path, class_count)
     local numbers = parse_numbers(content, "%S+") or {}
     if #numbers < 5 or #numbers % 2 == 0 then
       local expected = 'expected "class cx cy w h" or a class and a polygon, but found %s'
-      builder.bad_line(path, line, expected, check.show(content))
+      errors.bad_line(path, line, expected, check.show(content))
     end
     for i = 2, #numbers do
       if numbers[i] < 0 or numbers[i] > 1 then
-        builder.bad_line(path, line, "%.14g is not a fraction of the image's size, from 0 to 1", numbers[i])
+        errors.bad_line(path, line, "%.14g is not a fraction of the image's size, from 0 to 1", numbers[i])
       end
     end
     local key = table.concat(numbers, " ")

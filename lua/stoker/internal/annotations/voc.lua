@@ -34,9 +34,9 @@ local function read_objects(path, class_of, keep_difficult)
     local x1, y1, x2, y2, difficult, line = unpack(object)
     local class, fault = class_of[names[i]:lower()], builder.box_fault(x1, y1, x2, y2)
     if not class then
-      builder.bad_line(path, line, "%s is not one of the classes", check.show(names[i]))
+      errors.bad_line(path, line, "%s is not one of the classes", check.show(names[i]))
     elseif fault then
-      builder.bad_line(path, line, "the box %s", fault)
+      errors.bad_line(path, line, "the box %s", fault)
     elseif keep_difficult or difficult ~= 1 then
       boxes[#boxes + 1] = { x1, y1, x2, y2, class }
     end

@@ -1,8 +1,8 @@
 -- `stoker bench`: the rate of a loader whose consumer does nothing, and where its time goes.
 
-local C = require("stoker.internal.runtime")
 local dataset = require("stoker.internal.cli.dataset")
 local json = require("stoker.internal.cli.json")
+local now = require("stoker.internal.now")
 local progress = require("stoker.internal.progress")
 local stoker = require("stoker")
 
@@ -14,11 +14,6 @@ local STAGES = {
   { "script", "the script" },
   { "pixels", "pixel work" },
 }
-
----@return number
-local function now()
-  return tonumber(C.stk_now()) / 1e9
-end
 
 ---@param loader stoker.Loader
 ---@param epochs number

@@ -73,10 +73,6 @@ function Image:keep()
   return (class.keep(self))
 end
 
----The value of a white pixel.
----@type table<string, number>
-base.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
-
 -- C copies its arguments, so two arrays serve every call.
 local channel_values = { ffi.new("float[?]", C.STK_MAX_CHANNELS), ffi.new("float[?]", C.STK_MAX_CHANNELS) }
 
@@ -110,7 +106,7 @@ end
 function base.pixel_values(values, channels, dtype, what)
   local array = base.per_channel(1, values, channels, what)
   for channel = 0, dtype == "float32" and -1 or channels - 1 do
-    check.integer(array[channel], what, 0, base.WHITE[dtype])
+    check.integer(array[channel], what, 0, dtypes.WHITE[dtype])
   end
   return array
 end

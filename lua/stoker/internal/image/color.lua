@@ -10,7 +10,7 @@ local ffi = require("ffi")
 ---@class stoker.Image
 local Image = base.methods
 
-local WHITE, cast, made, per_channel, unwrap = base.WHITE, base.cast, base.made, base.per_channel, base.class.unwrap
+local WHITE, cast, made, per_channel, unwrap = dtypes.WHITE, base.cast, base.made, base.per_channel, base.class.unwrap
 
 local LUMA = { 0.299, 0.587, 0.114 }
 

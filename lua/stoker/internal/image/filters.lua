@@ -35,7 +35,8 @@ local function filter(code, for_masks, for_flow, warp_margin)
 end
 
 -- OpenCV's blending filters are centred and its nearest is not, so masks take the centred one.
-local FILTERS = {
+---@type table<stoker.Filter, stoker.internal.Filter>
+filters.BY_NAME = {
   bilinear = filter(C.STK_FILTER_BILINEAR, "nearest", "bilinear"),
   bicubic = filter(C.STK_FILTER_BICUBIC, "nearest", "bilinear"),
   nearest = filter(C.STK_FILTER_NEAREST, "nearest", "nearest"),
@@ -50,7 +51,7 @@ local FILTERS = {
 ---@param what string
 ---@return stoker.internal.Filter
 function filters.named(name, what)
-  return (check.choice(name == nil and "bilinear" or name, what, FILTERS))
+  return (check.choice(name == nil and "bilinear" or name, what, filters.BY_NAME))
 end
 
 filters.BORDERS = {

@@ -4,6 +4,7 @@ local C = require("stoker.internal.runtime")
 local Runner = require("stoker.internal.loader.runner")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local now = require("stoker.internal.now")
 local parcel = require("stoker.internal.loader.parcel")
 local scope = require("stoker.internal.loader.scope")
 
@@ -71,10 +72,10 @@ function Workers:start()
     return
   end
   errors.checked(C.stk_workers_start(self._handle, package.path, package.cpath), "loader")
-  local deadline = tonumber(C.stk_now()) + ((settings.timeout or math.huge) + STARTUP_GRACE_SECONDS) * 1e9
+  local deadline = now() + (settings.timeout or math.huge) + STARTUP_GRACE_SECONDS
   while not C.stk_queue_wait(self._queue, nil, POLL_MILLISECONDS) do
     self:_raise_if_lost()
-    if tonumber(C.stk_now()) > deadline then
+    if now() > deadline then
       errors.raise("loader: timeout: a worker is stuck in the script's top level or in its preprocess method")
     end
   end
@@ -138,7 +139,7 @@ end
 ---@param milliseconds integer
 ---@return boolean
 function Workers:await(job, milliseconds)
-  local deadline = tonumber(C.stk_now()) + milliseconds * 1e6
+  local deadline = now() + milliseconds / 1000
   repeat
     local settled = self._runner ~= nil
       or C.stk_queue_wait(self._queue, job, math.min(milliseconds, POLL_MILLISECONDS))
@@ -147,7 +148,7 @@ function Workers:await(job, milliseconds)
     if settled then
       return true
     end
-    milliseconds = math.ceil((deadline - tonumber(C.stk_now())) / 1e6)
+    milliseconds = math.ceil((deadline - now()) * 1000)
   until milliseconds <= 0
   return false
 end

@@ -2,6 +2,7 @@
 
 local canvas = require("stoker.internal.preview.canvas")
 local colours = require("stoker.internal.preview.colours")
+local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local hints = require("stoker.internal.preview.hints")
 local labels = require("stoker.internal.cli.labels")
@@ -10,7 +11,6 @@ local painters = require("stoker.internal.preview.painters")
 
 local panels = {}
 
-local WHITE = { uint8 = 255, uint16 = 65535 }
 local MOST_PICTURES = 16 -- of one field
 local MOST_NUMBERS_SHOWN = 6
 
@@ -85,7 +85,7 @@ local function restoring(view, channel)
   local like = (channel - 1) % 3 + 1
   return {
     channel = channel,
-    scale = (std[channel] or std[like] or std[1] or 1) / (WHITE[view.value:dtype()] or 1),
+    scale = (std[channel] or std[like] or std[1] or 1) / (dtypes.WHITE[view.value:dtype()] or 1),
     shift = mean[channel] or mean[like] or mean[1] or 0,
   }
 end

@@ -2,20 +2,13 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local filters = require("stoker.internal.image.filters")
 local schema = require("stoker.internal.schema")
 
 local arguments = {}
 
-arguments.FILTERS = {
-  "bilinear",
-  "bicubic",
-  "nearest",
-  "opencv_bilinear",
-  "opencv_bicubic",
-  "opencv_nearest",
-  "torch7",
-  "torch7_nearest",
-}
+arguments.FILTERS = check.sorted_keys(filters.BY_NAME)
+arguments.BORDERS = check.sorted_keys(filters.BORDERS)
 
 ---@class stoker.internal.Parameter: stoker.Rule
 ---@field [1] string its name
@@ -162,6 +155,29 @@ function arguments.size(size, name)
   local height, width = sides(size, what)
   return function()
     return height, width
+  end
+end
+
+---The same for a crop: width first, and one number is a square.
+---@param size any
+---@param name string
+---@return fun(ctx: table?): integer, integer width and height; one number means a square
+function arguments.crop_size(size, name)
+  local sides = arguments.size(size, name)
+  return function(ctx)
+    local height, width = sides(ctx)
+    return width or height, height
+  end
+end
+
+---@param name string
+---@param w integer
+---@param h integer
+---@param width integer
+---@param height integer
+function arguments.check_fits(name, w, h, width, height)
+  if w > width or h > height then
+    errors.raise("%s: a crop of %dx%d does not fit in %dx%d (width x height)", name, w, h, width, height)
   end
 end
 

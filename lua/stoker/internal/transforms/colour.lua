@@ -3,13 +3,13 @@
 local arguments = require("stoker.internal.transforms.arguments")
 local check = require("stoker.internal.check")
 local draw = require("stoker.internal.transforms.draw")
+local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local group = require("stoker.internal.transforms.group")
 local random = require("stoker.random")
 
 local colour = {}
 
-local WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
 local JITTERS = { "brightness", "contrast", "saturation", "hue" }
 local LARGEST_SEED = 2 ^ 31 - 1
 
@@ -144,7 +144,7 @@ end
 ---@param seed integer
 ---@return stoker.Image
 local function add_noise(picture, noise, seed)
-  local white = WHITE[picture:dtype()]
+  local white = dtypes.WHITE[picture:dtype()]
   if noise.mean ~= 0 then
     picture = picture:add(noise.mean * white)
   end

@@ -16,20 +16,9 @@ local floor, max = math.floor, math.max
 local SIZE = { "size" }
 local INTERPOLATION = { "interpolation", one_of = arguments.FILTERS, default = "bilinear" }
 local FILL = { "fill", default = 0 }
-local PADDING_MODE = { "padding_mode", one_of = { "constant", "edge", "reflect", "symmetric" }, default = "constant" }
+local PADDING_MODE = { "padding_mode", one_of = arguments.BORDERS, default = "constant" }
 
 local RESIZED_CROP_TRIES = 10
-
----@param size any
----@param name string
----@return fun(ctx: table?): integer, integer width and height; one number means a square
-local function crop_size(size, name)
-  local sides = arguments.size(size, name)
-  return function(ctx)
-    local height, width = sides(ctx)
-    return width or height, height
-  end
-end
 
 ---@param given table<string, any>
 ---@param name string
@@ -52,17 +41,6 @@ local function padding_step(given, name)
     end
   end
   return pad, options
-end
-
----@param name string
----@param w integer
----@param h integer
----@param width integer
----@param height integer
-local function check_fits(name, w, h, width, height)
-  if w > width or h > height then
-    errors.raise("%s: a crop of %dx%d does not fit in %dx%d (width x height)", name, w, h, width, height)
-  end
 end
 
 ---@param width integer
@@ -119,7 +97,7 @@ end
 ---@param ... nil
 ---@return stoker.Transform
 function crops.CenterCrop(size, ...)
-  local sides = crop_size(arguments.read("CenterCrop", { SIZE }, size, ...).size, "CenterCrop")
+  local sides = arguments.crop_size(arguments.read("CenterCrop", { SIZE }, size, ...).size, "CenterCrop")
   return group.transform(function(values, ctx)
     local width, height = group.size(values, "CenterCrop")
     local w, h = sides(ctx)
@@ -138,7 +116,7 @@ end
 function crops.RandomCrop(size, ...)
   local parameters = { SIZE, { "padding", default = 0 }, { "pad_if_needed", type = "boolean" }, FILL, PADDING_MODE }
   local given = arguments.read("RandomCrop", parameters, size, ...)
-  local sides, pad_if_needed = crop_size(given.size, "RandomCrop"), given.pad_if_needed
+  local sides, pad_if_needed = arguments.crop_size(given.size, "RandomCrop"), given.pad_if_needed
   local pad, options = padding_step(given, "RandomCrop")
   return group.transform(function(values, ctx)
     group.size(values, "RandomCrop") -- Before padding, so that an error gives the sizes that the user knows.
@@ -150,7 +128,7 @@ function crops.RandomCrop(size, ...)
       group.move(values, "pad", across, down, across, down, options)
       width, height = width + 2 * across, height + 2 * down
     end
-    check_fits("RandomCrop", w, h, width, height)
+    arguments.check_fits("RandomCrop", w, h, width, height)
     local top = draw.up_to(height - h)
     group.move(values, "crop", draw.up_to(width - w), top, w, h)
   end)
@@ -165,7 +143,7 @@ function crops.RandomResizedCrop(size, ...)
   local parameters =
     { SIZE, { "scale", default = { 0.08, 1 } }, { "ratio", default = { 3 / 4, 4 / 3 } }, INTERPOLATION }
   local given = arguments.read(name, parameters, size, ...)
-  local sides, filter = crop_size(given.size, name), given.interpolation
+  local sides, filter = arguments.crop_size(given.size, name), given.interpolation
   local smallest, largest = arguments.range(given.scale, name .. ": scale", 0)
   local narrowest, widest = arguments.range(given.ratio, name .. ": ratio", 1e-6, 1e6)
   local log_narrowest, log_widest = math.log(narrowest), math.log(widest)
@@ -218,10 +196,10 @@ end
 ---@param flip string?
 ---@return stoker.Transform
 local function fixed_crops(name, size, flip)
-  local sides = crop_size(size, name)
+  local sides = arguments.crop_size(size, name)
   local function step(values, ctx)
     local w, h = sides(ctx)
-    check_fits(name, w, h, group.size(values, name))
+    arguments.check_fits(name, w, h, group.size(values, name))
     group.map(values, views, w, h, flip)
   end
   -- Not `group.transform`: values become lists, so later transforms must find them anew.

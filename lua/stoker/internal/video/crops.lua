@@ -52,7 +52,7 @@ end
 function crops.MultiScaleCrop(size, ...)
   local name = "MultiScaleCrop"
   local given = arguments.read(name, MULTI_SCALE_PARAMETERS, size, ...)
-  local sides = arguments.size(given.size, name)
+  local sides = arguments.crop_size(given.size, name)
   local shapes =
     ratio_pairs(arguments.numbers(given.scale_ratios, name .. ": scale_ratios", 1e-3, 1), given.max_distort)
   local places = given.more_fix_crop and #FIXED_OFFSETS or CORNERS_AND_CENTRE
@@ -71,8 +71,8 @@ function crops.MultiScaleCrop(size, ...)
     local h, w = math.max(1, floor(short * shape[1])), math.max(1, floor(short * shape[2]))
     local top, left = place(height - h, width - w)
     group.move(values, "crop", left, top, w, h)
-    local new_height, new_width = sides(ctx)
-    group.move(values, "resize", new_width or new_height, new_height, given.interpolation)
+    local new_width, new_height = sides(ctx)
+    group.move(values, "resize", new_width, new_height, given.interpolation)
   end)
 end
 
@@ -101,14 +101,11 @@ end
 ---@param ... any
 ---@return stoker.Transform
 local function fixed_crops(name, list_views, ...)
-  local sides = arguments.size(arguments.read(name, { SIZE }, ...).size, name)
+  local sides = arguments.crop_size(arguments.read(name, { SIZE }, ...).size, name)
   return group.transform(function(values, ctx)
     local width, height = group.size(values, name)
-    local h, w = sides(ctx)
-    w = w or h
-    if w > width or h > height then
-      errors.raise("%s: a crop of %dx%d does not fit in %dx%d (width x height)", name, w, h, width, height)
-    end
+    local w, h = sides(ctx)
+    arguments.check_fits(name, w, h, width, height)
     group.map(values, join_views, name, list_views(height - h, width - w), w, h)
   end)
 end

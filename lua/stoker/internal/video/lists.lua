@@ -26,14 +26,6 @@ local SPLIT_RULES = { root = LIST_RULES.root, classes = { type = "path" }, patte
 
 ---@param path string
 ---@param line integer
----@param format string
----@param ... any
-local function fail(path, line, format, ...)
-  errors.bad_data(path, ("line %d: %s"):format(line, format:format(...)))
-end
-
----@param path string
----@param line integer
 ---@param text string
 ---@param what string
 ---@param least integer
@@ -41,7 +33,7 @@ end
 local function whole_number(path, line, text, what, least)
   local number = tonumber(text:match("^(%d+)%.?0*$") or "")
   if not number or number < least or number > LARGEST then
-    fail(path, line, "%s must be a whole number from %d, got %s", what, least, check.show(text))
+    errors.bad_line(path, line, "%s must be a whole number from %d, got %s", what, least, check.show(text))
   end
   return number --[[@as integer]]
 end
@@ -67,7 +59,7 @@ function video_lists.read(path, options)
   for line, text in lists.lines(check.path(path, "video.read_list: the path")) do
     local name, count, label = text:match("^(%S+)%s+(%S+)%s+(%S+)")
     if not name then
-      fail(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
+      errors.bad_line(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
     end
     rows[#rows + 1] = {
       lists.path(name),
@@ -89,11 +81,11 @@ local function read_classes(path)
   for line, text in lists.lines(path) do
     local number, name = text:match("^(%S+)%s+(.+)$")
     if not number then
-      fail(path, line, "expected a number and a class, got %s", check.show(text))
+      errors.bad_line(path, line, "expected a number and a class, got %s", check.show(text))
     end
     local label = whole_number(path, line, number, "the class's number", 1)
     if labels[name] or names[label] then
-      fail(path, line, "the class or the number of %s is already taken", check.show(text))
+      errors.bad_line(path, line, "the class or the number of %s is already taken", check.show(text))
     end
     labels[name], names[label] = label, name
   end
@@ -115,7 +107,7 @@ function video_lists.read_split(path, options)
     local file = lists.path((text:gsub("%s+%d+$", "")))
     local label = labels[file:match("([^/]+)/[^/]*$")]
     if not label then
-      fail(path, line, "%s is not in the folder of a class that %s names", check.show(file), classes_path)
+      errors.bad_line(path, line, "%s is not in the folder of a class that %s names", check.show(file), classes_path)
     end
     local folder = file:gsub("%.[^./]*$", "")
     local location = files.join(chosen.root, folder)
