@@ -360,7 +360,7 @@ describe("misusing a tensor", function()
 
   it("with arbitrary arguments gives a result or our own error", function()
     random.seed(3)
-    local names = require("stoker.internal.check").sorted_keys(methods)
+    local names = require("stoker.internal.tables").sorted_keys(methods)
     for _ = 1, 6000 do
       local pool = { -1, 0, 1, 2, 3, 0.5, 2 ^ 53, 0 / 0, "uint8", true, {}, { 1, 2 }, { { 2 }, -1 }, ffi.new("int[2]") }
       for _, shape in ipairs({ {}, { 0 }, { 2 }, { 2, 0 }, { 2, 2 }, { 1, 2, 3 } }) do

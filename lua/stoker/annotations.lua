@@ -6,6 +6,7 @@ local coco = require("stoker.internal.annotations.coco")
 local errors = require("stoker.internal.errors")
 local mix = require("stoker.internal.annotations.mix")
 local stoker = require("stoker")
+local tables = require("stoker.internal.tables")
 local text = require("stoker.internal.annotations.text")
 
 ---@class stoker.Annotations
@@ -130,7 +131,7 @@ end
 ---@return string
 local function signature(set)
   local names = set.skeleton and set.skeleton.names or set.classes or {}
-  return table.concat(check.sorted_keys(set), " ") .. ": " .. table.concat(names, "\n")
+  return table.concat(tables.sorted_keys(set), " ") .. ": " .. table.concat(names, "\n")
 end
 
 ---@param parts (stoker.Tensor|stoker.Strings)[]

@@ -1,6 +1,7 @@
 -- Finding a dataset's files, in torchvision's order: in parallel, and from the index cache where nothing has changed.
 
 local C = require("stoker.internal.runtime")
+local Strings = require("stoker.internal.strings")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
@@ -11,7 +12,6 @@ local new_strings = require("stoker.strings")
 local owned = require("stoker.internal.owned")
 local schema = require("stoker.internal.schema")
 local splits = require("stoker.internal.splits")
-local strings = require("stoker.internal.strings")
 local tensor = require("stoker.tensor")
 
 ---@class stoker.folders
@@ -68,8 +68,8 @@ local function scan_groups(root, options, with_loose_files, what)
   return owned.consume(C.stk_scan_new(root, index_cache.folder(options.index_cache)), what, function(scan)
     finish_scan(scan, what)
     for group = with_loose_files and 0 or 1, tonumber(C.stk_scan_group_count(scan)) - 1 do
-      local before, wanted = #paths, endings and strings.unwrap(endings, what)
-      errors.checked(C.stk_scan_append_paths(scan, group, wanted, strings.unwrap(paths, what)), what)
+      local before, wanted = #paths, endings and Strings.unwrap(endings, what)
+      errors.checked(C.stk_scan_append_paths(scan, group, wanted, Strings.unwrap(paths, what)), what)
       groups[group] = { name = ffi.string(C.stk_scan_group_name(scan, group)), count = #paths - before }
     end
     handles.hold(endings)

@@ -6,6 +6,7 @@ local group = require("stoker.internal.transforms.group")
 local random = require("stoker.random")
 local round = require("stoker.internal.transforms.round")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.imagenet
 local imagenet = {}
@@ -26,13 +27,7 @@ local CROP_TRIES = 10
 ---@param own table<string, stoker.Rule>?
 ---@return table<string, stoker.Rule>
 function imagenet.accepts(own)
-  local rules = {}
-  for _, source in ipairs({ RULES, check.type(own or {}, "imagenet.accepts: the rules", "table") }) do
-    for name, rule in pairs(source) do
-      rules[name] = rule
-    end
-  end
-  return rules
+  return tables.merged(RULES, check.type(own or {}, "imagenet.accepts: the rules", "table"))
 end
 
 ---The random sized crop of cvtransforms and fb.resnet.torch, which draws and falls back unlike torchvision's.
@@ -65,9 +60,7 @@ end
 ---@return stoker.Transform
 function imagenet.recipe(split, options)
   check.type(split, "imagenet.recipe: the split", "string")
-  options = check.type(options or {}, "imagenet.recipe: the options", "table")
-  local own = { size = options.size, recipe = options.recipe, normalize = options.normalize }
-  local given = schema.apply(own, RULES, "imagenet.recipe")
+  local given = schema.pick(options, RULES, "imagenet.recipe")
 
   local function size(ctx)
     return ctx and ctx.size or given.size

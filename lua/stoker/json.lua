@@ -9,6 +9,7 @@ local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.handles")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.json
 local json = {}
@@ -23,7 +24,7 @@ local json = {}
 
 local LARGEST_ITEM = 2 ^ 24
 local FIELD_RULES = {
-  type = { one_of = { "string", unpack(check.sorted_keys(dtypes.codes)) }, required = true },
+  type = { one_of = { "string", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
   shape = { type = "table", default = {} },
   ragged = { type = "boolean", default = false },
   default = { type = "number|string" },
@@ -65,7 +66,7 @@ end
 ---@param what string
 ---@return stoker.internal.JsonDeclaration
 local function declare(array, fields, what)
-  local names = check.sorted_keys(check.type(fields, what .. ": the fields", "table"))
+  local names = tables.sorted_keys(check.type(fields, what .. ": the fields", "table"))
   local declaration = { fields = ffi.new("stk_json_field[?]", #names), names = names, shapes = {} }
   for i, name in ipairs(names) do
     local field = declaration.fields[i - 1]
@@ -115,7 +116,7 @@ end
 function json.tables(path, lists, options)
   local what = "json.tables"
   check.path(path, what .. ": the path")
-  local names = check.sorted_keys(check.type(lists, what .. ": the lists", "table"))
+  local names = tables.sorted_keys(check.type(lists, what .. ": the lists", "table"))
   check.integer(#names, what .. ": the number of lists", 1)
   local arrays, declarations, positions = ffi.new("stk_json_array[?]", #names), {}, {}
   for i, name in ipairs(names) do
@@ -126,12 +127,12 @@ function json.tables(path, lists, options)
     arrays[check.choice(name, what .. ": an optional list", positions)].is_optional = true
   end
   errors.checked(C.stk_json_read(path, arrays, #names), what)
-  local tables = {}
+  local read = {}
   for i, name in ipairs(names) do
-    tables[name] = take_columns(declarations[i])
+    read[name] = take_columns(declarations[i])
   end
   handles.hold(arrays)
-  return tables
+  return read
 end
 
 return json

@@ -5,6 +5,7 @@ local check = require("stoker.internal.check")
 local files = require("stoker.files")
 local owned = require("stoker.internal.owned")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.lists
 local lists = {}
@@ -22,14 +23,11 @@ local TABLE_RULES = {
   encoding = ENCODING,
   root = ROOT,
 }
-local MULTI_HOT_RULES = {
+local MULTI_HOT_RULES = tables.merged(TABLE_RULES, {
   classes = { type = "table" },
   tags = { type = "string" },
   tag_separator = { one_of = { " ", "|", ",", ";" } },
-}
-for name, rule in pairs(TABLE_RULES) do
-  MULTI_HOT_RULES[name] = rule
-end
+})
 
 ---@param path any
 ---@param encoding string

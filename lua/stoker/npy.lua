@@ -1,6 +1,7 @@
 -- NumPy's .npy files.
 
 local C = require("stoker.internal.runtime")
+local Tensor = require("stoker.internal.tensor")
 local check = require("stoker.internal.check")
 local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
@@ -8,7 +9,6 @@ local ffi = require("ffi")
 local hold = require("stoker.internal.handles").hold
 local packed = require("stoker.internal.packed")
 local tensor = require("stoker.tensor")
-local tensors = require("stoker.internal.tensor")
 
 ---@class stoker.npy
 local npy = {}
@@ -45,7 +45,7 @@ end
 
 ---@param header string a Python dictionary
 ---@param path string
----@return stoker.internal.Layout
+---@return stoker.internal.ArrayLayout
 local function parse_header(header, path)
   header = header:gsub('"', "'"):gsub("%s", "")
   local order, code = header:match("'descr':'([<>|=]?)([^']*)'")
@@ -87,7 +87,7 @@ end
 ---@param values stoker.Tensor
 function npy.save(path, values)
   check.path(path, "npy.save: the file")
-  tensors.unwrap(values, "npy.save")
+  Tensor.unwrap(values, "npy.save")
   values = values:dtype() == "bfloat16" and values:clone("float32") or values:contiguous()
   local header, data, size = header_for(values), values:data(), values:count() * dtypes.size(values:dtype())
   local output = ffi.gc(errors.checked(C.stk_output_open(path), "npy.save"), C.stk_release)

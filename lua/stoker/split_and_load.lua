@@ -1,9 +1,9 @@
 -- Dividing a batch among devices.
 
+local Tensor = require("stoker.internal.tensor")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local schema = require("stoker.internal.schema")
-local tensors = require("stoker.internal.tensor")
 
 local RULES = {
   even_split = { type = "boolean", default = true },
@@ -17,7 +17,7 @@ local RULES = {
 ---@return stoker.Tensor[]
 return function(data, devices, options)
   local what = "split_and_load"
-  if tensors.unwrap(data, what).array.dims == 0 then
+  if Tensor.unwrap(data, what).array.dims == 0 then
     errors.raise("%s: the tensor has no dimensions", what)
   end
   devices = check.integer(type(devices) == "table" and #devices or devices, what .. ": the number of devices", 1)

@@ -8,12 +8,13 @@ local glass = require("stoker.internal.glass")
 local image = require("stoker.image")
 local release = require("stoker.internal.handles").release_all
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 ---@class stoker.synthetic
 local synthetic = {}
 
-local SHAPES = check.sorted_keys(glass.shapes)
+local SHAPES = tables.sorted_keys(glass.shapes)
 local SPLITS = { "train", "val" }
 local FLO_MAGIC = 202021.25
 local LARGEST_SIDE = 16384

@@ -1,6 +1,8 @@
 -- WebDataset tar archives, read in place by random access.
 
 local C = require("stoker.internal.runtime")
+local Strings = require("stoker.internal.strings")
+local Tensor = require("stoker.internal.tensor")
 local braces = require("stoker.internal.braces")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
@@ -10,8 +12,7 @@ local new_strings = require("stoker.strings")
 local owned = require("stoker.internal.owned")
 local schema = require("stoker.internal.schema")
 local splits = require("stoker.internal.splits")
-local strings = require("stoker.internal.strings")
-local tensors = require("stoker.internal.tensor")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.tar
 local tar = {}
@@ -127,10 +128,10 @@ local function read_columns(shards)
   until C.stk_shards_columns(shards) ~= nil
   local found, columns = C.stk_shards_columns(shards), {}
   for _, name in ipairs({ "fingerprints", "archives", "ends", "offsets", "sizes" }) do
-    columns[name] = tensors.wrap(retained(found[name]))
+    columns[name] = Tensor.wrap(retained(found[name]))
   end
   for _, name in ipairs({ "keys", "extensions" }) do
-    columns[name] = strings.wrap(retained(found[name]))
+    columns[name] = Strings.wrap(retained(found[name]))
   end
   return columns
 end
@@ -143,7 +144,7 @@ jit.off(read_columns) -- Compiled loops do not notice Ctrl-C.
 function tar.open(source, options)
   local given = schema.apply(options, OPEN_RULES, "tar.open")
   local paths = find_archives(source, given.split)
-  local shards = C.stk_shards_new(strings.unwrap(paths, "tar.open"), index_cache.folder(given.index_cache))
+  local shards = C.stk_shards_new(Strings.unwrap(paths, "tar.open"), index_cache.folder(given.index_cache))
   local columns = owned.consume(shards, "tar.open", read_columns)
   local keys = columns.keys
   columns.keys = nil
@@ -248,7 +249,7 @@ local function read_member(index, i, wanted, what)
   local archive, offset = columns.archives[i], columns.offsets[member]
   local name = ("%s.%s@%.0f"):format(sample_name(index, i), columns.extensions[member], offset)
   local bytes = C.stk_shard_read(index.paths[archive], columns.fingerprints[archive], offset, columns.sizes[member])
-  return tensors.wrap(bytes, what), name
+  return Tensor.wrap(bytes, what), name
 end
 
 ---The bytes of a member of sample i, and its name for messages.
@@ -271,10 +272,7 @@ end
 function tar.image(index, i, extension, options)
   local wanted = extension or require("stoker.folders").image_extensions
   local bytes, name = read_member(index, i, wanted, "tar.image")
-  local named = { name = name }
-  for key, value in pairs(check.type(options or {}, "tar.image: the options", "table")) do
-    named[key] = value
-  end
+  local named = tables.merged({ name = name }, check.type(options or {}, "tar.image: the options", "table"))
   return require("stoker.image").decode(bytes, named)
 end
 

@@ -3,7 +3,7 @@
 -- Each constructor checks its arguments and returns a plain function(value, ctx). Arguments come in
 -- torchvision's order, and a last table may give any of them by name.
 
-local colour = require("stoker.internal.transforms.colour")
+local color = require("stoker.internal.transforms.color")
 local combine = require("stoker.internal.transforms.combine")
 local crops = require("stoker.internal.transforms.crops")
 local geometry = require("stoker.internal.transforms.geometry")
@@ -31,14 +31,14 @@ local transforms = {
   RandomRotation = geometry.RandomRotation,
   RandomVerticalFlip = geometry.RandomVerticalFlip,
 
-  ColorJitter = colour.ColorJitter,
-  GaussianBlur = colour.GaussianBlur,
-  GaussianNoise = colour.GaussianNoise,
-  Grayscale = colour.Grayscale,
-  Normalize = colour.Normalize,
-  RandomGrayscale = colour.RandomGrayscale,
-  ToTensor = colour.ToTensor,
-  UniformNoise = colour.UniformNoise,
+  ColorJitter = color.ColorJitter,
+  GaussianBlur = color.GaussianBlur,
+  GaussianNoise = color.GaussianNoise,
+  Grayscale = color.Grayscale,
+  Normalize = color.Normalize,
+  RandomGrayscale = color.RandomGrayscale,
+  ToTensor = color.ToTensor,
+  UniformNoise = color.UniformNoise,
 }
 
 return transforms

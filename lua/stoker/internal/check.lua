@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
+local tables = require("stoker.internal.tables")
 
 local check = {}
 
@@ -139,25 +140,6 @@ function check.path(value, what)
   return value
 end
 
----A table's keys in an order that is the same in every run: numbers, then strings.
----@param map table
----@return any[]
-function check.sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys, function(a, b)
-    if type(a) ~= type(b) then
-      return type(a) < type(b)
-    elseif type(a) == "number" then
-      return a < b
-    end
-    return tostring(a) < tostring(b)
-  end)
-  return keys
-end
-
 ---What `choices` holds under the name `value`.
 ---@generic T
 ---@param value any
@@ -167,7 +149,7 @@ end
 function check.choice(value, what, choices)
   local chosen = choices[value]
   if chosen == nil then
-    check.fail(value, what, 'one of "' .. table.concat(check.sorted_keys(choices), '", "') .. '"')
+    check.fail(value, what, 'one of "' .. table.concat(tables.sorted_keys(choices), '", "') .. '"')
   end
   return chosen
 end

@@ -4,6 +4,7 @@ local check = require("stoker.internal.check")
 local delimited = require("stoker.internal.delimited")
 local errors = require("stoker.internal.errors")
 local new_strings = require("stoker.strings")
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 local columns = {}
@@ -13,7 +14,7 @@ local MOST_ROWS_TO_HEADER = 20
 local LARGEST_INTEGER = 2 ^ 53
 local DTYPES = { string = false, path = false, integer = "int64", number = "float64" }
 
----@class stoker.internal.Layout
+---@class stoker.internal.TableLayout
 ---@field cursor stoker.internal.Cursor at the first row of data
 ---@field header string[]
 ---@field line integer the header's
@@ -32,7 +33,7 @@ end
 ---@param header string[]
 ---@param line integer
 ---@param names string[]
----@return stoker.internal.Layout
+---@return stoker.internal.TableLayout
 local function lay_out(cursor, header, line, names)
   local layout = { cursor = cursor, header = header, line = line, places = {}, found = 0 }
   for place, heading in ipairs(header) do
@@ -52,7 +53,7 @@ end
 ---@param text string
 ---@param separators string[]
 ---@param names string[]
----@return stoker.internal.Layout?
+---@return stoker.internal.TableLayout?
 local function find_header(text, separators, names)
   local cursors, best = {}, nil
   for i, separator in ipairs(separators) do
@@ -98,7 +99,7 @@ end
 ---@param text string
 ---@param options stoker.TableOptions
 ---@param names string[]
----@return stoker.internal.Layout
+---@return stoker.internal.TableLayout
 local function find_layout(path, text, options, names)
   local separators = options.separator and { options.separator } or SEPARATORS
   local given = options.header
@@ -147,7 +148,7 @@ end
 ---@param options stoker.TableOptions
 ---@return string[] names of the wanted columns
 local function check_options(options)
-  local names = check.sorted_keys(options.columns)
+  local names = tables.sorted_keys(options.columns)
   if #names == 0 then
     errors.raise('lists.table: columns must name a column, as in { label = "integer" }')
   end

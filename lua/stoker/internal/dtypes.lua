@@ -10,11 +10,6 @@ local dtypes = {}
 
 ---@type table<stoker.Dtype, integer>
 dtypes.codes = {}
-
----The value of a white pixel, in each type that an image can have.
----@type table<string, number>
-dtypes.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
-
 ---@type table<integer, stoker.Dtype>
 local names = {}
 
@@ -22,6 +17,10 @@ for code = 0, C.STK_DTYPE_COUNT - 1 do
   names[code] = ffi.string(C.stk_dtype_name(code))
   dtypes.codes[names[code]] = code
 end
+
+---The value of a white pixel, in each type that an image can have.
+---@type table<string, number>
+dtypes.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
 
 ---@param name any
 ---@param what string

@@ -3,6 +3,7 @@
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local keypoints = require("stoker.keypoints")
+local tables = require("stoker.internal.tables")
 
 local joints = {}
 
@@ -39,12 +40,7 @@ end
 ---@param numbers number[]
 ---@return stoker.Keypoints
 function joints.replace(value, numbers)
-  local copy = {}
-  for key, field in pairs(value) do
-    copy[key] = field
-  end
-  copy._numbers = numbers
-  return setmetatable(copy, getmetatable(value))
+  return setmetatable(tables.merged(value, { _numbers = numbers }), getmetatable(value))
 end
 
 return joints

@@ -3,6 +3,7 @@
 local check = require("stoker.internal.check")
 local columns = require("stoker.internal.columns")
 local errors = require("stoker.internal.errors")
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 local multi_hot = {}
@@ -29,10 +30,7 @@ end
 ---@param kind string
 ---@return table<string, string>
 local function with_columns(wanted, names, kind)
-  local all = {}
-  for name, own_kind in pairs(wanted) do
-    all[name] = own_kind
-  end
+  local all = tables.merged(wanted)
   for _, name in ipairs(names) do
     if all[name] then
       errors.raise("%s: %s holds labels, so it cannot be in columns", WHAT, check.show(name))
@@ -63,7 +61,7 @@ local function distinct_tags(fields, separator)
       seen[tag] = true
     end
   end
-  return check.sorted_keys(seen)
+  return tables.sorted_keys(seen)
 end
 
 ---@param path string

@@ -51,7 +51,7 @@ for dtype, code in pairs(packed.codes) do
   READINGS[code] = { dtype = dtype }
 end
 
----@class stoker.internal.Layout
+---@class stoker.internal.ArrayLayout
 ---@field code string such as "f4"
 ---@field big_endian boolean
 ---@field column_major boolean
@@ -79,7 +79,7 @@ end
 
 ---The contiguous tensor that `bytes`, all of them, hold.
 ---@param bytes stoker.Tensor
----@param layout stoker.internal.Layout
+---@param layout stoker.internal.ArrayLayout
 ---@param file string for errors
 ---@return stoker.Tensor
 function packed.decode(bytes, layout, file)

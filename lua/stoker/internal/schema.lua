@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local tables = require("stoker.internal.tables")
 
 local schema = {}
 
@@ -91,7 +92,7 @@ function schema.apply(given, rules, owner)
   check.type(given, owner .. ": the options", "table")
   for key in pairs(given) do
     if not rules[key] then
-      local nearest = schema.nearest(tostring(key), check.sorted_keys(rules))
+      local nearest = schema.nearest(tostring(key), tables.sorted_keys(rules))
       local hint = nearest and ('; did you mean "%s"?'):format(nearest) or "; it takes none"
       errors.raise("%s: unknown option %s%s", owner, check.show(key), hint)
     end
@@ -112,6 +113,20 @@ function schema.apply(given, rules, owner)
     result[key] = value
   end
   return result
+end
+
+---As `apply`, for a script's options, in which keys without a rule are the script's own business.
+---@param given table?
+---@param rules table<string, stoker.Rule>
+---@param owner string
+---@return table<string, any>
+function schema.pick(given, rules, owner)
+  given = check.type(given or {}, owner .. ": the options", "table")
+  local known = {}
+  for key in pairs(rules) do
+    known[key] = given[key]
+  end
+  return schema.apply(known, rules, owner)
 end
 
 return schema

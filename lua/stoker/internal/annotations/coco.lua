@@ -7,6 +7,7 @@ local json = require("stoker.json")
 local lists = require("stoker.lists")
 local schema = require("stoker.internal.schema")
 local skeletons = require("stoker.skeletons")
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 local coco = {}
@@ -90,7 +91,7 @@ end
 ---@return integer[] ids
 local function number_classes(path, categories)
   local positions, class_of, names = index_ids(path, "categories", categories.id), {}, {}
-  local ids = check.sorted_keys(positions)
+  local ids = tables.sorted_keys(positions)
   for class, id in ipairs(ids) do
     class_of[id], names[class] = class, categories.name[positions[id]]
   end

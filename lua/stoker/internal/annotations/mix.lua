@@ -9,6 +9,7 @@ local lists = require("stoker.lists")
 local schema = require("stoker.internal.schema")
 local skeletons = require("stoker.skeletons")
 local strings = require("stoker.strings")
+local tables = require("stoker.internal.tables")
 
 local mix = {}
 
@@ -58,7 +59,7 @@ function mix.read(path, options)
     if (records.isValidation[record] ~= 0) == options.validation then
       local source = records.dataset[record]:upper()
       if not folders[source] then
-        local known = table.concat(check.sorted_keys(folders), ", ")
+        local known = table.concat(tables.sorted_keys(folders), ", ")
         builder.bad_record(path, "root", record, "dataset %s is not one of %s", check.show(source), known)
       end
       local fault = arrange(bodies:data() + (first - 1) * JOINTS * COLUMNS, people)

@@ -1,6 +1,5 @@
 -- `stoker check`: runs every sample, and reports bad files, what the fields hold, and repeatability.
 
-local check = require("stoker.internal.check")
 local dataset = require("stoker.internal.cli.dataset")
 local fields = require("stoker.internal.cli.fields")
 local findings = require("stoker.internal.cli.findings")
@@ -8,6 +7,7 @@ local json = require("stoker.internal.cli.json")
 local progress = require("stoker.internal.progress")
 local stoker = require("stoker")
 local survey = require("stoker.internal.cli.survey")
+local tables = require("stoker.internal.tables")
 local without_traceback = require("stoker.internal.cli.flags").without_traceback
 
 -- The first samples are kept, up to these limits, and compared with later runs.
@@ -62,7 +62,7 @@ local function first_difference(loader, kept, when)
   for _, batch, info in loader:run({ epoch = 1 }) do
     count = count + 1
     local contents = contents_of(fields.of(batch, info))
-    for _, name in ipairs(check.sorted_keys(kept[count])) do
+    for _, name in ipairs(tables.sorted_keys(kept[count])) do
       if contents[name] ~= kept[count][name] then
         return { index = info.indices[1], field = name, when = when }
       end

@@ -1,6 +1,7 @@
 -- A batch as a flat list of named fields, each of which can be taken apart into its samples again.
 
 local check = require("stoker.internal.check")
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 local fields = {}
@@ -66,7 +67,7 @@ end
 function fields.of(batch, info, rules)
   local list = {}
   local function visit(branch, prefix, inherited)
-    for _, key in ipairs(check.sorted_keys(branch)) do
+    for _, key in ipairs(tables.sorted_keys(branch)) do
       local name, value = prefix .. tostring(key), branch[key]
       local kind, preview = info.kinds[name], rules and rules[name] and rules[name].preview or inherited
       if type(value) == "table" and not kind then

@@ -1,6 +1,6 @@
 -- The verdict of `stoker check`, and its report in words.
 
-local check = require("stoker.internal.check")
+local tables = require("stoker.internal.tables")
 
 local findings = {}
 
@@ -22,7 +22,7 @@ function findings.faults(report)
   elseif report.samples == 0 then
     add("the dataset is empty")
   end
-  for _, name in ipairs(check.sorted_keys(report.fields)) do
+  for _, name in ipairs(tables.sorted_keys(report.fields)) do
     local field = report.fields[name]
     if field.first_not_finite and field.kind ~= "flow" then
       add('"%s" has %s, first in sample %d', name, field.nans > 0 and "NaNs" or "infinities", field.first_not_finite)
@@ -78,7 +78,7 @@ end
 ---@return string[][]
 local function field_rows(fields)
   local rows = { { "field", "shape", "type", "min", "max", "mean", "std", "NaNs" } }
-  for _, name in ipairs(check.sorted_keys(fields)) do
+  for _, name in ipairs(tables.sorted_keys(fields)) do
     local field = fields[name]
     local nans = tostring(field.nans or "-")
     rows[#rows + 1] = {
@@ -127,7 +127,7 @@ function findings.text(report)
     lines[#lines + 1] = ""
     add_table(lines, field_rows(report.fields))
   end
-  for _, name in ipairs(check.sorted_keys(report.fields)) do
+  for _, name in ipairs(tables.sorted_keys(report.fields)) do
     local field = report.fields[name]
     if field.stacked and field.smallest_shape then
       lines[#lines + 1] = ('\n"%s" varies in shape, so larger batches need a resize, or "pad" in fields.'):format(name)

@@ -1,7 +1,7 @@
 -- Reads a command line by the rules of internal/schema.lua. The rule `batch_size` is `--batch-size`.
 
-local check = require("stoker.internal.check")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 local flags = {}
 
@@ -114,7 +114,7 @@ local function find_rule(spelled, rules)
   elseif rules[opposite] and flags.allows(rules[opposite], "boolean") then
     return opposite, true
   end
-  local nearest = schema.nearest(name, check.sorted_keys(rules))
+  local nearest = schema.nearest(name, tables.sorted_keys(rules))
   local hint = nearest and ("; did you mean %s?"):format(flags.spelling(nearest)) or ""
   return flags.misuse("unknown flag %s%s", spelled, hint), false
 end
@@ -176,7 +176,7 @@ function flags.parse(line, rules)
       positionals[#positionals + 1] = table.remove(words, 1)
     end
   end
-  for _, name in ipairs(check.sorted_keys(rules)) do
+  for _, name in ipairs(tables.sorted_keys(rules)) do
     if values[name] == nil then
       values[name] = rules[name].required and flags.misuse("%s is required", flags.spelling(name))
         or rules[name].default

@@ -1,7 +1,7 @@
 -- The texts of `stoker --help` and `stoker COMMAND --help`.
 
-local check = require("stoker.internal.check")
 local flags = require("stoker.internal.cli.flags")
+local tables = require("stoker.internal.tables")
 
 local help = {}
 
@@ -62,7 +62,7 @@ end
 ---@return string
 function help.options(dataset, rules)
   local lines = { ("Options of %s, each after --set:"):format(dataset) }
-  for _, name in ipairs(check.sorted_keys(rules)) do
+  for _, name in ipairs(tables.sorted_keys(rules)) do
     lines[#lines + 1] = entry(name .. "=" .. value_name(rules[name]), explanation(rules[name]))
   end
   return table.concat(lines, "\n")
@@ -72,7 +72,7 @@ end
 ---@return string[] paragraphs
 local function flag_sections(rules)
   local sections, paragraphs = {}, {}
-  for _, name in ipairs(check.sorted_keys(rules)) do
+  for _, name in ipairs(tables.sorted_keys(rules)) do
     local rule = rules[name]
     local heading = rule.section or "Flags"
     local spelled = flags.spelling(name)
@@ -80,7 +80,7 @@ local function flag_sections(rules)
       or spelled .. " " .. value_name(rule)
     sections[heading] = (sections[heading] or heading .. ":") .. "\n" .. entry(spelled, explanation(rule))
   end
-  for i, heading in ipairs(check.sorted_keys(sections)) do
+  for i, heading in ipairs(tables.sorted_keys(sections)) do
     paragraphs[i] = sections[heading]
   end
   return paragraphs

@@ -1,6 +1,6 @@
 -- Writes the command's reports as JSON, with keys in order.
 
-local check = require("stoker.internal.check")
+local tables = require("stoker.internal.tables")
 
 local json = {}
 
@@ -61,7 +61,7 @@ function json.encode(value)
   elseif type(value) ~= "table" then
     return quoted(tostring(value))
   end
-  local keys, parts = check.sorted_keys(value), {}
+  local keys, parts = tables.sorted_keys(value), {}
   local is_list = #keys == #value and getmetatable(value) ~= Object
   for i, key in ipairs(keys) do
     parts[i] = (is_list and "" or quoted(tostring(key)) .. ": ") .. json.encode(value[key])

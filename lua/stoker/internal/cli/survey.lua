@@ -1,9 +1,9 @@
 -- Gathers what `stoker check` says of each field: shape, type, range, moments and class counts.
 
-local check = require("stoker.internal.check")
 local json = require("stoker.internal.cli.json")
 local labels = require("stoker.internal.cli.labels")
 local release = require("stoker").release
+local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 
 local survey = {}
@@ -129,7 +129,7 @@ local function class_counts(tally)
   while named and class_name(label) do
     counts[label], label = counts[label] or 0, label + 1
   end
-  for i, value in ipairs(check.sorted_keys(counts)) do
+  for i, value in ipairs(tables.sorted_keys(counts)) do
     list[i] = { label = value, name = named and class_name(value) or nil, count = counts[value] }
   end
   return list

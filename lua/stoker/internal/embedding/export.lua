@@ -3,8 +3,8 @@
 
 local Strings = require("stoker.internal.strings")
 local Tensor = require("stoker.internal.tensor")
-local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local tables = require("stoker.internal.tables")
 
 local export = {}
 
@@ -76,7 +76,7 @@ local function encode_table(map, name, fields, level)
     end
     return "[" .. table.concat(parts, ",") .. "]"
   end
-  for i, key in ipairs(check.sorted_keys(map)) do
+  for i, key in ipairs(tables.sorted_keys(map)) do
     parts[i] = quote(tostring(key)) .. ":" .. encode(map[key], prefix .. tostring(key), fields, level + 1)
   end
   return "{" .. table.concat(parts, ",") .. "}"

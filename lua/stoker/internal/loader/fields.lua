@@ -4,6 +4,7 @@ local check = require("stoker.internal.check")
 local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 local fields = {}
 
@@ -14,7 +15,7 @@ local fields = {}
 ---@field preview (string|table)? how `stoker preview` shows it
 
 local RULES = {
-  dtype = { one_of = check.sorted_keys(dtypes.codes) },
+  dtype = { one_of = tables.sorted_keys(dtypes.codes) },
   collate = { one_of = { "stack", "concat", "pad", "list" } },
   pad_value = {}, -- Checked apart, since it may be NaN or infinite.
   preview = { type = "string|table" },
@@ -70,7 +71,7 @@ end
 function fields.resolve(of_script, of_loader)
   local rules = {}
   for _, given in ipairs({ check.type(of_script or {}, "the script's fields", "table"), of_loader }) do
-    for _, key in ipairs(check.sorted_keys(given)) do
+    for _, key in ipairs(tables.sorted_keys(given)) do
       add(rules, given[key], tostring(key), 1)
     end
   end

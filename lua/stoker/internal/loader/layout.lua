@@ -8,6 +8,7 @@ local Leaf = require("stoker.internal.loader.leaf")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local fields = require("stoker.internal.loader.fields")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.internal.Branch
 ---@field key string|number|nil
@@ -73,7 +74,7 @@ local function plan(values, place, collation, leaves)
     errors.raise("%s is nested too deeply, or contains itself (see stoker.limits)", check.show(place.name))
   end
   local children = {}
-  for i, key in ipairs(check.sorted_keys(values)) do
+  for i, key in ipairs(tables.sorted_keys(values)) do
     local column_key = place.column_key .. encode_step(key, place.name)
     local name = fields.name(place.name, key)
     local rule = fields.merge(place.rule, collation.fields[name])

@@ -5,6 +5,7 @@ local errors = require("stoker.internal.errors")
 local parcel = require("stoker.internal.loader.parcel")
 local schema = require("stoker.internal.schema")
 local scope = require("stoker.internal.loader.scope")
+local tables = require("stoker.internal.tables")
 
 local script = {}
 
@@ -84,11 +85,7 @@ function script.run(source, seed, interpreted)
   end
   local definition = scope.call({ seed, 0, 0, scope.purposes.TOP_LEVEL }, chunk, source.name)
   check.type(definition, source.path .. ": what the script returns", "table")
-  local dataset = {}
-  for key, value in pairs(definition) do
-    dataset[key] = value
-  end
-  setmetatable(dataset, getmetatable(definition))
+  local dataset = setmetatable(tables.merged(definition), getmetatable(definition))
   for _, method in ipairs(METHODS) do
     if IS_REQUIRED[method] or dataset[method] ~= nil then
       check.type(dataset[method], ("%s: the method %s"):format(source.path, method), "function")
@@ -104,10 +101,7 @@ end
 ---@return table data the part of it that workers must be sent
 function script.build(source, settings)
   local dataset = script.run(source, settings.seed)
-  local defined = {}
-  for key, value in pairs(dataset) do
-    defined[key] = value
-  end
+  local defined = tables.merged(dataset)
   local options = settings.options or {}
   if dataset.accepts then
     check.type(dataset.accepts, source.path .. ": accepts", "table")

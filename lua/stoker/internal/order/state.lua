@@ -3,8 +3,9 @@
 local Plan = require("stoker.internal.order.plan")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
-local limits = require("stoker.internal.order.config")
+local order_config = require("stoker.internal.order.config")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 local state = {}
 
@@ -22,8 +23,8 @@ local VERSION = 1
 ---@field settings table<string, string|boolean> what must not change
 
 local STAGE_RULES = {
-  world_size = { type = "integer", min = 1, max = limits.LARGEST_WORLD, required = true },
-  batches = { type = "integer", min = 0, max = limits.LARGEST_COUNT, required = true },
+  world_size = { type = "integer", min = 1, max = order_config.LARGEST_WORLD, required = true },
+  batches = { type = "integer", min = 0, max = order_config.LARGEST_COUNT, required = true },
 }
 
 local RULES = {
@@ -95,7 +96,7 @@ end
 ---@param config stoker.internal.OrderConfig
 local function refuse_other_settings(saved, config)
   local settings, differences = fixed_settings(config), {}
-  for _, name in ipairs(check.sorted_keys(settings)) do
+  for _, name in ipairs(tables.sorted_keys(settings)) do
     if saved.settings[name] ~= settings[name] then
       local before, now = tostring(saved.settings[name]), tostring(settings[name])
       local label = name == "dataset_size" and "the dataset size" or name

@@ -4,11 +4,12 @@ local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local filters = require("stoker.internal.image.filters")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 local arguments = {}
 
-arguments.FILTERS = check.sorted_keys(filters.BY_NAME)
-arguments.BORDERS = check.sorted_keys(filters.BORDERS)
+arguments.FILTERS = tables.sorted_keys(filters.BY_NAME)
+arguments.BORDERS = tables.sorted_keys(filters.BORDERS)
 
 ---@class stoker.internal.Parameter: stoker.Rule
 ---@field [1] string its name
@@ -158,18 +159,18 @@ function arguments.size(size, name)
   end
 end
 
----The same for a crop: width first, and one number is a square.
 ---@param size any
 ---@param name string
 ---@return fun(ctx: table?): integer, integer width and height; one number means a square
 function arguments.crop_size(size, name)
-  local sides = arguments.size(size, name)
+  local size_for = arguments.size(size, name)
   return function(ctx)
-    local height, width = sides(ctx)
+    local height, width = size_for(ctx)
     return width or height, height
   end
 end
 
+---Raises unless a crop of w x h fits in the picture.
 ---@param name string
 ---@param w integer
 ---@param h integer

@@ -6,6 +6,7 @@ local draw = require("stoker.internal.transforms.draw")
 local errors = require("stoker.internal.errors")
 local group = require("stoker.internal.transforms.group")
 local random = require("stoker.random")
+local tables = require("stoker.internal.tables")
 
 local combine = {}
 
@@ -149,26 +150,12 @@ local function field(sample, key)
     check.fail(sample, "On: the sample", "a plain table")
   elseif sample[key] == nil then
     local keys = {}
-    for i, present in ipairs(check.sorted_keys(sample)) do
+    for i, present in ipairs(tables.sorted_keys(sample)) do
       keys[i] = check.show(present)
     end
     errors.raise("On: the sample has no %s, only %s", check.show(key), table.concat(keys, ", "))
   end
   return sample[key]
-end
-
----@param base table
----@param changes table
----@return table
-local function overlaid(base, changes)
-  local result = {}
-  for key, value in pairs(base) do
-    result[key] = value
-  end
-  for key, value in pairs(changes) do
-    result[key] = value
-  end
-  return result
 end
 
 ---Restricts a transform. It is given the value of one key, or a table of a list of keys.
@@ -179,7 +166,7 @@ function combine.On(keys, transform)
   transform = checked(transform, "On: the second argument")
   if type(keys) == "string" or type(keys) == "number" then
     return function(sample, ctx)
-      return overlaid(sample, { [keys] = transform(field(sample, keys), ctx) })
+      return tables.merged(sample, { [keys] = transform(field(sample, keys), ctx) })
     end
   elseif type(check.no_gaps(keys, "On")) ~= "table" or #keys == 0 then
     check.fail(keys, "On: the first argument", "a key or a list of keys")
@@ -190,7 +177,7 @@ function combine.On(keys, transform)
     for _, key in ipairs(chosen) do
       part[key] = field(sample, key)
     end
-    return overlaid(sample, check.type(transform(part, ctx), "On: the result for a list of keys", "table"))
+    return tables.merged(sample, check.type(transform(part, ctx), "On: the result for a list of keys", "table"))
   end
 end
 

@@ -53,6 +53,14 @@ local function direction(degrees)
 end
 
 ---The map with the linear part (a b; d e) that takes (x, y) to (to_x, to_y).
+---@param a number
+---@param b number
+---@param d number
+---@param e number
+---@param x number
+---@param y number
+---@param to_x number
+---@param to_y number
 ---@return number[]
 local function pinned(a, b, d, e, x, y, to_x, to_y)
   return { a, b, to_x - a * x - b * y, d, e, to_y - d * x - e * y }

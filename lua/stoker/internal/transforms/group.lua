@@ -215,7 +215,7 @@ end
 ---Replaces every image, and every frame of a clip, by `change(image, a, ...)`.
 ---@param values stoker.internal.Group
 ---@param change fun(picture: stoker.Image, ...): stoker.Image
-function group.recolour(values, change, a, b, c, d)
+function group.recolor(values, change, a, b, c, d)
   group.map(values, change_images, change, a, b, c, d)
 end
 

@@ -1,13 +1,13 @@
 -- Where frames come from: a video file or a folder of images, with the same methods.
 
 local C = require("stoker.internal.runtime")
+local Tensor = require("stoker.internal.tensor")
 local check = require("stoker.internal.check")
 local files = require("stoker.files")
 local handles = require("stoker.internal.handles")
 local image = require("stoker.image")
 local pattern = require("stoker.internal.video.pattern")
 local schema = require("stoker.internal.schema")
-local tensors = require("stoker.internal.tensor")
 
 local sources = {}
 
@@ -69,7 +69,7 @@ end
 ---@return stoker.Image
 function Video:frame(number)
   check.integer(number, "frame: the number", 1, Video.count(self))
-  local pixels = tensors.wrap(C.stk_video_read(Handle.unwrap(self, "frame"), number - 1), "frame")
+  local pixels = Tensor.wrap(C.stk_video_read(Handle.unwrap(self, "frame"), number - 1), "frame")
   local frame = image.from(pixels)
   handles.release_all(pixels)
   return frame

@@ -8,7 +8,7 @@ local errors = require("stoker.internal.errors")
 local group = require("stoker.internal.transforms.group")
 local random = require("stoker.random")
 
-local colour = {}
+local color = {}
 
 local JITTERS = { "brightness", "contrast", "saturation", "hue" }
 local LARGEST_SEED = 2 ^ 31 - 1
@@ -25,10 +25,10 @@ end
 ---Makes images float32, from 0 to 1. They stay lazy; the loader makes the tensor.
 ---@param ... nil
 ---@return stoker.Transform
-function colour.ToTensor(...)
+function color.ToTensor(...)
   arguments.read("ToTensor", {}, ...)
   return group.transform(function(values)
-    group.recolour(values, call, "float")
+    group.recolor(values, call, "float")
   end)
 end
 
@@ -36,7 +36,7 @@ end
 ---@param mean number|number[]|table
 ---@param ... any std
 ---@return stoker.Transform
-function colour.Normalize(mean, ...)
+function color.Normalize(mean, ...)
   local given = arguments.read("Normalize", { { "mean", required = true }, { "std", required = true } }, mean, ...)
   local means = arguments.per_channel(given.mean, "Normalize: mean")
   local deviations = arguments.per_channel(given.std, "Normalize: std")
@@ -49,7 +49,7 @@ function colour.Normalize(mean, ...)
     end
   end
   return group.transform(function(values)
-    group.recolour(values, call, "normalize", means, deviations)
+    group.recolor(values, call, "normalize", means, deviations)
   end)
 end
 
@@ -73,7 +73,7 @@ end
 ---@param brightness number|number[]|table?
 ---@param ... any contrast, saturation, hue
 ---@return stoker.Transform
-function colour.ColorJitter(brightness, ...)
+function color.ColorJitter(brightness, ...)
   local parameters, jitters = {}, {}
   for i, method in ipairs(JITTERS) do
     parameters[i] = { method, default = 0 }
@@ -84,7 +84,7 @@ function colour.ColorJitter(brightness, ...)
   end
   return group.transform(function(values)
     for _, i in ipairs(random.permutation(#jitters)) do
-      group.recolour(values, call, jitters[i].method, draw.uniform(jitters[i].least, jitters[i].most))
+      group.recolor(values, call, jitters[i].method, draw.uniform(jitters[i].least, jitters[i].most))
     end
   end)
 end
@@ -92,17 +92,17 @@ end
 ---@param num_output_channels integer|table? 1 (the default) or 3
 ---@param ... nil
 ---@return stoker.Transform
-function colour.Grayscale(num_output_channels, ...)
+function color.Grayscale(num_output_channels, ...)
   local parameters = { { "num_output_channels", one_of = { 1, 3 }, default = 1 } }
   local channels = arguments.read("Grayscale", parameters, num_output_channels, ...).num_output_channels
   return group.transform(function(values)
-    group.recolour(values, call, "grayscale", channels)
+    group.recolor(values, call, "grayscale", channels)
   end)
 end
 
 ---@param picture stoker.Image
 ---@return stoker.Image
-local function drain_colour(picture)
+local function drain_color(picture)
   return picture:grayscale(picture:channels())
 end
 
@@ -110,12 +110,12 @@ end
 ---@param p number|table? 0.1 by default
 ---@param ... nil
 ---@return stoker.Transform
-function colour.RandomGrayscale(p, ...)
+function color.RandomGrayscale(p, ...)
   local parameters = { { "p", type = "number", min = 0, max = 1, default = 0.1 } }
   local chance = arguments.read("RandomGrayscale", parameters, p, ...).p
   return group.transform(function(values)
     if draw.chance(chance) then
-      group.recolour(values, drain_colour)
+      group.recolor(values, drain_color)
     end
   end)
 end
@@ -123,7 +123,7 @@ end
 ---@param kernel_size integer|table an odd number, or `{ width, height }`
 ---@param ... any sigma
 ---@return stoker.Transform
-function colour.GaussianBlur(kernel_size, ...)
+function color.GaussianBlur(kernel_size, ...)
   local parameters = { { "kernel_size", required = true }, { "sigma", default = { 0.1, 2 } } }
   local given = arguments.read("GaussianBlur", parameters, kernel_size, ...)
   local what, sigma = "GaussianBlur: kernel_size", given.sigma
@@ -135,7 +135,7 @@ function colour.GaussianBlur(kernel_size, ...)
   local least, most =
     arguments.range(type(sigma) == "number" and { sigma, sigma } or sigma, "GaussianBlur: sigma", 1e-6)
   return group.transform(function(values)
-    group.recolour(values, call, "blur", size, draw.uniform(least, most), "reflect")
+    group.recolor(values, call, "blur", size, draw.uniform(least, most), "reflect")
   end)
 end
 
@@ -156,7 +156,7 @@ end
 ---@return stoker.Transform
 local function noise_transform(noise)
   return group.transform(function(values)
-    group.recolour(values, add_noise, noise, draw.up_to(LARGEST_SEED))
+    group.recolor(values, add_noise, noise, draw.up_to(LARGEST_SEED))
   end)
 end
 
@@ -164,7 +164,7 @@ end
 ---@param mean number|table? 0 by default
 ---@param ... any sigma, clip
 ---@return stoker.Transform
-function colour.GaussianNoise(mean, ...)
+function color.GaussianNoise(mean, ...)
   local parameters =
     { { "mean", type = "number", default = 0 }, { "sigma", type = "number", min = 0, default = 0.1 }, CLIP }
   local given = arguments.read("GaussianNoise", parameters, mean, ...)
@@ -175,10 +175,10 @@ end
 ---@param amount number|table? 0.1 by default
 ---@param ... any clip
 ---@return stoker.Transform
-function colour.UniformNoise(amount, ...)
+function color.UniformNoise(amount, ...)
   local parameters = { { "amount", type = "number", min = 0, default = 0.1 }, CLIP }
   local given = arguments.read("UniformNoise", parameters, amount, ...)
   return noise_transform({ kind = "uniform", mean = 0, amount = given.amount, clip = given.clip })
 end
 
-return colour
+return color
