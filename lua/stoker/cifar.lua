@@ -1,131 +1,73 @@
--- The files of CIFAR-10 and CIFAR-100, in their binary and Python versions.
+-- CIFAR-10 and CIFAR-100: finds the data or fetches it, and reads it into memory.
 
-local C = require("stoker.internal.runtime")
 local check = require("stoker.internal.check")
+local download = require("stoker.download")
 local errors = require("stoker.internal.errors")
-local handles = require("stoker.internal.handles")
-local lists = require("stoker.lists")
-local pickle = require("stoker.pickle")
-local tensor = require("stoker.tensor")
+local files = require("stoker.files")
+local layouts = require("stoker.internal.cifar.layouts")
+local records = require("stoker.internal.cifar.records")
+local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.cifar
 local cifar = {}
 
-local PIXEL_BYTES = 3 * 32 * 32
-
----@class stoker.internal.CifarLabelling
----@field classes integer
----@field label_bytes integer at the start of a record
----@field column integer which of them
----@field prefix string of the pickles' keys
-
----@type table<integer, stoker.internal.CifarLabelling>
-local LABELLINGS = {
-  [10] = { classes = 10, label_bytes = 1, column = 1, prefix = "" },
-  [20] = { classes = 20, label_bytes = 2, column = 1, prefix = "coarse_" },
-  [100] = { classes = 100, label_bytes = 2, column = 2, prefix = "fine_" },
+local RULES = {
+  root = { type = "path", required = true, help = "the unpacked folder, or the one above it" },
+  variant = { one_of = { 10, 100 }, help = "CIFAR-10 or CIFAR-100; by default whichever is in root" },
+  coarse = { type = "boolean", default = false, help = "label CIFAR-100 with its 20 superclasses" },
+  label_base = { one_of = { 0, 1 }, default = 1, help = "the first class's label" },
+  download = { type = "boolean", default = false, help = "fetch the data if it is missing" },
+  url = { type = "string", default = "https://www.cs.toronto.edu/~kriz/", help = "a mirror's folder, or an archive" },
+  md5 = { type = "string", help = "the archive's checksum, if it is not a published one" },
 }
+local PARTS = { train = "train", val = "test", test = "test" }
+local TEN_CLASSES = { "airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck" }
 
----@param path string
----@param labelling stoker.internal.CifarLabelling
----@return stoker.Tensor pixels
----@return any[] labels
-local function read_records(path, labelling)
-  local bytes, record_size = tensor.from_file(path), labelling.label_bytes + PIXEL_BYTES
-  if #bytes == 0 then
-    errors.bad_data(path, "the file is empty")
-  elseif #bytes % record_size ~= 0 then
-    local cause = "record %d is partial: it has %d of %d bytes"
-    errors.bad_data(path, cause:format(#bytes / record_size + 1, #bytes % record_size, record_size))
-  end
-  local records = bytes:view(-1, record_size)
-  return records:narrow(2, labelling.label_bytes + 1, PIXEL_BYTES), records:select(2, labelling.column):totable()
+---Rules for a script's `accepts`: its own, and those of `load`.
+---@param own table<string, stoker.Rule>?
+---@return table<string, stoker.Rule>
+function cifar.accepts(own)
+  return tables.merged(RULES, check.type(own or {}, "cifar.accepts: the rules", "table"))
 end
 
----@param path string
----@return table
-local function read_dictionary(path)
-  local dictionary = pickle.load(path)
-  if type(dictionary) ~= "table" then
-    errors.bad_data(path, "the pickle does not hold a dictionary")
+---The files of one part, which are fetched if they are missing and that is allowed.
+---@param part "train"|"test"
+---@param options table<string, any>
+---@return { layout: stoker.internal.CifarLayout, folder: string, paths: string[] }
+local function locate(part, options)
+  local root, variant = options.root, options.variant or (options.coarse and 100 or nil)
+  local wanted, url = layouts.source(options.url, variant)
+  if options.download and not layouts.find(root, variant, part) then
+    download({ url = url, folder = root, md5 = options.md5 or wanted.md5, unpack = true })
   end
-  return dictionary
+  local found = layouts.find(root, variant, part)
+  if not found then
+    local cause = "no complete CIFAR data, such as %s/{%s}; fetch %s and unpack it here, or set download = true"
+    errors.bad_data(root, cause:format(wanted.folder, table.concat(wanted[part], ","), url))
+  end
+  ---@cast found -nil
+  return found
 end
 
----@param path string
----@param labelling stoker.internal.CifarLabelling
----@return stoker.Tensor pixels
----@return any[] labels
-local function read_pickle(path, labelling)
-  local dictionary, key = read_dictionary(path), labelling.prefix .. "labels"
-  local pixels, labels = dictionary.data, dictionary[key]
-  if not (tensor.is(pixels) and pixels:dtype() == "uint8" and pixels:dim() == 2 and pixels:size(2) == PIXEL_BYTES) then
-    errors.bad_data(path, ('"data" is not an array of n x %d bytes'):format(PIXEL_BYTES))
-  end
-  labels = tensor.is(labels) and labels:dim() == 1 and labels:totable() or labels
-  if type(labels) ~= "table" then
-    errors.bad_data(path, ('"%s" is missing or is not a list'):format(key))
-  elseif #labels ~= #pixels then
-    errors.bad_data(path, ("it has %d images but %d labels"):format(#pixels, #labels))
-  end
-  return pixels, labels
-end
-
----Reads files one after another: records if a name ends in ".bin", else a pickle.
----@param paths string[]
----@param classes 10|20|100 CIFAR-10, or the coarse or fine labels of CIFAR-100
+---@param split "train"|"val"|"test"|string
+---@param options table those of `accepts`; other keys are passed over
 ---@return stoker.Tensor images uint8, N x 3 x 32 x 32
----@return stoker.Tensor labels int64, from 0 as stored
-function cifar.load(paths, classes)
-  local labelling = check.choice(classes, "cifar.load: the number of classes", LABELLINGS)
-  if type(paths) ~= "table" or #paths == 0 then
-    check.fail(paths, "cifar.load: the first argument", "a list of files")
+---@return stoker.Tensor labels int64
+---@return string[] classes
+function cifar.load(split, options)
+  local part = check.choice(split, "cifar: the split", PARTS)
+  local given = schema.pick(options, RULES, "cifar.load")
+  if given.coarse and given.variant == 10 then
+    errors.raise("cifar: only CIFAR-100 has coarse labels")
   end
-  local parts, all_labels = {}, {}
-  for i, path in ipairs(paths) do
-    local read = check.path(path, "cifar.load: each file"):lower():find("%.bin$") and read_records or read_pickle
-    local pixels, labels = read(path, labelling)
-    for record, label in ipairs(labels) do
-      if type(label) ~= "number" or not (label >= 0 and label < classes and label % 1 == 0) then
-        errors.bad_data(
-          path,
-          ("record %d: the label %s is not from 0 to %d"):format(record, check.show(label), classes - 1)
-        )
-      end
-      all_labels[#all_labels + 1] = label
-    end
-    parts[i] = pixels
-  end
-  local images = tensor.concat(parts):view(-1, 3, 32, 32)
-
-  -- The files' memory is as large as the images', and no batch will ask for blocks of its size.
-  handles.release_all(parts)
-  collectgarbage()
-  C.stk_pool_trim()
-  return images, tensor.from(all_labels, "int64")
-end
-
----Reads class names in label order: lines if the file's name ends in ".txt", else a pickle.
----@param path string
----@param classes 10|20|100
----@return string[]
-function cifar.names(path, classes)
-  local labelling = check.choice(classes, "cifar.names: the number of classes", LABELLINGS)
-  local names = {}
-  if check.path(path, "cifar.names: the file"):lower():find("%.txt$") then
-    for _, line in lists.lines(path) do
-      names[#names + 1] = line
-    end
-  else
-    local listed = read_dictionary(path)[labelling.prefix .. "label_names"]
-    for _, name in ipairs(type(listed) == "table" and listed or {}) do
-      names[#names + 1] = type(name) == "string" and name or nil
-    end
-  end
-  if #names ~= classes then
-    errors.bad_data(path, ("expected %d class names, found %d"):format(classes, #names))
-  end
-  return names
+  local found = locate(part, given)
+  local count = given.coarse and 20 or found.layout.variant
+  local names = files.join(found.folder, found.layout.names[count])
+  local classes = count == 10 and not files.exists(names) and { unpack(TEN_CLASSES) }
+    or records.class_names(names, count)
+  local images, labels = records.load(found.paths, count)
+  return images, labels:add(given.label_base), classes
 end
 
 return cifar

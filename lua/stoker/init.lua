@@ -8,7 +8,7 @@ end
 ---@class stoker
 ---@field annotations stoker.annotations readers of COCO, VOC, YOLO, MPII and MIX files
 ---@field boxes stoker.boxes bounding boxes that move with their image
----@field cifar stoker.cifar CIFAR's batch files
+---@field cifar stoker.cifar finds, fetches and reads CIFAR
 ---@field clip stoker.clip frames that are transformed together
 ---@field dataloader stoker.DataLoader the Torch7 interface
 ---@field download fun(request: stoker.DownloadRequest) fetches a file and checks it
@@ -25,6 +25,7 @@ end
 ---@field lists stoker.lists lists and label tables
 ---@field loader fun(settings: stoker.LoaderSettings): stoker.Loader runs a dataset script
 ---@field mask stoker.mask label and depth maps, which are never blended
+---@field mnist stoker.mnist finds, fetches and reads MNIST
 ---@field npy stoker.npy NumPy files
 ---@field pickle stoker.pickle plain data from Python's pickles
 ---@field samplers stoker.samplers weighted and class-balanced sampling
