@@ -115,15 +115,15 @@ local function move_all(parts, method, ...)
   end
 end
 
----About the centre of `part`.
+---Anticlockwise about the centre of `part`, by `angle` radians.
 ---@param part stoker.Mask
 ---@param angle number
 ---@return number[] matrix
 ---@return integer width
 ---@return integer height
 local function rotation(part, angle)
-  local cos, sin, x, y = math.cos(angle), math.sin(angle), part:width() / 2, part:height() / 2
-  return { cos, sin, x - cos * x - sin * y, -sin, cos, y + sin * x - cos * y }, part:width(), part:height()
+  local middle = { part:width() / 2, part:height() / 2 }
+  return stoker.geometry.affine({ from = middle, to = middle, angle = -math.deg(angle) }), part:width(), part:height()
 end
 
 ---Draws one brightness, contrast and saturation change, in a random order.

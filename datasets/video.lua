@@ -111,7 +111,7 @@ end
 ---@return stoker.Transform
 function Videos:preprocess()
   local options = self.options
-  local normalize = T.Normalize({ 0.485, 0.456, 0.406 }, { 0.229, 0.224, 0.225 })
+  local normalize = T.Normalize(stoker.imagenet.mean, stoker.imagenet.std)
   if not self.training then
     return T.Compose({ FIXED_CROPS[options.crop](options.size), normalize })
   end

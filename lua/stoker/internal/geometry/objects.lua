@@ -10,7 +10,7 @@ local schema = require("stoker.internal.schema")
 local objects = {}
 
 local FILTER = "opencv_bilinear"
-local floor, max, min, uniform = math.floor, math.max, math.min, random.uniform
+local floor, max, min = math.floor, math.max, math.min
 
 ---@param image any
 ---@param boxes any
@@ -45,8 +45,8 @@ end
 ---@return integer first
 ---@return integer length
 local function span_around(low, high, side)
-  local first = min(max(floor(uniform(0, low)), 0), side - 1)
-  return first, min(max(floor(uniform(high, side)), first + 1), side) - first
+  local first = min(max(floor(random.uniform(0, low)), 0), side - 1)
+  return first, min(max(floor(random.uniform(high, side)), first + 1), side) - first
 end
 
 ---A random crop that keeps every box.
@@ -78,7 +78,7 @@ function objects.shift_around(image, boxes)
     return image, boxes
   end
   local left, top, right, bottom = hull(boxes)
-  local x, y = uniform(1 - left, width - right - 1), uniform(1 - top, height - bottom - 1)
+  local x, y = random.uniform(1 - left, width - right - 1), random.uniform(1 - top, height - bottom - 1)
   -- Whole pixels and then the fraction: resampling along the axes costs far less than a general warp.
   local placed = placing.place(image, floor(x) + 1, floor(y) + 1, width + 1, height + 1, 0)
   return placed:resize(width, height, FILTER, { 1 - x % 1, 1 - y % 1, width, height }),
@@ -143,7 +143,7 @@ local MOSAIC_FILL = 114
 ---@return any image
 ---@return stoker.Boxes
 local function lay_out(tiles, size)
-  local meet_x, meet_y = floor(uniform(size / 2, 3 * size / 2)), floor(uniform(size / 2, 3 * size / 2))
+  local meet_x, meet_y = floor(random.uniform(size / 2, 3 * size / 2)), floor(random.uniform(size / 2, 3 * size / 2))
   local canvas, placed = nil, {}
   for i, tile in ipairs(tiles) do
     local width, height =
@@ -166,8 +166,8 @@ end
 function objects.mosaic(tiles, size)
   check.integer(#check.type(tiles, "geometry.mosaic: the tiles", "table"), "geometry.mosaic: the number of tiles", 4, 4)
   local canvas, boxes = lay_out(tiles, check.integer(size, "geometry.mosaic: the size", 1))
-  local zoom, before = uniform(0.5, 1.5), boxes:totable()
-  local centre = { uniform(0.4, 0.6) * size, uniform(0.4, 0.6) * size }
+  local zoom, before = random.uniform(0.5, 1.5), boxes:totable()
+  local centre = { random.uniform(0.4, 0.6) * size, random.uniform(0.4, 0.6) * size }
   local matrix = placing.affine({ from = { size, size }, to = centre, scale = zoom })
   local kept = boxes:warp(matrix, size, size):clip():filter(function(box, i)
     local width, height = box[3] - box[1], box[4] - box[2]
