@@ -1,6 +1,6 @@
 -- Finds the library's public names by loading it.
 
-local check = require("stoker.internal.check")
+local tables = require("stoker.internal.tables")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 
@@ -18,7 +18,7 @@ end
 ---Nothing, for a module that is one function.
 function public_names.keys(module)
   local names = {}
-  for _, key in ipairs(type(module) == "table" and check.sorted_keys(module) or {}) do
+  for _, key in ipairs(type(module) == "table" and tables.sorted_keys(module) or {}) do
     names[#names + 1] = not key:find("^_") and key or nil
   end
   return names
@@ -43,7 +43,7 @@ function public_names.methods(value)
     end
   end
   local names = {}
-  for _, word in ipairs(check.sorted_keys(words)) do
+  for _, word in ipairs(tables.sorted_keys(words)) do
     local found, method = pcall(function()
       return value[word]
     end)
@@ -61,7 +61,7 @@ function public_names.classes()
     end
     classes[class] = source:find("^\nlocal %u", rest) and true or classes[class]
   end
-  return check.sorted_keys(classes)
+  return tables.sorted_keys(classes)
 end
 
 return public_names
