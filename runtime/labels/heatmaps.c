@@ -42,7 +42,7 @@ static void respond(response *out, int cell, int size, const stk_heatmap_style *
 static int64_t cell_of(const heatmap *map, int person) {
     stk_joint joint = map->poses->joints[(ptrdiff_t)person * map->poses->joints_each + map->joint];
     double x = floor(joint.x / map->maps->stride), y = floor(joint.y / map->maps->stride);
-    bool shown = joint.visibility >= map->style->least_visibility && x >= 0 && y >= 0 &&
+    bool shown = joint.visibility >= map->style->min_visibility && x >= 0 && y >= 0 &&
                  x < map->maps->width && y < map->maps->height;
     return shown ? (int64_t)y * map->maps->width + (int64_t)x : -1;
 }

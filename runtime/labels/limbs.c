@@ -30,8 +30,8 @@ static bool measure(segment *limb, stk_joint from, stk_joint to, const stk_maps 
         .right = bound(fmax(x, end_x) + style->half_width, maps->width),
         .bottom = bound(fmax(y, end_y) + style->half_width, maps->height),
     };
-    return length >= 1 && from.visibility >= style->least_visibility &&
-           to.visibility >= style->least_visibility;
+    return length >= 1 && from.visibility >= style->min_visibility &&
+           to.visibility >= style->min_visibility;
 }
 
 static bool covers(const segment *limb, int x, int y, double half_width) {

@@ -25,13 +25,13 @@ typedef struct {
 } stk_poses;
 
 typedef struct {
-    double least_visibility, peak;
+    double min_visibility, peak;
     const double *kernel; /* No weight is negative. */
     int kernel_size;      /* Odd. */
 } stk_heatmap_style;
 
 typedef struct {
-    double least_visibility, half_width, magnitude;
+    double min_visibility, half_width, magnitude;
     bool with_depth;
 } stk_limb_style;
 
