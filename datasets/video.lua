@@ -5,7 +5,7 @@ local T, files, video = stoker.transforms, stoker.files, stoker.video
 
 local Videos = {
   accepts = {
-    root = { type = "path", required = true, help = "the folder that the list's paths are relative to" },
+    root = { type = "path", required = true, help = "the folder that the other paths are relative to" },
     list = { type = "path", help = "lines of path, frame count and label; by default UCF101's, in root" },
     splits = { type = "path", help = "instead of a list, the folder of UCF101's official split files" },
     fold = { type = "integer", min = 1, max = 99, default = 1, help = "which of the customary splits" },
@@ -38,10 +38,13 @@ local FIXED_CROPS = { center = video.CenterCrop, three = video.ThreeCrop, ten = 
 local function read_videos(options, training)
   if options.splits then
     local name = ("%slist%02d.txt"):format(training and "train" or "test", options.fold)
-    return video.read_split(files.join(options.splits, name), { root = options.root, pattern = options.pattern })
+    return video.read_split(
+      files.join(options.root, options.splits, name),
+      { root = options.root, pattern = options.pattern }
+    )
   end
   local name = ("ucf101_%s_split_%d_rawframes.txt"):format(training and "train" or "val", options.fold)
-  return video.read_list(options.list or files.join(options.root, name), { root = options.root })
+  return video.read_list(files.join(options.root, options.list or name), { root = options.root })
 end
 
 ---@param options table
@@ -78,6 +81,8 @@ function Videos:open(i)
   local path = files.join(self.videos.root, self.videos.paths[i])
   if files.is_folder(path) then
     return video.folder(path, { count = self.videos.counts[i], pattern = self.options.pattern }), path
+  elseif not files.exists(path) then
+    stoker.bad_data(path, "there is no such folder of frames or video file")
   end
   return video.open(path), path
 end

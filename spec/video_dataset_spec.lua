@@ -96,7 +96,14 @@ describe("the video dataset", function()
   end)
 
   it("reads the official split files", function()
-    assert.same({ 1 }, first_batch("test", { splits = root .. "/splits", fold = 2, label_base = 0 }).target:totable())
+    assert.same({ 1 }, first_batch("test", { splits = "splits", fold = 2, label_base = 0 }).target:totable())
+  end)
+
+  it("finds its list in the root, and names a video that is not there", function()
+    files.write(root .. "/absent.txt", "Archery/v_absent 3 0")
+    assert.error_matches(function()
+      first_batch("val", { list = "absent.txt" })
+    end, "Archery/v_absent: there is no such folder of frames or video file")
   end)
 
   it("names a frame that it cannot read", function()

@@ -43,11 +43,13 @@ end)
 ---@param batch_size integer
 ---@return table
 local function row(title, list, split, segments, batch_size)
-  local options = { root = root, list = root .. "/" .. list, num_segments = segments, crop = "ten" }
+  local options = { root = root, list = list, num_segments = segments, crop = "ten" }
   return {
     title = title,
     ours = contenders.stoker({ dataset = "video", split = split, options = options, batch_size = batch_size }),
-    peers = { contenders.python("PyTorch, OpenCV", "video_opencv.py", { options.list, split, segments, batch_size }) },
+    peers = {
+      contenders.python("PyTorch, OpenCV", "video_opencv.py", { root .. "/" .. list, split, segments, batch_size }),
+    },
     at_least = 4,
   }
 end
