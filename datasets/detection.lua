@@ -59,6 +59,8 @@ end
 ---@param options table
 ---@param split string
 function Detection:init(options, split)
+  assert(options.format == "coco" or not options.images, "images is an option for COCO only")
+  assert(options.format ~= "coco" or not options.classes, "classes is not an option for COCO, whose file names them")
   local sources, sets = type(options.annotations) == "table" and options.annotations or { options.annotations }, {}
   for i = 1, math.max(#sources, 1) do
     sets[i] = read(options, split, sources[i])

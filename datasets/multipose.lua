@@ -59,6 +59,7 @@ function Multipose:init(options, split)
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
   self.scenes = annotations.concat(sets)
+  assert(#self.scenes.paths > 0, "no annotated image has isValidation " .. (self.training and "0" or "other than 0"))
 end
 
 ---@return integer

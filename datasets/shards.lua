@@ -33,6 +33,7 @@ end
 ---@param options table<string, any>
 ---@param split string
 function Shards:init(options, split)
+  assert(options.label ~= true, 'label must be an extension, such as "cls", or false')
   self.options, self.split, self.decoding = options, split, { exif = options.exif }
   self.index = tar.open(options.root, { split = split, index_cache = options.index_cache })
   self.classes = read_classes(self.index.paths[1])

@@ -121,6 +121,12 @@ describe("the detection dataset", function()
     }, info.errors[1])
   end)
 
+  it("refuses options that its format would ignore", function()
+    raises("images is an option for COCO only", first_batch, "val", { images = "elsewhere" })
+    local options = { root = root, format = "coco", classes = { "person" } }
+    raises("classes is not an option for COCO", stoker.loader, { dataset = "detection", options = options })
+  end)
+
   it("reads a real VOC annotation", function()
     local shared = files.shared("data/files/voc")
     if not shared then

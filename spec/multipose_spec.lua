@@ -150,5 +150,11 @@ describe("the multipose dataset", function()
   it("needs annotations that agree with their images", function()
     annotating.raises("but its annotation says 480x640", first_batch, { record("MUCO", "a.png", 480, 640, {}) }, {})
     annotating.raises('set the option "annotations"', first_batch, {}, { annotations = {} })
+    annotating.raises(
+      "no annotated image has isValidation 0",
+      first_batch,
+      { record("MUCO", "a.png", 640, 480, {}, 1) },
+      {}
+    )
   end)
 end)

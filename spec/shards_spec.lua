@@ -64,6 +64,12 @@ describe("shards", function()
       assert.same({ 3, 3 }, { loader:stats().cache.images, loader:stats().cache.hits })
     end)
 
+    it("takes no label but an extension or false", function()
+      assert.error_matches(function()
+        stoker.loader({ dataset = "shards", options = { root = "anywhere", label = true } })
+      end, "label must be an extension")
+    end)
+
     it("names the member of each bad sample", function()
       local png = image.new(4, 4, 0):encode("png")
       local path = archives.make(root .. "/bad.tar", {
