@@ -7,6 +7,7 @@ local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.image.filters")
 local hold = require("stoker.internal.handles").hold
+local tables = require("stoker.internal.tables")
 
 ---@class stoker.Mask
 ---@field _image stoker.Image
@@ -104,11 +105,8 @@ end
 ---@param options { mode: stoker.Border? }? a constant border is the mask's own fill
 ---@return stoker.Mask
 function Mask:pad(left, top, right, bottom, options)
-  local own = {}
-  for key, value in pairs(options == nil and {} or check.type(options, "pad: the options", "table")) do
-    own[key] = value
-  end
-  own.fill = self._fill
+  local given = options == nil and {} or check.type(options --[[@as table]], "pad: the options", "table")
+  local own = tables.merged(given, { fill = self._fill })
   return (like(self, self._image:pad(left, top, right, bottom, own)))
 end
 
