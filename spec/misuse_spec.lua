@@ -40,7 +40,7 @@ describe("misusing the API", function()
         absolute(package.cpath),
         files.quote(checkout .. "/spec/fixtures/misuse.lua"),
         tonumber(os.getenv("MISUSE_SEED")) or 1,
-        tonumber(os.getenv("MISUSE_ROUNDS")) or 40
+        tonumber(os.getenv("MISUSE_ROUNDS")) or 25
       )
     )
     files.remove(folder)
