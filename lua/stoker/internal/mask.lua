@@ -105,16 +105,8 @@ end
 ---@param options { mode: stoker.Border? }? a constant border is the mask's own fill
 ---@return stoker.Mask
 function Mask:pad(left, top, right, bottom, options)
-<<<<<<< Updated upstream
   local given = options == nil and {} or check.type(options --[[@as table]], "pad: the options", "table")
   local own = tables.merged(given, { fill = self._fill })
-=======
-  local own = {}
-  for key, value in pairs(check.type(options or {}, "pad: the options", "table")) do
-    own[key] = value
-  end
-  own.fill = self._fill
->>>>>>> Stashed changes
   return (like(self, self._image:pad(left, top, right, bottom, own)))
 end
 
