@@ -6,8 +6,8 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "core/dlpack.h"
 #include "core/error.h"
+#include "exchange/dlpack.h"
 #include "stoker.h"
 
 /* Lua loads the runtime as a module, so we are told where its functions are and do not link it.

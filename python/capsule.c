@@ -3,7 +3,7 @@
  * It may run while an exception is being raised or the interpreter is exiting, where a ctypes
  * callback must not. These two functions are in Python's stable ABI, so one build serves every
  * version and needs no headers. */
-#include "core/dlpack.h"
+#include "exchange/dlpack.h"
 
 int PyCapsule_IsValid(void *capsule, const char *name);
 void *PyCapsule_GetPointer(void *capsule, const char *name);

@@ -1,7 +1,7 @@
 local files = require("stoker.files")
 
 describe("the runtime's folders", function()
-  local ORDER = { "core", "kernels", "formats", "storage", "labels", "image", "loader" }
+  local ORDER = { "core", "exchange", "kernels", "formats", "storage", "labels", "image", "loader" }
 
   it("include only those before them", function()
     local rank = {}

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "core/pinned.h"
+#include "exchange/pinned.h"
 
 typedef struct {
     stk_column column;

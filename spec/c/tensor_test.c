@@ -8,11 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/dlpack.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/runs.h"
+#include "exchange/dlpack.h"
 
 /* What the bits of a positive 16-bit float mean, by the definition of the format. */
 static double half_value(int bits, int fraction_bits) {

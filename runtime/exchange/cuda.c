@@ -1,4 +1,4 @@
-#include "core/cuda.h"
+#include "exchange/cuda.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  *
  * The structs are DLPack's ABI (dlpack.h) under our own names, so that they cannot clash with a
  * host's declarations and the build needs no further package. */
-#ifndef STK_CORE_DLPACK_H
-#define STK_CORE_DLPACK_H
+#ifndef STK_EXCHANGE_DLPACK_H
+#define STK_EXCHANGE_DLPACK_H
 
 #include "core/tensor.h"
 

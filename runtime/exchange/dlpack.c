@@ -1,4 +1,4 @@
-#include "core/dlpack.h"
+#include "exchange/dlpack.h"
 
 #include <stdlib.h>
 

@@ -1,14 +1,14 @@
 /* A block goes round: in use, released, fenced, idle, and in use again. Locking pages costs more
  * than copying them, so idle blocks stay locked. */
-#include "core/pinned.h"
+#include "exchange/pinned.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "core/cuda.h"
 #include "core/memory.h"
 #include "core/pool.h"
+#include "exchange/cuda.h"
 
 enum {
     SMALLEST_BLOCK = 64 << 10, /* The pool gives blocks of this size pages of their own. */

@@ -1,4 +1,4 @@
-#include "core/torch7.h"
+#include "exchange/torch7.h"
 
 #include "core/object.h"
 

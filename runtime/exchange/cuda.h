@@ -1,7 +1,7 @@
 /* The little of the CUDA driver that page-locking needs. The driver is loaded when first asked for,
  * and is never needed to build. Only one thread may call at a time. Failures record an error. */
-#ifndef STK_CORE_CUDA_H
-#define STK_CORE_CUDA_H
+#ifndef STK_EXCHANGE_CUDA_H
+#define STK_EXCHANGE_CUDA_H
 
 #include "core/base.h"
 

@@ -1,6 +1,6 @@
 /* Lending memory to Torch7, without linking to it. */
-#ifndef STK_CORE_TORCH7_H
-#define STK_CORE_TORCH7_H
+#ifndef STK_EXCHANGE_TORCH7_H
+#define STK_EXCHANGE_TORCH7_H
 
 #include "core/base.h"
 

@@ -3,8 +3,8 @@
  * Such a copy may still be reading when the tensor's last reference goes. So released memory is not
  * used again until every device has finished the work that it had been given by then, and the
  * consumer need not take care of anything. Any thread may call. */
-#ifndef STK_CORE_PINNED_H
-#define STK_CORE_PINNED_H
+#ifndef STK_EXCHANGE_PINNED_H
+#define STK_EXCHANGE_PINNED_H
 
 #include "core/tensor.h"
 
