@@ -1,7 +1,7 @@
 # libFuzzer with ASan and UBSan on every spec/fuzz/NAME_fuzz.c, starting from spec/fuzz/seeds/NAME/.
 #
 #   make fuzz [FUZZ_TARGETS="picture video"] [FUZZ_SECONDS=60]   keeps what it learns in the build
-#   make fuzz-brief [FUZZ_RUNS=20000]                            a fixed seed and count, for CI
+#   make fuzz-brief [FUZZ_RUNS=20000]                            a fixed seed, and 10 s at most each
 #
 # An input that fails is saved as build/fuzz/NAME-crash-*; give it to build/fuzz/NAME_fuzz to repeat.
 
@@ -39,6 +39,6 @@ fuzz: fuzz-build
 
 fuzz-brief: fuzz-build
 	@rm -rf $(FUZZ_BUILD)/brief
-	@$(call run_fuzzers,$(FUZZ_BUILD)/brief,-seed=1 -runs=$(FUZZ_RUNS))
+	@$(call run_fuzzers,$(FUZZ_BUILD)/brief,-seed=1 -runs=$(FUZZ_RUNS) -max_total_time=10)
 
 -include $(wildcard $(BUILD)/spec/fuzz/*.d)

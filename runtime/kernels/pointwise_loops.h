@@ -42,8 +42,10 @@ static inline float over_255(float byte) { return byte * 0x1.01p-8F + byte * 0x1
             ((type *)out)[i] = mask[i] ? taken : kept;                                             \
         }                                                                                          \
     }
+/* NOLINTBEGIN(bugprone-branch-clone): it takes any two `omp simd` loops for the same. */
 DEFINE_FOR_STORAGE(bytes, uint8_t)
 DEFINE_FOR_STORAGE(floats, float)
+/* NOLINTEND(bugprone-branch-clone) */
 
 /* min and max keep a NaN in `a`, as clamping does, so that none is hidden. */
 #define OPERATORS(X)                                                                               \
