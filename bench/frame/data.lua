@@ -46,7 +46,7 @@ end
 function data.photos()
   return jpeg_files(settings.data or data.folder("generated", function(folder)
     for i = 1, GENERATED_PHOTOS do
-      synthetic.texture(500, 375, i):save(("%s/%04d.jpg"):format(folder, i), { quality = 95 })
+      synthetic.texture(500, 375, i):save(("%s/%04d.jpg"):format(folder, i), { quality = 97 })
     end
   end))
 end
