@@ -55,7 +55,7 @@ end
 ---@param value any
 ---@return boolean
 function boxes.is(value)
-  return getmetatable(value) == Boxes
+  return type(value) == "table" and getmetatable(value) == Boxes
 end
 
 ---The rows of several sets that lie on pictures of one size. Empty sets may have any columns.

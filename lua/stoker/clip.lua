@@ -71,7 +71,7 @@ end
 ---@param value any
 ---@return boolean
 function clip.is(value)
-  return getmetatable(value) == Clip
+  return type(value) == "table" and getmetatable(value) == Clip
 end
 
 ---The frames of several clips, one clip after another. An arrangement that all share is kept.

@@ -41,7 +41,7 @@ end
 ---@param value any
 ---@return boolean
 function flow.is(value)
-  return getmetatable(value) == Flow
+  return type(value) == "table" and getmetatable(value) == Flow
 end
 
 ---@param stored stoker.Image with a third channel if the format can mark pixels unknown

@@ -85,7 +85,7 @@ end
 ---@param value any
 ---@return boolean
 function keypoints.is(value)
-  return getmetatable(value) == Keypoints
+  return type(value) == "table" and getmetatable(value) == Keypoints
 end
 
 ---Nested lists, in the shape that was given.

@@ -1,6 +1,7 @@
 -- Trimaps: masks that say 0 for background, 1 for unknown and 2 for the object.
 
 local check = require("stoker.internal.check")
+local errors = require("stoker.internal.errors")
 local image = require("stoker.image")
 local mask = require("stoker.mask")
 
@@ -44,17 +45,21 @@ function trimap.from_alpha(alpha, erode, dilate)
   return trimap.new(levels:less(1):invert():erode(erode), levels:greater(0):dilate(dilate or erode))
 end
 
----A trimap in which all of the object's bounding box is unknown, apart from `certain`.
+---A trimap in which all of the object's bounding box is unknown, apart from what `certain` marks in it.
 ---@param object stoker.Mask
 ---@param certain stoker.Mask
 ---@return stoker.Mask
 function trimap.from_box(object, certain)
   local x, y, width, height = expect_mask(object, "trimap.from_box: the object"):bounding_box()
-  local box = image.new(object:width(), object:height(), 0)
-  if x then
-    box = box:paste(image.new(width, height, 1), x, y)
+  expect_mask(certain, "trimap.from_box: the second argument")
+  if certain:width() ~= object:width() or certain:height() ~= object:height() then
+    errors.raise("trimap.from_box: sizes differ: %s and %s", tostring(object), tostring(certain))
   end
-  return trimap.new(certain, mask.from(box))
+  local labels = image.new(object:width(), object:height(), BACKGROUND)
+  if x then
+    labels = labels:paste(image.new(width, height, UNKNOWN):blend(OBJECT, certain:crop(x, y, width, height)), x, y)
+  end
+  return mask.from(labels, { fill = BACKGROUND })
 end
 
 return trimap

@@ -91,10 +91,15 @@ static void count_as_used(const stk_block *block) {
     pool.most_used = STK_MAX(pool.most_used, pool.usage.used_bytes);
 }
 
+/* Taking a somewhat larger block lets samples of varying size share a few that are still cached. */
+static bool suits(const stk_block *block, size_t capacity) {
+    return block->capacity >= capacity && block->capacity <= capacity + capacity / 2;
+}
+
 static stk_block *take_pooled(size_t capacity) {
     lock_pool();
     stk_block *block = pool.newest;
-    while (block && block->capacity != capacity) block = block->older;
+    while (block && !suits(block, capacity)) block = block->older;
     if (block) {
         unlink_idle(block);
         count_as_used(block);

@@ -42,7 +42,8 @@ static bool render_where(stk_node *node, stk_rect region, stk_planes out) {
     if (!stk_node_render(node->inputs[0], region, out) ||
         !stk_node_fetch(node->inputs[2], region, &mask))
         return false;
-    stk_rect shown = stk_nonzero_bounds(mask, region);
+    bool costs_nothing = node->inputs[1]->held && node->image.dtype == STK_UINT8;
+    stk_rect shown = costs_nothing ? region : stk_nonzero_bounds(mask, region);
     if (stk_rect_is_empty(shown)) return true;
     if (!stk_node_fetch(node->inputs[1], shown, &chosen)) return false;
     mask = stk_planes_within(mask, STK_UINT8, region, shown);

@@ -1,20 +1,32 @@
 /* The separable engine behind resizing and blurring. It goes down first, which leaves the costlier
  * pass across with fewer rows when shrinking, and rounds only once. */
+#include <string.h>
+
 #include "core/error.h"
+#include "image/band.h"
 #include "image/remap.h"
 #include "image/weights.h"
 
 typedef struct {
     stk_node node;
     stk_weights across, down;
+    stk_band band; /* `across` again, if it has taps. */
 } resample_node;
 
-static stk_rect resample_needs(const stk_node *node, int input, stk_rect region) {
-    (void)input;
-    const resample_node *self = (const resample_node *)node;
-    return stk_rect_between(self->across.first[region.x], self->down.first[region.y],
-                            self->across.first[region.x + region.width - 1] + self->across.taps,
+/* The inputs that the pass across reads. A band's may overhang the image. */
+static stk_rect reach_of(const resample_node *self, stk_rect region) {
+    const stk_band *band = &self->band;
+    int last = region.x + region.width - 1;
+    int left = band->taps ? band->first[region.x / STK_LANES] : self->across.first[region.x];
+    int right = band->taps ? band->first[last / STK_LANES] + band->taps + STK_LANES - 1
+                           : self->across.first[last] + self->across.taps;
+    return stk_rect_between(left, self->down.first[region.y], right,
                             self->down.first[region.y + region.height - 1] + self->down.taps);
+}
+
+static stk_rect resample_needs(const stk_node *node, int input, stk_rect region) {
+    return stk_rect_overlap(reach_of((const resample_node *)node, region),
+                            stk_node_bounds(node->inputs[input]));
 }
 
 /* `in` begins at the top of `needed`. */
@@ -29,7 +41,46 @@ static void weigh_down(const resample_node *self, float *out, stk_planes in, stk
         weights + first, end - first, needed.width);
 }
 
-static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
+/* Writes outputs `x` up to `end`. tall[0] is the first input of the block that `x` lies in. */
+static void weigh_across(const stk_band *band, float *out, const float *tall, int x, int end) {
+    int origin = band->first[x / STK_LANES];
+    for (int count; x < end; x += count, out += count) {
+        int block = x / STK_LANES, lane = x % STK_LANES;
+        const float *in = tall + (band->first[block] - origin);
+        if (lane == 0 && end - x >= STK_LANES) {
+            count = (end - x) / STK_LANES * STK_LANES;
+            stk_kernel.weigh_band(out, in, band, block, count / STK_LANES);
+        } else {
+            float whole[STK_LANES];
+            count = STK_MIN(STK_LANES - lane, end - x);
+            stk_kernel.weigh_band(whole, in, band, block, 1);
+            memcpy(out, whole + lane, (size_t)count * sizeof *out);
+        }
+    }
+}
+
+static bool render_by_band(stk_node *node, stk_rect region, stk_planes out) {
+    const resample_node *self = (const resample_node *)node;
+    stk_rect reach = reach_of(self, region), needed = resample_needs(node, 0, region);
+    float *tall = stk_scratch_take((size_t)reach.width, sizeof *tall);
+    float *unrounded = stk_scratch_take((size_t)region.width, sizeof *unrounded);
+    stk_planes in;
+    if (!tall || !unrounded || !stk_node_fetch(node->inputs[0], needed, &in)) return false;
+    memset(tall, 0, (size_t)reach.width * sizeof *tall);
+    bool rounds = node->image.dtype == STK_UINT8;
+    for (int channel = 0; channel < node->image.channels; channel++) {
+        for (int y = 0; y < region.height; y++) {
+            void *row = stk_row(out, channel, y);
+            weigh_down(self, tall + (needed.x - reach.x), in, needed, channel, region.y + y);
+            weigh_across(&self->band, rounds ? unrounded : row, tall, region.x,
+                         region.x + region.width);
+            if (rounds) stk_kernel.round_to_bytes(row, unrounded, region.width);
+        }
+    }
+    return true;
+}
+
+static bool render_by_columns(stk_node *node, stk_rect region, stk_planes out) {
     const resample_node *self = (const resample_node *)node;
     stk_rect needed = resample_needs(node, 0, region);
     stk_planes in, tall, unrounded;
@@ -67,7 +118,13 @@ static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
     return true;
 }
 
+static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
+    return (((resample_node *)node)->band.taps ? render_by_band : render_by_columns)(node, region,
+                                                                                     out);
+}
+
 static void destroy_resample(stk_node *node) {
+    stk_band_free(&((resample_node *)node)->band);
     stk_weights_free(&((resample_node *)node)->across);
     stk_weights_free(&((resample_node *)node)->down);
 }
@@ -81,7 +138,7 @@ static resample_node *new_resample(stk_image *image, int width, int height) {
 }
 
 static stk_image *finish(resample_node *self, bool has_tables) {
-    if (!has_tables) {
+    if (!has_tables || !stk_band_from_weights(&self->band, &self->across, self->node.image.width)) {
         stk_release(self);
         return NULL;
     }

@@ -21,6 +21,15 @@ typedef struct {
     int input_count, output_count;
 } stk_filter_span;
 
+/* Near a scale of 1, adjacent outputs read adjacent inputs, and a block of STK_LANES outputs is a
+ * few whole vectors: lane i of block b is the sum over k < taps of
+ * weights[(b * taps + k) * STK_LANES + i] * input[first[b] + k + i]. */
+typedef struct {
+    int taps;
+    int *first;
+    float *weights;
+} stk_band;
+
 /* One output row of an affine warp. Pixel x reads the point (x0 + x * dx, y0 + x * dy). */
 typedef struct {
     stk_planes source; /* Its first pixel is the corner of `available`. */
@@ -81,6 +90,8 @@ typedef struct {
     /* Rows may repeat. `work` has room for STK_LANES * input_count floats, aligned to 32 bytes. */
     void (*weigh_columns)(float *const out[STK_LANES], const float *const in[STK_LANES],
                           const stk_filter_span *span, float *work);
+    /* Writes `count` blocks from `block` on. in[0] is the input numbered first[block]. */
+    void (*weigh_band)(float *out, const float *in, const stk_band *band, int block, int count);
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
     void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
 } stk_kernels;

@@ -23,23 +23,31 @@ static void reverse_floats(void *restrict out, const void *restrict in, int coun
     for (int i = 0; i < count; i++) ((float *)out)[i] = ((const float *)in)[count - 1 - i];
 }
 
-/* Gathers 16 columns with one shuffle a row, if their sources lie within 16 bytes. */
+/* Gathers 16 columns with two shuffles a row, if their sources lie within 32 bytes. */
 static bool shuffle_block(stk_planes out, stk_gather block) {
     int first = block.available.x + block.available.width - 16, last = 0;
     for (int i = 0; i < 16; i++) {
         first = STK_MIN(first, block.columns[i]);
         last = STK_MAX(last, block.columns[i]);
     }
-    if (last - first >= 16) return false;
-    uint8_t offsets[16];
-    for (int i = 0; i < 16; i++) offsets[i] = (uint8_t)(block.columns[i] - first);
-    __m128i order = _mm_loadu_si128((const __m128i *)offsets);
+    if (last - first >= 32) return false;
+    int second = STK_MAX(last - 15 - first, 0); /* Where a second, overlapping vector begins. */
+    uint8_t offsets[2][16];
+    for (int i = 0; i < 16; i++) {
+        int offset = block.columns[i] - first;
+        offsets[0][i] = offset < 16 ? (uint8_t)offset : 0x80; /* The top bit gives 0. */
+        offsets[1][i] = offset < 16 ? 0x80 : (uint8_t)(offset - second);
+    }
+    __m128i low = _mm_loadu_si128((const __m128i *)offsets[0]),
+            high = _mm_loadu_si128((const __m128i *)offsets[1]);
     block.source.data += first - block.available.x;
     for (int channel = 0; channel < block.channels; channel++) {
         for (int y = 0; y < block.height; y++) {
-            const void *from = stk_row(block.source, channel, block.rows[y] - block.available.y);
-            _mm_storeu_si128(stk_row(out, channel, y),
-                             _mm_shuffle_epi8(_mm_loadu_si128(from), order));
+            const uint8_t *from = stk_row(block.source, channel, block.rows[y] - block.available.y);
+            _mm_storeu_si128(
+                stk_row(out, channel, y),
+                _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)from), low) |
+                    _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(from + second)), high));
         }
     }
     return true;

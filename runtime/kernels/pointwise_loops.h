@@ -24,6 +24,8 @@ static inline float over_255(float byte) { return byte * 0x1.01p-8F + byte * 0x1
         const type *row = in;                                                                      \
         if (divisor == 1) {                                                                        \
             EACH_PIXEL out[i] = (float)row[i] * scale + shift;                                     \
+        } else if (divisor == UINT8_MAX && sizeof(type) == 1 && scale == 1 && shift == 0) {        \
+            EACH_PIXEL out[i] = over_255((float)row[i]);                                           \
         } else if (divisor == UINT8_MAX && sizeof(type) == 1) {                                    \
             EACH_PIXEL out[i] = over_255((float)row[i]) * scale + shift;                           \
         } else {                                                                                   \

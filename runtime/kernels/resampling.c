@@ -26,7 +26,21 @@ void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LA
     }
 }
 
+static void weigh_band(float *restrict out, const float *restrict in, const stk_band *band,
+                       int block, int count) {
+    const float *weights = band->weights + (ptrdiff_t)block * band->taps * STK_LANES;
+    for (int b = block; b < block + count; b++, out += STK_LANES) {
+        const float *pixels = in + (band->first[b] - band->first[block]);
+        for (int i = 0; i < STK_LANES; i++) out[i] = weights[i] * pixels[i];
+        for (int tap = 1; tap < band->taps; tap++)
+            for (int i = 0; i < STK_LANES; i++)
+                out[i] += weights[tap * STK_LANES + i] * pixels[tap + i];
+        weights += (ptrdiff_t)band->taps * STK_LANES;
+    }
+}
+
 void stk_install_resampling(stk_kernels *kernels) {
+    kernels->weigh_band = weigh_band;
     kernels->weigh_rows[STK_BYTES] = stk_weigh_byte_rows;
     kernels->weigh_rows[STK_FLOATS] = stk_weigh_float_rows;
     kernels->weigh_columns = stk_weigh_columns;

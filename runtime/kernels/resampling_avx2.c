@@ -93,7 +93,37 @@ static void weigh_columns(float *const out[STK_LANES], const float *const in[STK
     }
 }
 
+__attribute__((always_inline)) static inline void
+weigh_blocks(float *out, const float *in, stk_band band, int block, int count, ptrdiff_t taps) {
+    const float *weights = band.weights + block * taps * STK_LANES;
+    int origin = band.first[block];
+    for (int b = block; b < block + count; b++, out += STK_LANES, weights += taps * STK_LANES) {
+        const float *pixels = in + (band.first[b] - origin);
+        __m256 total = _mm256_loadu_ps(weights) * _mm256_loadu_ps(pixels);
+        for (ptrdiff_t tap = 1; tap < taps; tap++)
+            total += _mm256_loadu_ps(weights + tap * STK_LANES) * _mm256_loadu_ps(pixels + tap);
+        _mm256_storeu_ps(out, total);
+    }
+}
+
+static void weigh_band(float *out, const float *in, const stk_band *band, int block, int count) {
+    switch (band->taps) {
+    case 3:
+        weigh_blocks(out, in, *band, block, count, 3);
+        break;
+    case 4:
+        weigh_blocks(out, in, *band, block, count, 4);
+        break;
+    case 5:
+        weigh_blocks(out, in, *band, block, count, 5);
+        break;
+    default:
+        weigh_blocks(out, in, *band, block, count, band->taps);
+    }
+}
+
 void stk_install_resampling_avx2(stk_kernels *kernels) {
+    kernels->weigh_band = weigh_band;
     kernels->weigh_rows[STK_BYTES] = weigh_byte_rows;
     kernels->weigh_rows[STK_FLOATS] = weigh_float_rows;
     kernels->weigh_columns = weigh_columns;

@@ -105,7 +105,7 @@ static void moves(const stk_kernels *k, canvas *out, int width, stk_storage stor
 
 static void gathering(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     stk_rect available = {3, 5, 1 + below(WIDEST), 4};
-    int columns[WIDEST], rows[] = {8, 5, 5}, spread = 1 + below(STK_MIN(available.width, 20));
+    int columns[WIDEST], rows[] = {8, 5, 5}, spread = 1 + below(STK_MIN(available.width, 40));
     for (int x = 0; x < width; x++)
         columns[x] = available.x + (available.width - spread) * (x / 32) / 2 + below(spread);
     stk_planes in = {(uint8_t *)input_of(storage), ROW_BYTES, 4 * ROW_BYTES};
@@ -131,6 +131,14 @@ static void columns(const stk_kernels *k, canvas *out, int width, stk_storage st
     }
     const float *weights = (const float *)&floats + STK_LANES * (ptrdiff_t)STRIDE;
     k->weigh_columns(to, from, &(stk_filter_span){first, weights, taps, 5, inputs, width}, work);
+}
+
+static void bands(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    int first[2 + WIDEST / STK_LANES] = {0};
+    for (size_t i = 2; i < STK_COUNT(first); i++) first[i] = first[i - 1] + below(8);
+    stk_band band = {1 + below(7), first, (float *)&floats + STRIDE};
+    k->weigh_band(out->floats[0], floats.floats[0], &band, 1, 1 + width / STK_LANES);
 }
 
 static void warps(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
@@ -165,6 +173,6 @@ int main(void) {
     stk_random_start(&rng, SEED, 0, 0, 0);
     const struct CMUnitTest tests[] = {TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
                                        TRIAL(gathering), TRIAL(rows),      TRIAL(columns),
-                                       TRIAL(warps)};
+                                       TRIAL(bands),     TRIAL(warps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

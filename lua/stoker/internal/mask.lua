@@ -18,7 +18,7 @@ Mask.__index = Mask
 ---@param value any
 ---@return boolean
 function Mask._is(value)
-  return getmetatable(value) == Mask
+  return type(value) == "table" and getmetatable(value) == Mask
 end
 
 ---@param image stoker.Image
