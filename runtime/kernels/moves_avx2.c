@@ -32,22 +32,22 @@ static bool shuffle_block(stk_planes out, stk_gather block) {
     }
     if (last - first >= 32) return false;
     int second = STK_MAX(last - 15 - first, 0); /* Where a second, overlapping vector begins. */
-    uint8_t offsets[2][16];
-    for (int i = 0; i < 16; i++) {
-        int offset = block.columns[i] - first;
-        offsets[0][i] = offset < 16 ? (uint8_t)offset : 0x80; /* The top bit gives 0. */
-        offsets[1][i] = offset < 16 ? 0x80 : (uint8_t)(offset - second);
-    }
-    __m128i low = _mm_loadu_si128((const __m128i *)offsets[0]),
-            high = _mm_loadu_si128((const __m128i *)offsets[1]);
+    int8_t offsets[16];
+    for (int i = 0; i < 16; i++) offsets[i] = (int8_t)(block.columns[i] - first);
+    __m128i order = _mm_loadu_si128((const __m128i *)offsets);
+    __m128i is_high = _mm_cmpgt_epi8(order, _mm_set1_epi8(15)); /* A set top bit selects 0. */
+    __m128i low = order | is_high,
+            high = _mm_sub_epi8(order, _mm_set1_epi8((char)second)) | ~is_high;
     block.source.data += first - block.available.x;
-    for (int channel = 0; channel < block.channels; channel++) {
-        for (int y = 0; y < block.height; y++) {
-            const uint8_t *from = stk_row(block.source, channel, block.rows[y] - block.available.y);
-            _mm_storeu_si128(
-                stk_row(out, channel, y),
-                _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)from), low) |
-                    _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(from + second)), high));
+    for (int y = 0; y < block.height; y++) {
+        const uint8_t *from = stk_row(block.source, 0, block.rows[y] - block.available.y);
+        for (int channel = 0; channel < block.channels; channel++) {
+            const uint8_t *pixels = from + channel * block.source.plane_stride;
+            __m128i picked = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)pixels), low);
+            if (second > 0)
+                picked |=
+                    _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(pixels + second)), high);
+            _mm_storeu_si128(stk_row(out, channel, y), picked);
         }
     }
     return true;
