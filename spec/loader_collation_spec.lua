@@ -226,6 +226,15 @@ describe("collation", function()
     end)
   end)
 
+  it("refuses a tensor or mask whose values the type cannot hold", function()
+    local labels = 'stoker.tensor.from({ { 7, 300 } }, "uint16")'
+    for _, value in ipairs({ labels, "stoker.mask.from(" .. labels .. ")" }) do
+      local script = "function D:get() return { x = " .. value .. " } end"
+      assert.matches("x: uint8 cannot hold 300", loading.failure(script, { fields = { x = { dtype = "uint8" } } }))
+      assert.same({ { { 7, 300 } } }, first(script, { fields = { x = { dtype = "int16" } } }).x)
+    end
+  end)
+
   it("refuses a pad_value that the type cannot hold", function()
     local script = 'function D:get(i) return { x = stoker.tensor.zeros("uint8", i) } end'
     local rule = { collate = "pad", pad_value = -1 }

@@ -57,6 +57,23 @@ local function can_hold_picture(dtype, range)
   return range == C.STK_UINT8 or (dtype ~= C.STK_INT16 and dtype ~= C.STK_FLOAT16)
 end
 
+---Converting saturates, which would silently turn one label into another.
+---@param value any
+---@param own any its type
+---@param dtype integer
+---@param name string
+local function check_range(value, own, dtype, name)
+  if own == dtype or own == C.STK_UINT8 or dtype >= C.STK_INT64 then
+    return
+  end
+  local summary = (Tensor.is(value) and value or value:tensor()):summary()
+  for _, extreme in ipairs(summary.nans > 0 and { 0 / 0 } or summary.count > 0 and { summary.min, summary.max } or {}) do
+    if not can_hold(dtype, (math.modf(extreme))) then
+      errors.raise("%s: %s cannot hold %.14g", name, dtypes.name(dtype), extreme)
+    end
+  end
+end
+
 ---@param key string|number
 ---@param name string
 ---@param column_key string
@@ -126,6 +143,8 @@ function Leaf:_describe(value)
     if IS_PICTURE[kind] and not can_hold_picture(self._dtype, form.range) then
       local own, wanted = dtypes.name(array.dtype), dtypes.name(self._dtype)
       errors.raise("%s: a %s %s cannot be stored as %s", self.name, own, kind, wanted)
+    elseif not IS_PICTURE[kind] then
+      check_range(value, array.dtype, self._dtype, self.name)
     end
     array.dtype = self._dtype
   end
