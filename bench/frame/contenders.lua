@@ -46,12 +46,13 @@ end
 
 ---A stoker loader. Its figures are rate, time, memory and growth.
 ---@param loader table as for stoker.loader; `threads` is the benchmark's unless given
----@param how { name: string?, epochs: integer? }? `epochs` times that many, however long they take
+---@param how { name: string?, epochs: integer?, stall: boolean? }? `epochs` times that many, however long they take
 ---@return bench.Contender
 function contenders.stoker(loader, how)
   how = how or {}
   loader.threads = loader.threads or settings.threads
-  return contenders.lua(how.name or "stoker", "bench/programs/loader.lua", { loader = loader, epochs = how.epochs })
+  local task = { loader = loader, epochs = how.epochs, stall = how.stall }
+  return contenders.lua(how.name or "stoker", "bench/programs/loader.lua", task)
 end
 
 ---A program in bench/peers, which also gets --threads and --seconds.

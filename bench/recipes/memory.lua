@@ -1,5 +1,5 @@
 local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(), "train", 64)
-local stoker = on.stoker({}, { epochs = 19 })
+local stoker = on.stoker({}, { epochs = 19, stall = true })
 
 return {
   rounds = 1,

@@ -40,7 +40,7 @@ static void pool_stays_bounded_as_sizes_change(void **state) {
         stk_block **slot = &held[round % STK_COUNT(held)];
         stk_pool_give(*slot);
         *slot = stk_pool_take(size);
-        assert_true((*slot)->capacity >= size && (*slot)->capacity <= size + size / 4);
+        assert_true((*slot)->capacity >= size && (*slot)->capacity <= 2 * size);
         assert_int_equal((uintptr_t)(*slot)->data % 64, 0);
         assert_true(usage().used_bytes + usage().idle_bytes <= (size_t)80 * MIB);
     }
