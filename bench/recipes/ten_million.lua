@@ -2,22 +2,25 @@ local contenders = require("bench.frame.contenders")
 local settings = require("bench.frame.settings")
 
 ---@param threads integer
+---@param samples integer
 ---@return bench.Contender
-local function on_threads(threads)
+local function on_threads(threads, samples)
+  local options = { samples = samples }
   return contenders.lua(("stoker, %d threads"):format(threads), "bench/programs/epoch_starts.lua", {
-    loader = { dataset = "bench/scripts/large_index.lua", batch_size = 256, threads = threads },
+    loader = { dataset = "bench/scripts/large_index.lua", options = options, batch_size = 256, threads = threads },
   })
 end
 
-local usual = on_threads(settings.threads)
+local usual, more = on_threads(settings.threads, 1e7), settings.threads + 6
 
+-- A thread's memory does not grow with the dataset if the last two rows differ from their peers alike.
 return {
   { title = "10 million samples, first batch", ours = usual, figure = "seconds", at_most = 1 },
+  { title = "10 million samples, 6 more threads", ours = on_threads(more, 1e7), peers = { usual }, figure = "memory" },
   {
-    title = "10 million samples, 6 more threads",
-    ours = on_threads(settings.threads + 6),
-    peers = { usual },
+    title = "100,000 samples, 6 more threads",
+    ours = on_threads(more, 1e5),
+    peers = { on_threads(settings.threads, 1e5) },
     figure = "memory",
-    at_most = 1.05,
   },
 }

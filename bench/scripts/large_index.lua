@@ -2,14 +2,13 @@
 
 local stoker = require("stoker")
 
-local SAMPLES = 1e7
+local LargeIndex = { accepts = { samples = { type = "integer", min = 1, default = 1e7 } } }
 
-local LargeIndex = {}
-
-function LargeIndex:init()
-  self.paths, self.labels = stoker.strings(), stoker.tensor.zeros("int32", SAMPLES)
+---@param options table
+function LargeIndex:init(options)
+  self.paths, self.labels = stoker.strings(), stoker.tensor.zeros("int32", options.samples)
   local labels = self.labels:data()
-  for i = 1, SAMPLES do
+  for i = 1, options.samples do
     self.paths:append(("images/%08d.jpg"):format(i))
     labels[i - 1] = i % 1000 + 1
   end

@@ -10,7 +10,7 @@ enum {
     ALIGNMENT = 64,
     SMALLEST_POOLED = 64 << 10, /* malloc serves smaller blocks well, and without our lock. */
     HUGE_PAGE = 2 << 20,
-    SPARE_BYTES = 32 << 20,
+    SPARE_BYTES = 6 << 20,
 };
 
 /* AddressSanitizer can only guard blocks that come from malloc and are not reused. */
@@ -108,7 +108,7 @@ static stk_block *take_pooled(size_t capacity) {
     }
     /* Growing is the moment to drop sizes that are no longer asked for: the pool never holds much
      * more than was once in use at the same time. */
-    size_t budget = pool.most_used + pool.most_used / 8 + SPARE_BYTES;
+    size_t budget = pool.most_used + pool.most_used / 32 + SPARE_BYTES;
     size_t needed = pool.usage.used_bytes + capacity;
     stk_block *evicted = evict_down_to(budget > needed ? budget - needed : 0);
     unlock_pool();
