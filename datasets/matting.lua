@@ -43,8 +43,11 @@ function Matting:init(options, split)
     error(("matting: the crop, %dx%d, is larger than the scale, %dx%d"):format(unpack(sizes)), 0)
   end
   self.folder = stoker.files.join(options.data_dir, self.training and "train" or "val", "Images")
-  self.lines =
-    stoker.lists.paths(stoker.files.join(options.data_dir, options[self.training and "train_list" or "val_list"]))
+  local list = stoker.files.join(options.data_dir, options[self.training and "train_list" or "val_list"])
+  self.lines = stoker.lists.paths(list)
+  if #self.lines == 0 then
+    stoker.bad_data(list, "it lists no samples")
+  end
 end
 
 ---@return integer

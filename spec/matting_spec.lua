@@ -203,6 +203,13 @@ describe("matting", function()
     loader:close()
   end)
 
+  it("refuses an empty list", function()
+    files.write(folder .. "/train.txt", "\n")
+    assert.error_matches(function()
+      first_batch("train", { data_dir = folder })
+    end, "train%.txt: it lists no samples")
+  end)
+
   it("refuses a crop larger than the scale", function()
     assert.error_matches(function()
       first_batch("train", { data_dir = folder, crop_w = 600 })
