@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import threading
+import time
 import weakref
 from array import array
 from collections.abc import Iterable
@@ -109,7 +110,7 @@ class Session:
         try:
             # Python runs its signal handlers between the short waits.
             while self.call(_library.next_batch, 50, ctypes.byref(batch)) == _library.PENDING:
-                pass
+                time.sleep(0.001)  # Locks are not fair: without a pause, no other thread gets its turn.
             return read(batch.contents) if batch else None
         finally:
             _library.batch_release(batch)
