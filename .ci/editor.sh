@@ -38,7 +38,7 @@ done >>"$project/script.lua"
 diagnostics() {
     tr '\r' '\n' <"$project/report" | sed 's/\x1b\[[0-9;]*m//g' \
         | sed -n 's/.*script\.lua:\([0-9]*\):[0-9]* \[/\1\n/; T kind; P; :kind; s/.* (\([a-z-]*\))$/\1/p' \
-        | paste -d ' ' - - | sort -n
+        | paste -d ' ' - - | sort -n | uniq # It sometimes checks a file twice.
 }
 
 lua-language-server --check="$project" --checklevel=Warning --logpath="$project/.log" >"$project/report" || true

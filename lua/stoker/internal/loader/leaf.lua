@@ -67,7 +67,8 @@ local function check_range(value, own, dtype, name)
     return
   end
   local summary = (Tensor.is(value) and value or value:tensor()):summary()
-  for _, extreme in ipairs(summary.nans > 0 and { 0 / 0 } or summary.count > 0 and { summary.min, summary.max } or {}) do
+  local extremes = summary.nans > 0 and { 0 / 0 } or summary.count > 0 and { summary.min, summary.max } or {}
+  for _, extreme in ipairs(extremes) do
     if not can_hold(dtype, (math.modf(extreme))) then
       errors.raise("%s: %s cannot hold %.14g", name, dtypes.name(dtype), extreme)
     end
