@@ -1,5 +1,6 @@
 -- Trimaps: masks that say 0 for background, 1 for unknown and 2 for the object.
 
+local Mask = require("stoker.internal.mask")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local image = require("stoker.image")
@@ -10,22 +11,12 @@ local trimap = {}
 
 local BACKGROUND, UNKNOWN, OBJECT = 0, 1, 2
 
----@param value any
----@param what string
----@return stoker.Mask
-local function expect_mask(value, what)
-  if not mask.is(value) then
-    check.fail(value, what, "a mask")
-  end
-  return value
-end
-
 ---@param certain stoker.Mask not 0 where the object surely is
 ---@param possible stoker.Mask not 0 where it may be
 ---@return stoker.Mask
 function trimap.new(certain, possible)
-  expect_mask(certain, "trimap.new: the first argument")
-  expect_mask(possible, "trimap.new: the second argument")
+  Mask._expect(certain, "trimap.new: the first argument")
+  Mask._expect(possible, "trimap.new: the second argument")
   local labels =
     image.new(certain:width(), certain:height(), BACKGROUND):blend(UNKNOWN, possible):blend(OBJECT, certain)
   return mask.from(labels, { fill = BACKGROUND })
@@ -50,8 +41,8 @@ end
 ---@param certain stoker.Mask
 ---@return stoker.Mask
 function trimap.from_box(object, certain)
-  local x, y, width, height = expect_mask(object, "trimap.from_box: the object"):bounding_box()
-  expect_mask(certain, "trimap.from_box: the second argument")
+  local x, y, width, height = Mask._expect(object, "trimap.from_box: the object"):bounding_box()
+  Mask._expect(certain, "trimap.from_box: the second argument")
   if certain:width() ~= object:width() or certain:height() ~= object:height() then
     errors.raise("trimap.from_box: sizes differ: %s and %s", tostring(object), tostring(certain))
   end

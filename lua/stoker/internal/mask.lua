@@ -143,9 +143,9 @@ end
 ---@param value any
 ---@param what string
 ---@return stoker.Mask
-local function expect_mask(value, what)
+function Mask._expect(value, what)
   if not Mask._is(value) then
-    check.fail(value, what .. ": the argument", "a mask")
+    check.fail(value, what, "a mask")
   end
   return value
 end
@@ -154,7 +154,7 @@ end
 ---@param other stoker.Mask
 ---@return stoker.Mask
 function Mask:union(other)
-  local own, others = self:dtype(), expect_mask(other, "union"):dtype()
+  local own, others = self:dtype(), Mask._expect(other, "union: the argument"):dtype()
   local wider = (own == "float32" or others == "uint8") and own or others
   return (like(self, base.cast(other._image, wider, "union"):blend(base.cast(self._image, wider, "union"), self)))
 end
@@ -164,14 +164,14 @@ end
 ---@return stoker.Mask
 function Mask:intersection(other)
   local zeros = base.filled(self:width(), self:height(), 1, self:dtype(), 0, "intersection")
-  return (like(self, zeros:blend(self._image, expect_mask(other, "intersection"))))
+  return (like(self, zeros:blend(self._image, Mask._expect(other, "intersection: the argument"))))
 end
 
 ---This mask's values where `other` is 0, and 0 elsewhere.
 ---@param other stoker.Mask
 ---@return stoker.Mask
 function Mask:difference(other)
-  return (like(self, self._image:blend(0, expect_mask(other, "difference"))))
+  return (like(self, self._image:blend(0, Mask._expect(other, "difference: the argument"))))
 end
 
 ---1 where the mask is 0, and 0 elsewhere.
