@@ -5,6 +5,7 @@ local check = require("stoker.internal.check")
 local coco = require("stoker.internal.annotations.coco")
 local errors = require("stoker.internal.errors")
 local mix = require("stoker.internal.annotations.mix")
+local pairs = require("stoker.internal.traversal").pairs
 local stoker = require("stoker")
 local tables = require("stoker.internal.tables")
 local text = require("stoker.internal.annotations.text")

@@ -7,6 +7,7 @@ local errors = require("stoker.internal.errors")
 local find_source = require("stoker.internal.torch7.source")
 local lend = require("stoker.internal.torch7.lend")
 local new_loader = require("stoker.loader")
+local pairs = require("stoker.internal.traversal").pairs
 
 ---@class stoker.DataLoader
 ---@field seed integer the one in use, also when it was picked

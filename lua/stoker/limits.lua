@@ -1,6 +1,7 @@
 -- Ceilings on what input may ask for. They hold for the whole process, workers included.
 
 local C = require("stoker.internal.runtime")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 
 ---@class stoker.limits

@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local tables = require("stoker.internal.tables")
 
 local check = {}

@@ -4,6 +4,7 @@ local check = require("stoker.internal.check")
 local delimited = require("stoker.internal.delimited")
 local errors = require("stoker.internal.errors")
 local new_strings = require("stoker.strings")
+local pairs = require("stoker.internal.traversal").pairs
 local tables = require("stoker.internal.tables")
 local tensor = require("stoker.tensor")
 

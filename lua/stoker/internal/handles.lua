@@ -8,6 +8,7 @@ local C = require("stoker.internal.runtime")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local pairs = require("stoker.internal.traversal").pairs
 
 local handles = {}
 

@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local tables = require("stoker.internal.tables")
 
 local schema = {}

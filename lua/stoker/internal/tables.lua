@@ -1,5 +1,7 @@
 -- Helpers for plain tables.
 
+local pairs = require("stoker.internal.traversal").pairs
+
 local tables = {}
 
 ---A table's keys in an order that is the same in every run: numbers, then strings.

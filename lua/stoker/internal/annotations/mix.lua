@@ -6,6 +6,7 @@ local check = require("stoker.internal.check")
 local coco = require("stoker.internal.annotations.coco")
 local json = require("stoker.json")
 local lists = require("stoker.lists")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 local skeletons = require("stoker.skeletons")
 local strings = require("stoker.strings")

@@ -4,6 +4,7 @@ local dataset = require("stoker.internal.cli.dataset")
 local fields = require("stoker.internal.cli.fields")
 local findings = require("stoker.internal.cli.findings")
 local json = require("stoker.internal.cli.json")
+local pairs = require("stoker.internal.traversal").pairs
 local progress = require("stoker.internal.progress")
 local stoker = require("stoker")
 local survey = require("stoker.internal.cli.survey")

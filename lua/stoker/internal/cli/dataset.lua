@@ -3,6 +3,7 @@
 local flags = require("stoker.internal.cli.flags")
 local help = require("stoker.internal.cli.help")
 local loader_rules = require("stoker.internal.loader.settings").rules
+local pairs = require("stoker.internal.traversal").pairs
 local script = require("stoker.internal.loader.script")
 
 local dataset = {}

@@ -1,5 +1,6 @@
 -- The verdict of `stoker check`, and its report in words.
 
+local next = require("stoker.internal.traversal").next
 local tables = require("stoker.internal.tables")
 
 local findings = {}

@@ -4,6 +4,7 @@
 local Strings = require("stoker.internal.strings")
 local Tensor = require("stoker.internal.tensor")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local tables = require("stoker.internal.tables")
 
 local export = {}

@@ -5,6 +5,7 @@ local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local export = require("stoker.internal.embedding.export")
 local ffi = require("ffi")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 local script = require("stoker.internal.loader.script")
 local stoker = require("stoker")

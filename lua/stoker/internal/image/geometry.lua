@@ -6,6 +6,7 @@ local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.image.filters")
+local next = require("stoker.internal.traversal").next
 local schema = require("stoker.internal.schema")
 
 ---@class stoker.Image

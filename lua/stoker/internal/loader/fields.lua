@@ -3,6 +3,7 @@
 local check = require("stoker.internal.check")
 local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 local tables = require("stoker.internal.tables")
 

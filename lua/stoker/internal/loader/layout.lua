@@ -8,6 +8,7 @@ local Leaf = require("stoker.internal.loader.leaf")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local fields = require("stoker.internal.loader.fields")
+local pairs = require("stoker.internal.traversal").pairs
 local tables = require("stoker.internal.tables")
 
 ---@class stoker.internal.Branch

@@ -7,6 +7,7 @@ local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.handles")
+local pairs = require("stoker.internal.traversal").pairs
 local parcel = require("stoker.internal.loader.parcel")
 
 ---@class stoker.internal.Collation

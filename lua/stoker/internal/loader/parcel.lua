@@ -8,6 +8,7 @@ local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.handles")
+local pairs = require("stoker.internal.traversal").pairs
 
 local parcel = {}
 

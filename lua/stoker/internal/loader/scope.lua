@@ -6,6 +6,7 @@ local context = require("stoker.internal.context")
 local errors = require("stoker.internal.errors")
 local handles = require("stoker.internal.handles")
 local stream = require("stoker.internal.stream") --[[@as any]]
+local traversal = require("stoker.internal.traversal")
 
 local scope = {}
 
@@ -52,16 +53,19 @@ local function exit()
   errors.raise("a dataset script cannot call os.exit")
 end
 
----@alias stoker.internal.Globals { random: function, randomseed: function, exit: function }
+---@alias stoker.internal.Globals table<"random"|"randomseed"|"exit"|"pairs"|"next", function>
 
 ---@type stoker.internal.Globals
-local SCRIPT_GLOBALS = { random = random, randomseed = randomseed, exit = exit }
+local SCRIPT_GLOBALS =
+  { random = random, randomseed = randomseed, exit = exit, pairs = traversal.pairs, next = traversal.next }
 
 ---@param globals stoker.internal.Globals
 ---@return stoker.internal.Globals previous
 local function exchange_globals(globals)
-  local previous = { random = math.random, randomseed = math.randomseed, exit = os.exit }
+  local previous =
+    { random = math.random, randomseed = math.randomseed, exit = os.exit, pairs = _G.pairs, next = _G.next }
   math.random, math.randomseed, os.exit = globals.random, globals.randomseed, globals.exit -- luacheck: ignore 122
+  _G.pairs, _G.next = globals.pairs, globals.next
   return previous
 end
 

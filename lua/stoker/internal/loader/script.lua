@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local parcel = require("stoker.internal.loader.parcel")
 local schema = require("stoker.internal.schema")
 local scope = require("stoker.internal.loader.scope")

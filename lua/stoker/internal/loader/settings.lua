@@ -3,6 +3,7 @@
 local cpus = require("stoker.internal.cpus")
 local errors = require("stoker.internal.errors")
 local order = require("stoker.internal.order")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 
 local settings = {}

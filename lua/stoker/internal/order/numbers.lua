@@ -3,6 +3,7 @@
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local next = require("stoker.internal.traversal").next
 
 local numbers = {}
 

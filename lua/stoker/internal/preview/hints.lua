@@ -2,6 +2,7 @@
 
 local arguments = require("stoker.internal.transforms.arguments")
 local check = require("stoker.internal.check")
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 
 local hints = {}

@@ -6,6 +6,7 @@ local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.handles")
+local pairs = require("stoker.internal.traversal").pairs
 
 ---A strided view of numbers. Indices and dimensions count from 1.
 ---@class stoker.Tensor

@@ -7,6 +7,8 @@ local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.handles")
+local next = require("stoker.internal.traversal").next
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 
 ---@class stoker.Tensor

@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local pairs = require("stoker.internal.traversal").pairs
 local script = require("stoker.internal.loader.script")
 
 ---The settings of stoker.loader that depend on the kind of dataset.

@@ -3,6 +3,8 @@
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local filters = require("stoker.internal.image.filters")
+local next = require("stoker.internal.traversal").next
+local pairs = require("stoker.internal.traversal").pairs
 local schema = require("stoker.internal.schema")
 local tables = require("stoker.internal.tables")
 

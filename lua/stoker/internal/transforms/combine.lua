@@ -5,6 +5,7 @@ local check = require("stoker.internal.check")
 local draw = require("stoker.internal.transforms.draw")
 local errors = require("stoker.internal.errors")
 local group = require("stoker.internal.transforms.group")
+local next = require("stoker.internal.traversal").next
 local random = require("stoker.random")
 local tables = require("stoker.internal.tables")
 

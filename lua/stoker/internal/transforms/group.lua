@@ -13,6 +13,7 @@ local image = require("stoker.image")
 local keypoints = require("stoker.keypoints")
 local mask = require("stoker.mask")
 local new_table = require("table.new")
+local pairs = require("stoker.internal.traversal").pairs
 
 local group = {}
 

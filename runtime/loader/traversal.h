@@ -1,0 +1,10 @@
+/* For stoker.internal.traversal, which loads it with package.loadlib. */
+#ifndef STK_LOADER_TRAVERSAL_H
+#define STK_LOADER_TRAVERSAL_H
+
+#include <lua.h>
+
+/* Lua's `next`, in a form that LuaJIT's compiler does not recognise. */
+__attribute__((visibility("default"))) int stk_lua_next(lua_State *state);
+
+#endif

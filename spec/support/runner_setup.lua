@@ -1,0 +1,4 @@
+-- Spares busted and the specs the faults that stoker.internal.traversal describes. Busted's modules already hold
+-- `pairs`, so what changes is the function that it returns.
+
+debug.setupvalue(pairs, 1, require("stoker.internal.traversal").next)
