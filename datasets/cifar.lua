@@ -16,7 +16,7 @@ local MEAN, STD = { 125.3 / 255, 123.0 / 255, 113.9 / 255 }, { 63.0 / 255, 62.1 
 ---@param split string
 function Cifar:init(options, split)
   self.images, self.labels, self.classes = stoker.cifar.load(split, options)
-  self.augmenting = options.augment or (options.augment == nil and split == "train")
+  self.augmenting = options.augment or (options.augment == nil and stoker.is_training(split))
 end
 
 ---@return integer

@@ -51,9 +51,11 @@ local function read(options, split, given)
   elseif format == "coco" then
     local selection = { folder = join(root, options.images or split .. "2017"), keep_crowds = options.keep_crowds }
     return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
+  elseif format == "yolo" then
+    local selection = { classes = classes, root = root, require_labels = stoker.is_training(split) }
+    return annotations.yolo(join(root, given or "images/" .. split), selection)
   end
-  local customary = format == "yolo" and "images/" .. split or split .. "_annotation.txt"
-  return annotations[format](join(root, given or customary), { classes = classes, root = root })
+  return annotations.lines(join(root, given or split .. "_annotation.txt"), { classes = classes, root = root })
 end
 
 ---@param options table
@@ -67,7 +69,7 @@ function Detection:init(options, split)
   end
   self.objects = annotations.concat(sets)
   self.options, self.classes = options, self.objects.classes
-  self.augmenting = options.augment or (options.augment == nil and split:find("^train") ~= nil)
+  self.augmenting = options.augment or (options.augment == nil and stoker.is_training(split))
   assert(options.targets ~= "grids" or options.size % 32 == 0, "size must be a multiple of 32 for grid targets")
 end
 

@@ -35,7 +35,7 @@ local DARK = 0.7
 ---@param options table
 ---@param split string
 function Matting:init(options, split)
-  self.options, self.training = options, split:find("^train") ~= nil
+  self.options, self.training = options, stoker.is_training(split)
   if not self.training and split ~= "val" then
     error(('matting: the split must be "train" or "val", got %q'):format(split), 0)
   elseif self.training and (options.crop_w > options.scale_w or options.crop_h > options.scale_h) then

@@ -38,7 +38,7 @@ local HALF = 0.5 -- The published recipe has pixel centres at whole numbers.
 ---@param options table
 ---@param split string
 function Multipose:init(options, split)
-  self.options, self.training, self.skeleton = options, split:find("^train") ~= nil, SKELETON
+  self.options, self.training, self.skeleton = options, stoker.is_training(split), SKELETON
   self.augmenting = options.use_augmentation or (options.use_augmentation == nil and self.training)
   local root, sets = options.root, {}
   local selection = { folders = { COCO = root, MUCO = root, CMUP = root, H36M = root }, validation = not self.training }

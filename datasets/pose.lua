@@ -76,7 +76,7 @@ end
 ---@param options table
 ---@param split string
 function Pose:init(options, split)
-  self.options, self.recipe, self.training = options, RECIPES[options.format], split:find("^train") ~= nil
+  self.options, self.recipe, self.training = options, RECIPES[options.format], stoker.is_training(split)
   self.people = read_people(options, split, self.training)
   self.skeleton = self.people.skeleton
 end

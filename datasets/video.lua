@@ -51,7 +51,7 @@ end
 ---@param split string
 function Videos:init(options, split)
   assert(not (options.list and options.splits), "video: give either list or splits, not both")
-  self.options, self.training = options, split:find("^train") ~= nil
+  self.options, self.training = options, stoker.is_training(split)
   self.videos = read_videos(options, self.training)
   self.classes = self.videos.classes
   self.sampling = {

@@ -78,6 +78,19 @@ describe("stoker.annotations", function()
       assert.same({ { 0, 0, 640, 480, 2 } }, labels(set, 1))
     end)
 
+    it("can insist that some image has a label file", function()
+      write("images/b.jpg", "")
+      local options = { classes = 2, require_labels = true }
+      raises(
+        "none of its images has a label file, such as " .. folder .. "/labels/b.txt",
+        annotations.yolo,
+        folder .. "/images",
+        options
+      )
+      write("labels/b.txt", "")
+      assert.same({}, labels(annotations.yolo(folder .. "/images", options), 1))
+    end)
+
     it("gives the line and the cause of a fault", function()
       raises("a.b.txt: line 2: 1.5 is not a fraction", read, "0 0 0 1 1\n0 0.5 1.5 0.1 0.1")
       raises("-0.1 is not a fraction", read, "0 0.5 -0.1 0.1 0.1")

@@ -14,6 +14,12 @@ describe("the stoker table", function()
     end
   end)
 
+  it("knows a training split by the start of its name", function()
+    for split, expected in pairs({ train = true, Train = true, trainval = true, pretrain = false, val = false }) do
+      assert.equal(expected, stoker.is_training(split), split)
+    end
+  end)
+
   it("has and annotates every public module", function()
     local source = files.read("lua/stoker/init.lua")
     for _, file in ipairs(stoker.files.list("lua/stoker", "files")) do

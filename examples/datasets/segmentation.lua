@@ -15,7 +15,7 @@ local Segmentation = {
 ---@param options table<string, any>
 ---@param split string
 function Segmentation:init(options, split)
-  self.root, self.side, self.training = options.root, options.size, split == "train"
+  self.root, self.side, self.training = options.root, options.size, stoker.is_training(split)
   self.names = stoker.strings(files.list(files.join(options.root, "images")))
 end
 

@@ -27,16 +27,28 @@ function files.join(folder, name, ...)
   return select("#", ...) > 0 and files.join(joined, ...) or joined
 end
 
+---@param path any
+---@param what string
+---@return ffi.cdata* kind an stk_path_kind
+local function examine(path, what)
+  local kind = C.stk_path_examine(check.path(path, what .. ": the path"))
+  if kind == C.STK_PATH_UNKNOWN then
+    errors.raise_last(what)
+  end
+  return kind
+end
+
+---A link counts even if it leads nowhere, so that reading it reports the fault.
 ---@param path string
 ---@return boolean
 function files.exists(path)
-  return C.stk_path_exists(check.path(path, "files.exists: the path"))
+  return examine(path, "files.exists") ~= C.STK_PATH_MISSING
 end
 
 ---@param path string
 ---@return boolean
 function files.is_folder(path)
-  return C.stk_path_is_folder(check.path(path, "files.is_folder: the path"))
+  return examine(path, "files.is_folder") == C.STK_PATH_FOLDER
 end
 
 ---The names in a folder, sorted bytewise, without those that begin with a dot.
@@ -50,7 +62,7 @@ function files.list(folder, only)
   for _, entry in ipairs(owned.list(C.stk_folder_list(folder), "files.list")) do
     local kind, name = entry:byte(1), entry:sub(2)
     local is_folder = kind == C.STK_ENTRY_FOLDER
-      or (kind == C.STK_ENTRY_LINK and files.is_folder(folder .. "/" .. name))
+      or (kind == C.STK_ENTRY_LINK and only ~= nil and files.is_folder(files.join(folder, name)))
     if only == nil or is_folder == wants_folders then
       names[#names + 1] = name
     end

@@ -67,9 +67,12 @@ local function scan_groups(root, options, with_loose_files, what)
   local endings, paths, groups = endings_of(options.extensions, what), new_strings(), {}
   return owned.consume(C.stk_scan_new(root, index_cache.folder(options.index_cache)), what, function(scan)
     finish_scan(scan, what)
-    for group = with_loose_files and 0 or 1, tonumber(C.stk_scan_group_count(scan)) - 1 do
+    for group = 0, tonumber(C.stk_scan_group_count(scan)) - 1 do
       local before, wanted = #paths, endings and Strings.unwrap(endings, what)
-      errors.checked(C.stk_scan_append_paths(scan, group, wanted, Strings.unwrap(paths, what)), what)
+      -- Unwanted loose files are gone through all the same, in case one is a folder that cannot be examined.
+      local list = (group > 0 or with_loose_files) and paths or new_strings()
+      errors.checked(C.stk_scan_append_paths(scan, group, wanted, Strings.unwrap(list, what)), what)
+      handles.hold(list)
       groups[group] = { name = ffi.string(C.stk_scan_group_name(scan, group)), count = #paths - before }
     end
     handles.hold(endings)
@@ -127,7 +130,7 @@ local function locate_split(root, split)
   end
   ---@cast found -nil
   for _, name in ipairs(present) do
-    if splits.is_training(name) then
+    if splits.is_usual(name) and splits.is_training(name) then
       return files.join(root, found), name ~= found and files.join(root, name) or nil
     end
   end

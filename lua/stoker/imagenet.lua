@@ -6,6 +6,7 @@ local group = require("stoker.internal.transforms.group")
 local random = require("stoker.random")
 local round = require("stoker.internal.transforms.round")
 local schema = require("stoker.internal.schema")
+local splits = require("stoker.internal.splits")
 local tables = require("stoker.internal.tables")
 
 ---@class stoker.imagenet
@@ -54,7 +55,7 @@ local function random_sized_crop(size)
   end)
 end
 
----The transform for a split: a random crop and mirror if its name begins with "train", else a centre crop.
+---The transform for a split: a random crop and mirror for training, else a centre crop.
 ---@param split string
 ---@param options table? `size`, `recipe` and `normalize`; other keys are the script's own, and are passed over
 ---@return stoker.Transform
@@ -70,7 +71,7 @@ function imagenet.recipe(split, options)
   end
 
   local steps
-  if split:sub(1, 5) == "train" then
+  if splits.is_training(split) then
     local crop = given.recipe == "opencv" and random_sized_crop(size) or T.RandomResizedCrop(size)
     steps = { crop, T.RandomHorizontalFlip() }
   else

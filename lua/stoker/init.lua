@@ -46,6 +46,7 @@ local stoker = {}
 stoker.version = "0.1.0"
 
 stoker.bad_data = require("stoker.internal.errors").bad_data
+stoker.is_training = require("stoker.internal.splits").is_training
 stoker.random = require("stoker.random")
 stoker.release = require("stoker.internal.handles").release_all
 

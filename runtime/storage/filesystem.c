@@ -10,20 +10,23 @@
 #include "core/error.h"
 #include "core/memory.h"
 
-bool stk_path_exists(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0;
+static bool leads_nowhere(int code) {
+    return code == ENOENT || code == ENOTDIR || code == ENAMETOOLONG;
 }
 
-bool stk_path_is_folder(const char *path) {
+stk_path_kind stk_path_examine(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (stat(path, &status) == 0) return S_ISDIR(status.st_mode) ? STK_PATH_FOLDER : STK_PATH_FILE;
+    if ((leads_nowhere(errno) || errno == ELOOP) && lstat(path, &status) == 0) return STK_PATH_FILE;
+    if (leads_nowhere(errno)) return STK_PATH_MISSING;
+    stk_fail_errno("examine", path);
+    return STK_PATH_UNKNOWN;
 }
 
 static bool make_one_folder(const char *path) {
     if (mkdir(path, 0777) == 0) return true;
     int code = errno;
-    if (stk_path_is_folder(path)) return true;
+    if (stk_path_examine(path) == STK_PATH_FOLDER) return true;
     errno = code;
     return stk_fail_errno("make the folder", path);
 }

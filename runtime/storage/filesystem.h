@@ -4,8 +4,15 @@
 
 #include "core/strings.h"
 
-STK_API bool stk_path_exists(const char *path);
-STK_API bool stk_path_is_folder(const char *path);
+typedef enum {
+    STK_PATH_UNKNOWN, /* Examining it failed, as without permission. That is not the same as
+                         missing. */
+    STK_PATH_MISSING,
+    STK_PATH_FILE, /* Anything else that is there, even a link that leads nowhere. */
+    STK_PATH_FOLDER,
+} stk_path_kind;
+
+STK_API stk_path_kind stk_path_examine(const char *path);
 
 /* Makes the folder and any missing parents. Another process may be doing the same. */
 STK_API bool stk_folder_make(const char *path);

@@ -106,8 +106,9 @@ static bool list_folder(void *context, int64_t place) {
                              stk_folder_list, &current->listing);
 }
 
-static bool is_folder(const char *entry, const char *path) {
-    return entry[0] == STK_ENTRY_FOLDER || (entry[0] == STK_ENTRY_LINK && stk_path_is_folder(path));
+static stk_path_kind kind_of(const char *entry, const char *path) {
+    if (entry[0] == STK_ENTRY_LINK) return stk_path_examine(path);
+    return entry[0] == STK_ENTRY_FOLDER ? STK_PATH_FOLDER : STK_PATH_FILE;
 }
 
 static bool add_subfolders(stk_scan *scan, const folder *parent) {
@@ -116,7 +117,8 @@ static bool add_subfolders(stk_scan *scan, const folder *parent) {
     for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
         if (entry[0] != STK_ENTRY_FOLDER && entry[0] != STK_ENTRY_LINK) continue;
         if (!end_path(path, at, entry + 1, parent)) return false;
-        if (is_folder(entry, path) && !add_folder(scan, path, parent)) return false;
+        if (kind_of(entry, path) == STK_PATH_FOLDER && !add_folder(scan, path, parent))
+            return false;
     }
     return true;
 }
@@ -167,9 +169,15 @@ static bool append_files(const folder *parent, const stk_strings *endings, stk_s
     char path[PATH_MAX];
     size_t at = begin_path(path, parent);
     for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
-        if (!entry[0] || (endings && !has_ending(entry + 1, endings))) continue;
+        bool wanted = entry[0] && (!endings || has_ending(entry + 1, endings));
+        if (!wanted && entry[0] != STK_ENTRY_LINK) continue;
         if (!end_path(path, at, entry + 1, parent)) return false;
-        if (!is_folder(entry, path) && !stk_strings_append(paths, path, strlen(path))) return false;
+        stk_path_kind kind = kind_of(entry, path);
+        /* A wanted name fails when it is read. Any other may be a folder that we would leave out.
+         */
+        if (kind == STK_PATH_UNKNOWN && !wanted) return false;
+        if (wanted && kind != STK_PATH_FOLDER && !stk_strings_append(paths, path, strlen(path)))
+            return false;
     }
     return true;
 }

@@ -1,5 +1,7 @@
 -- Recognising the names of splits.
 
+local check = require("stoker.internal.check")
+
 local splits = {}
 
 local USUAL = {}
@@ -13,11 +15,11 @@ function splits.is_usual(name)
   return USUAL[name:lower()] == true
 end
 
----Whether this is the split that says what the classes are.
+---Whether a split's name begins with "train", in any case.
 ---@param name string
 ---@return boolean
 function splits.is_training(name)
-  return splits.is_usual(name) and name:lower():sub(1, 5) == "train"
+  return check.type(name, "is_training: the split", "string"):lower():find("^train") ~= nil
 end
 
 ---The name in `present` that is `split`, exactly or else in another case.

@@ -8,10 +8,12 @@ local files = require("stoker.files")
 local folders = require("stoker.folders")
 local lists = require("stoker.lists")
 local schema = require("stoker.internal.schema")
+local tables = require("stoker.internal.tables")
 
 local text = {}
 
 local RULES = { classes = classes.RULE, root = { type = "path", default = "" } }
+local YOLO_RULES = tables.merged(RULES, { require_labels = { type = "boolean", default = false } })
 
 ---The numbers that `pattern` finds, or nil if one is not a finite decimal.
 ---@param fields string
@@ -117,21 +119,26 @@ end
 
 ---Reads the labels of the images in a folder or a list.
 ---@param source string
----@param options { classes: string[]|integer|string, root: string? }
+---@param options { classes: string[]|integer|string, root: string?, require_labels: boolean? }
 ---@return stoker.Annotations
 function text.yolo(source, options)
-  options = schema.apply(options, RULES, "annotations.yolo")
+  options = schema.apply(options, YOLO_RULES, "annotations.yolo")
   local set, names = builder.new(source), classes.names(options.classes, "annotations.yolo")
   local images = files.is_folder(source) and folders.scan(source, { extensions = folders.image_extensions })
     or lists.paths(source, { root = options.root })
+  local labelled = false
   for i = 1, #images do
     set:add_sample(images[i])
     local labels = yolo_label_path(images[i])
     if files.exists(labels) then
       add_yolo_boxes(set, labels, #names)
+      labelled = true
     end
   end
   set:require_samples("images")
+  if options.require_labels and not labelled then
+    errors.bad_data(source, "none of its images has a label file, such as " .. yolo_label_path(images[1]))
+  end
   return set:finish({ classes = names, fractional = true })
 end
 

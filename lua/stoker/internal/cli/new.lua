@@ -25,7 +25,7 @@ local Dataset = {
 
 -- Runs once. Workers get a copy of plain data on `self`, and share stoker.strings and tensors.
 function Dataset:init(options, split)
-  self.side, self.training = options.size, split:find("^train") ~= nil
+  self.side, self.training = options.size, stoker.is_training(split)
   if options.root then
     local list, labels = stoker.files.join(options.root, split .. ".txt"), {}
     self.paths = stoker.strings()

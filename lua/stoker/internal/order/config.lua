@@ -4,6 +4,7 @@ local aspect = require("stoker.internal.order.aspect")
 local errors = require("stoker.internal.errors")
 local launcher = require("stoker.internal.order.launcher")
 local multiscale = require("stoker.internal.order.multiscale")
+local splits = require("stoker.internal.splits")
 
 local config = {}
 
@@ -98,7 +99,7 @@ function config.resolve(settings, source)
   local rank, world_size = find_rank(settings)
   local shuffle = settings.shuffle
   if shuffle == nil then
-    shuffle = not settings.sampler and settings.split:sub(1, #"train") == "train"
+    shuffle = not settings.sampler and splits.is_training(settings.split)
   end
   return {
     dataset = source.dataset,
