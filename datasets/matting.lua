@@ -82,7 +82,7 @@ end
 ---@param i integer
 ---@return stoker.Mask
 function Matting:load_mask(i)
-  return image.load(self:path(i, FILES.mask), GREY):greater(0)
+  return image.load(self:path(i, FILES.mask), GREY):gt(0)
 end
 
 ---@param i integer
@@ -167,7 +167,7 @@ function Matting:augment(parts, dark, complex)
   local jitter = draw_jitter()
   parts.background = jitter(background:noise("uniform", amount, seed)):clamp()
   parts.target = jitter(target:noise("uniform", amount, seed)):clamp()
-  parts.rho = parts.rho:blend(parts.target:select(1):max(parts.target:select(2)):max(parts.target:select(3)), region)
+  parts.rho = parts.rho:blend(parts.target:select(1):cmax(parts.target:select(2)):cmax(parts.target:select(3)), region)
 end
 
 ---The part of the mask that the trimap will call certain, before erosion.
@@ -214,7 +214,7 @@ function Matting:get(i)
   local parts = self:load(i)
   local flipping = augmenting and random.uniform() > 0.5
   move_all(parts, "resize", width, height, options.filter)
-  local dark = parts.rho:less(DARK)
+  local dark = parts.rho:lt(DARK)
   parts.weight = image.new(width, height, complex and 0.5 or 1, "float32"):blend(0, dark)
   if augmenting then
     self:augment(parts, dark, complex)

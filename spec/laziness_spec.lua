@@ -61,7 +61,7 @@ local STEPS = {
     return picture:paste(fitted(other, picture), random.integer(-30, 30), random.integer(-30, 30))
   end,
   function(picture, other)
-    local mask = picture:select(1):float():greater(0.6)
+    local mask = picture:select(1):float():gt(0.6)
     return picture:blend(fitted(other, picture), random.chance(0.5) and mask or 0.3)
   end,
 }

@@ -51,7 +51,7 @@ local function from_stored(stored, fill)
   if stored:channels() == 2 then
     return (new(stored, nil, fill))
   end
-  return (new(stored:select({ 1, 2 }), stored:select(3):greater(0), fill))
+  return (new(stored:select({ 1, 2 }), stored:select(3):gt(0), fill))
 end
 
 ---Reads .flo (float32, or int16 with the vertical first), KITTI's 16-bit PNG, or PFM.
@@ -87,8 +87,8 @@ function flow.from(tensor, options)
   if vectors:channels() ~= 2 then
     errors.raise("flow.from: expected 2 x height x width, got %s", tostring(tensor:size()))
   end
-  local length = vectors:multiply(vectors):mix({ { 1, 1 } })
-  local known = length:less(math.huge)
+  local length = vectors:mul(vectors):mix({ { 1, 1 } })
+  local known = length:lt(math.huge)
   known = options.valid and known:intersection(options.valid) or known
   return (new(zero_unless(vectors, known), known, options.fill))
 end
@@ -172,8 +172,8 @@ end
 ---@return stoker.Image
 ---@return stoker.Mask
 local function among_known(vectors, share, known)
-  known = known:intersection(share:greater(1e-6))
-  return zero_unless(vectors:divide(share), known), known
+  known = known:intersection(share:gt(1e-6))
+  return zero_unless(vectors:div(share), known), known
 end
 
 ---@param known stoker.Mask

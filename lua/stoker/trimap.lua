@@ -33,7 +33,7 @@ function trimap.from_alpha(alpha, erode, dilate)
   end
   -- Resampling in float leaves opaque pixels a rounding error short of 1.
   local levels = alpha:dtype() == "float32" and alpha:uint16():float() or alpha:float()
-  return trimap.new(levels:less(1):invert():erode(erode), levels:greater(0):dilate(dilate or erode))
+  return trimap.new(levels:ge(1):erode(erode), levels:gt(0):dilate(dilate or erode))
 end
 
 ---A trimap in which all of the object's bounding box is unknown, apart from what `certain` marks in it.

@@ -4,14 +4,17 @@
 
 typedef enum {
     STK_PIXEL_ADD,
-    STK_PIXEL_SUBTRACT,
-    STK_PIXEL_MULTIPLY,
-    STK_PIXEL_DIVIDE,
-    STK_PIXEL_MIN,
-    STK_PIXEL_MAX,
-    STK_PIXEL_LESS, /* Comparisons give 1 or 0. */
-    STK_PIXEL_GREATER,
-    STK_PIXEL_EQUAL,
+    STK_PIXEL_SUB,
+    STK_PIXEL_MUL,
+    STK_PIXEL_DIV,
+    STK_PIXEL_CMIN,
+    STK_PIXEL_CMAX,
+    STK_PIXEL_EQ, /* Comparisons give 1 or 0. */
+    STK_PIXEL_NE,
+    STK_PIXEL_LT,
+    STK_PIXEL_LE,
+    STK_PIXEL_GT,
+    STK_PIXEL_GE,
     STK_PIXEL_BLEND, /* (1 - weight) * a + weight * b */
     STK_OPERATOR_COUNT
 } stk_pixel_operator;

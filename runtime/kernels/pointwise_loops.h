@@ -49,17 +49,20 @@ DEFINE_FOR_STORAGE(bytes, uint8_t)
 DEFINE_FOR_STORAGE(floats, float)
 /* NOLINTEND(bugprone-branch-clone) */
 
-/* min and max keep a NaN in `a`, as clamping does, so that none is hidden. */
+/* CMIN and CMAX keep a NaN in `a`, as clamping does, so that none is hidden. */
 #define OPERATORS(X)                                                                               \
     X(ADD, a + b)                                                                                  \
-    X(SUBTRACT, a - b)                                                                             \
-    X(MULTIPLY, (a) * (b))                                                                         \
-    X(DIVIDE, a / b)                                                                               \
-    X(MIN, b < a ? b : a)                                                                          \
-    X(MAX, b > a ? b : a)                                                                          \
-    X(LESS, a < b ? 1.0F : 0.0F)                                                                   \
-    X(GREATER, a > b ? 1.0F : 0.0F)                                                                \
-    X(EQUAL, a == b ? 1.0F : 0.0F)                                                                 \
+    X(SUB, a - b)                                                                                  \
+    X(MUL, (a) * (b))                                                                              \
+    X(DIV, a / b)                                                                                  \
+    X(CMIN, b < a ? b : a)                                                                         \
+    X(CMAX, b > a ? b : a)                                                                         \
+    X(EQ, a == b ? 1.0F : 0.0F)                                                                    \
+    X(NE, a != b ? 1.0F : 0.0F)                                                                    \
+    X(LT, a < b ? 1.0F : 0.0F)                                                                     \
+    X(LE, a <= b ? 1.0F : 0.0F)                                                                    \
+    X(GT, a > b ? 1.0F : 0.0F)                                                                     \
+    X(GE, a >= b ? 1.0F : 0.0F)                                                                    \
     X(BLEND, (1 - weight) * a + weight * b)
 
 #define DEFINE_OPERATOR(name, expression)                                                          \

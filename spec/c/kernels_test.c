@@ -12,7 +12,7 @@
 #include "kernels/cpu.h"
 #include "kernels/kernels.h"
 
-enum { WIDEST = 75, ROWS = 24, STRIDE = 80, SEED = 1 };
+enum { WIDEST = 75, ROWS = 28, STRIDE = 80, SEED = 1 };
 
 typedef union {
     float floats[ROWS][STRIDE];

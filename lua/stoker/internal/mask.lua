@@ -177,7 +177,7 @@ end
 ---1 where the mask is 0, and 0 elsewhere.
 ---@return stoker.Mask
 function Mask:invert()
-  return (self._image:equal(0))
+  return (self._image:eq(0))
 end
 
 ---The smallest rectangle around the pixels that are not 0, or nil. This computes the mask.
@@ -186,7 +186,7 @@ end
 ---@return integer width
 ---@return integer height
 function Mask:bounding_box()
-  local flags = self:dtype() == "uint8" and self._image or self:invert():invert()._image
+  local flags = self:dtype() == "uint8" and self._image or self._image:ne(0)._image
   local box = ffi.new("stk_rect") --[[@as any]]
   errors.checked(C.stk_image_bounding_box(flags._object, box), "bounding_box")
   hold(flags)

@@ -51,11 +51,11 @@ local function arithmetic(operator, what)
 end
 
 Image.add = arithmetic(C.STK_PIXEL_ADD, "add")
-Image.subtract = arithmetic(C.STK_PIXEL_SUBTRACT, "subtract")
-Image.multiply = arithmetic(C.STK_PIXEL_MULTIPLY, "multiply")
-Image.divide = arithmetic(C.STK_PIXEL_DIVIDE, "divide")
-Image.min = arithmetic(C.STK_PIXEL_MIN, "min")
-Image.max = arithmetic(C.STK_PIXEL_MAX, "max")
+Image.sub = arithmetic(C.STK_PIXEL_SUB, "sub")
+Image.mul = arithmetic(C.STK_PIXEL_MUL, "mul")
+Image.div = arithmetic(C.STK_PIXEL_DIV, "div")
+Image.cmin = arithmetic(C.STK_PIXEL_CMIN, "cmin")
+Image.cmax = arithmetic(C.STK_PIXEL_CMAX, "cmax")
 
 ---Thresholds compare in float32, and give a mask of 1 and 0 whose fill is 0.
 ---@param operator integer
@@ -67,16 +67,19 @@ local function comparison(operator, what)
   end
 end
 
-Image.less = comparison(C.STK_PIXEL_LESS, "less")
-Image.greater = comparison(C.STK_PIXEL_GREATER, "greater")
-Image.equal = comparison(C.STK_PIXEL_EQUAL, "equal")
+Image.eq = comparison(C.STK_PIXEL_EQ, "eq")
+Image.ne = comparison(C.STK_PIXEL_NE, "ne")
+Image.lt = comparison(C.STK_PIXEL_LT, "lt")
+Image.le = comparison(C.STK_PIXEL_LE, "le")
+Image.gt = comparison(C.STK_PIXEL_GT, "gt")
+Image.ge = comparison(C.STK_PIXEL_GE, "ge")
 
 ---@param image stoker.Image
 ---@param other any
 ---@param mask any a stoker.Mask
 ---@return stoker.Image
 local function blend_by_mask(image, other, mask)
-  local flags = mask:dtype() == "uint8" and mask:image() or mask:invert():invert():image()
+  local flags = mask:dtype() == "uint8" and mask:image() or mask:image():ne(0):image()
   if not is_image(other) then
     other = base.filled(image:width(), image:height(), image:channels(), image:dtype(), other, "blend: the operand")
   end
@@ -91,7 +94,7 @@ end
 local function blend_by_alpha(image, other, alpha)
   local weights, top = alpha:float(), operand(image, other, "blend")
   top = top:channels() == 1 and top:grayscale(image:channels()) or top
-  return (cast(image, "float32", "blend"):multiply(weights:linear(-1, 1)):add(top:multiply(weights)))
+  return (cast(image, "float32", "blend"):mul(weights:linear(-1, 1)):add(top:mul(weights)))
 end
 
 ---(1 - weight) * self + weight * other.
