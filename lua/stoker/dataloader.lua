@@ -3,7 +3,6 @@
 local C = require("stoker.internal.runtime")
 local Tensor = require("stoker.internal.tensor")
 local check = require("stoker.internal.check")
-local errors = require("stoker.internal.errors")
 local find_source = require("stoker.internal.torch7.source")
 local lend = require("stoker.internal.torch7.lend")
 local new_loader = require("stoker.loader")
@@ -20,14 +19,6 @@ DataLoader.__index = DataLoader
 
 local BATCH_KEYS = { mask = "masks", rho = "rhos", flow = "flows", trimap = "trimaps" }
 
----@param self any
----@param method string
-local function check_receiver(self, method)
-  if getmetatable(self) ~= DataLoader then
-    errors.raise("%s: expected a loader, got %s; call it as loader:%s()", method, check.show(self), method)
-  end
-end
-
 ---@param opt table
 ---@param split string
 ---@param seed integer
@@ -41,32 +32,15 @@ local function open(opt, split, seed)
   return setmetatable(self, DataLoader)
 end
 
----@param opt table the program's settings
----@return stoker.DataLoader train
----@return stoker.DataLoader val
-function DataLoader.create(opt)
-  check.type(opt, "DataLoader.create: opt", "table")
-  check.path(opt.dataset, "DataLoader.create: opt.dataset")
-  check.number(opt.batchSize, "DataLoader.create: opt.batchSize", 1)
-  check.integer(opt.nThreads or 0, "DataLoader.create: opt.nThreads", 0)
-  local seed = check.integer(opt.manualSeed or 0, "DataLoader.create: opt.manualSeed")
-  if seed == 0 then
-    seed = tonumber(C.stk_now() % 2 ^ 30) + 1
-  end
-  return open(opt, "train", seed), open(opt, "val", seed)
-end
-
 ---The number of samples.
 ---@return integer
 function DataLoader:size()
-  check_receiver(self, "size")
   return self._size
 end
 
 ---The number of batches, despite its name.
 ---@return integer
 function DataLoader:batch_size()
-  check_receiver(self, "batch_size")
   return math.ceil(self._size / self._settings.batch_size)
 end
 
@@ -104,7 +78,6 @@ end
 ---@param max_number number? if positive, only the first that many samples are used
 ---@return fun(): integer?, table?
 function DataLoader:run(split, max_number)
-  check_receiver(self, "run")
   max_number = check.number(max_number or 0, "run: the most samples", nil, math.huge)
   arrange(
     self,
@@ -131,11 +104,27 @@ end
 
 ---Stops the workers. A later `run` starts them again.
 function DataLoader:close()
-  check_receiver(self, "close")
   if self._loader then
     self._loader:close()
     self._loader = nil
   end
+end
+
+check.receivers(DataLoader, "a loader")
+
+---@param opt table the program's settings
+---@return stoker.DataLoader train
+---@return stoker.DataLoader val
+function DataLoader.create(opt)
+  check.type(opt, "DataLoader.create: opt", "table")
+  check.path(opt.dataset, "DataLoader.create: opt.dataset")
+  check.number(opt.batchSize, "DataLoader.create: opt.batchSize", 1)
+  check.integer(opt.nThreads or 0, "DataLoader.create: opt.nThreads", 0)
+  local seed = check.integer(opt.manualSeed or 0, "DataLoader.create: opt.manualSeed")
+  if seed == 0 then
+    seed = tonumber(C.stk_now() % 2 ^ 30) + 1
+  end
+  return open(opt, "train", seed), open(opt, "val", seed)
 end
 
 return DataLoader

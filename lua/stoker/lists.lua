@@ -109,6 +109,19 @@ function lists.paths(path, options)
   return paths
 end
 
+---@param read function given the path, the text, the checked options, and what makes a path of a field
+---@param path string
+---@param options table
+---@param rules table<string, stoker.Rule>
+---@param what string
+---@return any ...
+local function read_table(read, path, options, rules, what)
+  options = schema.apply(options, rules, what)
+  return read(path, read_text(path, options.encoding, what), options, function(field)
+    return lists.path(field, options.root)
+  end)
+end
+
 ---@class stoker.TableOptions
 ---@field columns table<string, "string"|"path"|"integer"|"number"> the columns wanted, by name
 ---@field header string[]? the names of all the columns, for a file that has no header
@@ -123,11 +136,7 @@ end
 ---@return table<string, any> columns
 ---@return stoker.Tensor lines int32: the line that each row begins on
 function lists.table(path, options)
-  options = schema.apply(options, TABLE_RULES, "lists.table")
-  local text = read_text(path, options.encoding, "lists.table")
-  return require("stoker.internal.columns").read(path, text, options, function(field)
-    return lists.path(field, options.root)
-  end)
+  return read_table(require("stoker.internal.columns").read, path, options, TABLE_RULES, "lists.table")
 end
 
 ---@class stoker.MultiHotOptions: stoker.TableOptions
@@ -142,11 +151,7 @@ end
 ---@return stoker.Tensor labels uint8, rows x classes, of 0 and 1
 ---@return string[] classes
 function lists.multi_hot(path, options)
-  options = schema.apply(options, MULTI_HOT_RULES, "lists.multi_hot")
-  local text = read_text(path, options.encoding, "lists.multi_hot")
-  return require("stoker.internal.multi_hot").read(path, text, options, function(field)
-    return lists.path(field, options.root)
-  end)
+  return read_table(require("stoker.internal.multi_hot").read, path, options, MULTI_HOT_RULES, "lists.multi_hot")
 end
 
 return lists

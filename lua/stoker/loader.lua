@@ -5,6 +5,7 @@ local Ledger = require("stoker.internal.loader.ledger")
 local Prefetch = require("stoker.internal.loader.prefetch")
 local ReadAhead = require("stoker.internal.loader.read_ahead")
 local Workers = require("stoker.internal.loader.workers")
+local blame = require("stoker.internal.loader.blame")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
@@ -69,14 +70,6 @@ Loader.__index = Loader
 
 local RUN_RULES = { epoch = { type = "integer", min = 1 } }
 
----@param self any
----@param method string
-local function check_receiver(self, method)
-  if getmetatable(self) ~= Loader then
-    errors.raise("%s: expected a loader, got %s; call it as loader:%s()", method, check.show(self), method)
-  end
-end
-
 ---The part of construction that needs the workers.
 ---@param self stoker.Loader
 ---@param size integer
@@ -87,7 +80,7 @@ local function start(self, size)
     size = size,
     dataset = dataset,
     image_sizes = function(count)
-      return image_sizes(workers, count, scope.definition_of(dataset.image_size))
+      return image_sizes(workers, count, blame.definition_of(dataset.image_size))
     end,
   })
   if settings.on_error == "skip" and schedule.world_size > 1 and schedule.even_shards then
@@ -127,7 +120,7 @@ local function new(given)
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,
-    _where = scope.definition_of(dataset.get),
+    _where = blame.definition_of(dataset.get),
     _workers = workers,
     _ledger = Ledger.new(settings),
     _taken = 0,
@@ -220,7 +213,6 @@ end
 ---@param options { epoch: integer? }?
 ---@return fun(): integer, table, stoker.BatchInfo
 function Loader:run(options)
-  check_receiver(self, "run")
   self._workers:check_usable()
   local run = self._schedule:begin(schema.apply(options, RUN_RULES, "run").epoch)
   self._run, self._taken, self._returned_at = run, 0, nil
@@ -252,41 +244,35 @@ end
 ---The number of samples, on all ranks together.
 ---@return integer
 function Loader:size()
-  check_receiver(self, "size")
   return self._schedule:size()
 end
 
 ---The number of this rank's batches in the current run, or between runs in the next.
 ---@return integer
 function Loader:batches()
-  check_receiver(self, "batches")
   return self._schedule:batches()
 end
 
 ---The `iterations` setting: the last `n`, however many batches are left.
 ---@return integer?
 function Loader:iterations()
-  check_receiver(self, "iterations")
   return self._schedule.iterations
 end
 
 ---Plain data that `resume` takes, to go on after the last batch delivered.
 ---@return stoker.LoaderState
 function Loader:state()
-  check_receiver(self, "state")
   return self._schedule:state()
 end
 
 ---The script's object, as `init` left it.
 ---@return stoker.Dataset
 function Loader:dataset()
-  check_receiver(self, "dataset")
   return self._dataset
 end
 
 ---@return stoker.LoaderStats
 function Loader:stats()
-  check_receiver(self, "stats")
   if not self._final_usage then
     self._workers:check_usable()
   end
@@ -295,7 +281,6 @@ end
 
 ---Stops the workers. Batches already delivered stay valid.
 function Loader:close()
-  check_receiver(self, "close")
   local was_usable = self._workers:is_usable()
   if was_usable then
     self._final_usage = self._workers:usage()
@@ -306,5 +291,7 @@ function Loader:close()
     C.stk_pinned_trim()
   end
 end
+
+check.receivers(Loader, "a loader")
 
 return new

@@ -24,6 +24,10 @@ static inline void *stk_row(stk_planes planes, int channel, int y) {
 
 /* uint8 pixels lie in planes as bytes, and every other type as float32, which holds uint16
  * exactly. */
+static inline stk_dtype stk_stored_dtype(stk_dtype dtype) {
+    return dtype == STK_UINT8 ? STK_UINT8 : STK_FLOAT32;
+}
+
 static inline int stk_pixel_size(stk_dtype dtype) { return dtype == STK_UINT8 ? 1 : 4; }
 
 #endif

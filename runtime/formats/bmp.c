@@ -213,8 +213,8 @@ static bool check_length(stk_bytes file, const stk_header *header) {
     outline found;
     if (!read_outline(file, &found)) return false;
     if (is_run_coded(&found)) return expand_runs(file, &found, NULL);
-    size_t last_row =
-        (size_t)(header->width * found.bits + 7) / 8; /* Some writers do not pad it. */
+    /* Some writers do not pad the last row. */
+    size_t last_row = (size_t)(header->width * found.bits + 7) / 8;
     size_t size = row_stride(&found) * (size_t)(header->height - 1) + last_row;
     return stk_holds(file, found.data_offset, size) || stk_fail_truncated("BMP");
 }

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "formats/bytes.h"
-#include "kernels/interleave.h"
+#include "kernels/kernels.h"
 
 enum { RED, GREEN, BLUE, ALPHA, RUN_LENGTH = 256 };
 
@@ -197,8 +197,7 @@ static bool move_row(const stk_picture *picture, const stk_packing *packing, con
     }
     if ((packing->model != STK_RGB && packing->model != STK_RGBA) || step > 4) return false;
     if (picture->channels >= 3) {
-        stk_split_kernel *split =
-            step == 3 ? stk_interleave()->split_rgb : stk_interleave()->split_rgbx;
+        stk_split_kernel *split = step == 3 ? stk_kernel.split_rgb : stk_kernel.split_rgbx;
         split(out.data, out.plane_stride, pixel, count);
         if (picture->channels == 3) return true;
         uint8_t *alpha = stk_row(out, ALPHA, 0);

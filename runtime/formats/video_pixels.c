@@ -5,7 +5,7 @@
 #include "formats/video_pixels.h"
 
 #include "formats/format.h"
-#include "kernels/interleave.h"
+#include "kernels/kernels.h"
 
 enum { PIXEL_SIZE = 4, ROW_SLACK = 256 /* libswscale writes whole vectors. */ };
 
@@ -56,11 +56,10 @@ static void store_planes(const stk_array *planes, orientation turn, const AVFram
                          const uint8_t *packed, ptrdiff_t stride) {
     ptrdiff_t across = planes->strides[turn.transposed ? 1 : 2];
     ptrdiff_t down = planes->strides[turn.transposed ? 2 : 1], plane = planes->strides[0];
-    stk_split_kernel *split = stk_interleave()->split_rgbx;
     for (int y = 0; y < frame->height; y++, packed += stride) {
         uint8_t *row = planes->data + (turn.rows_reversed ? frame->height - 1 - y : y) * down;
         if (across == 1 && !turn.columns_reversed) {
-            split(row, plane, packed, frame->width);
+            stk_kernel.split_rgbx(row, plane, packed, frame->width);
             continue;
         }
         for (int x = 0; x < frame->width; x++) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/hash.h"
 #include "core/memory.h"
 
 /* The table has a chain for each this many bytes of budget, so it never has to grow. */
@@ -56,8 +57,7 @@ void stk_cache_measure(stk_cache *cache, stk_cache_usage *usage) {
 }
 
 static entry **chain_of(stk_cache *cache, const stk_cache_key *key) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325) ^ key->content; /* FNV-1a. */
-    for (const char *c = key->name; *c; c++) hash = (hash ^ (uint8_t)*c) * UINT64_C(0x100000001B3);
+    uint64_t hash = stk_hash_text(STK_HASH_START ^ key->content, key->name);
     return &cache->chains[(hash ^ hash >> 32) % cache->chain_count];
 }
 

@@ -119,8 +119,8 @@ static bool render_by_columns(stk_node *node, stk_rect region, stk_planes out) {
 }
 
 static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
-    return (((resample_node *)node)->band.taps ? render_by_band : render_by_columns)(node, region,
-                                                                                     out);
+    if (((resample_node *)node)->band.taps) return render_by_band(node, region, out);
+    return render_by_columns(node, region, out);
 }
 
 static void destroy_resample(stk_node *node) {

@@ -22,7 +22,7 @@ static void prefetch_if_small(const stk_array *array) {
 
 /* `owner` may be NULL. */
 static stk_image *image_from_array(const stk_array *array, stk_buffer *owner, stk_dtype dtype) {
-    stk_dtype stored = dtype == STK_UINT8 ? STK_UINT8 : STK_FLOAT32;
+    stk_dtype stored = stk_stored_dtype(dtype);
     if (owner && owner->read_only && array->dtype == stored && array->strides[2] == 1) {
         prefetch_if_small(array);
         return image_over(owner, array, dtype);

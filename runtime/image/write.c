@@ -63,8 +63,8 @@ static bool write_strip(stk_node *node, stk_rect strip, const stk_array *target)
     ptrdiff_t size = (ptrdiff_t)stk_dtype_size(target->dtype);
     stk_planes out = {target->data, target->strides[1] * size, target->strides[0] * size};
     out.data += strip.y * out.row_stride;
-    stk_dtype stored = node->image.dtype == STK_UINT8 ? STK_UINT8 : STK_FLOAT32;
-    bool is_direct = target->dtype == stored && target->strides[2] == 1;
+    bool is_direct =
+        target->dtype == stk_stored_dtype(node->image.dtype) && target->strides[2] == 1;
     if (is_direct && stk_array_count(target) * size < SMALLEST_STREAMED)
         return stk_node_render(node, strip, out);
     stk_scratch_mark mark = stk_scratch_save();

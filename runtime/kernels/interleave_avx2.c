@@ -1,7 +1,6 @@
-#include "kernels/interleave.h"
+#include "kernels/versions.h"
 
-#ifdef __AVX2__
-
+#ifdef __x86_64__
 #include <immintrin.h>
 
 enum { BLOCK = 32 }; /* Pixels. */
@@ -50,7 +49,7 @@ static inline void split(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t 
 
 void stk_split_rgb_avx2(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed, int count) {
     if (count < BLOCK) {
-        stk_split_rgb_c(planes, plane_stride, packed, count);
+        stk_split_rgb(planes, plane_stride, packed, count);
         return;
     }
     split(planes, plane_stride, packed, count, 3,
@@ -60,7 +59,7 @@ void stk_split_rgb_avx2(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *
 void stk_split_rgbx_avx2(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed,
                          int count) {
     if (count < BLOCK) {
-        stk_split_rgbx_c(planes, plane_stride, packed, count);
+        stk_split_rgbx(planes, plane_stride, packed, count);
         return;
     }
     split(planes, plane_stride, packed, count, 4,

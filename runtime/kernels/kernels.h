@@ -51,6 +51,10 @@ typedef struct {
     int width, height, channels;
 } stk_gather;
 
+/* Copies the first three bytes of each of `count` packed pixels to three planes. */
+typedef void stk_split_kernel(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed,
+                              int count);
+
 typedef struct {
     /* Per pixel. `out` may be the same row as an input of its own type. */
     void (*linear[STK_STORAGE_COUNT])(float *out, const void *in, float divisor, float scale,
@@ -83,6 +87,7 @@ typedef struct {
                                          ptrdiff_t in_stride, int out_width, int out_height);
     /* Packs three rows, `stride` apart, of elements 1, 2 or 4 bytes wide; indexed by width / 2. */
     void (*pack_three[3])(void *out, const void *in, ptrdiff_t stride, int count);
+    stk_split_kernel *split_rgb, *split_rgbx; /* Of three bytes a pixel, and of four. */
 
     /* Resampling. `out` overlaps no input. */
     void (*weigh_rows[STK_STORAGE_COUNT])(float *out, const void *in, ptrdiff_t stride,

@@ -150,10 +150,8 @@ static void gaussian_noise(float *out, const float *in, uint64_t key, int x, flo
     uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
     EACH_PIXEL { /* Box and Muller. */
         float radius = sqrtf(-2 * logarithm(between_zero_and_one(noise_bits(low, high, x + i))));
-        out[i] = in[i] +
-                 radius *
-                     sine(between_minus_one_and_one(noise_bits(high, low, x + i)) * 1.57079633F) *
-                     amount;
+        float angle = between_minus_one_and_one(noise_bits(high, low, x + i)) * 1.57079633F;
+        out[i] = in[i] + radius * sine(angle) * amount;
     }
 }
 

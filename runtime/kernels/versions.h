@@ -24,6 +24,7 @@ void stk_weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const fl
                           int taps, int count);
 void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                        const stk_filter_span *span, float *work);
+stk_split_kernel stk_split_rgb, stk_split_rgbx, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count);
 void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count);
 

@@ -103,8 +103,8 @@ bool stk_order_draw_with_replacement(int32_t *order, int32_t count, const double
         }
         for (int64_t i = first; i < end; i++) {
             const entry *column = columns + order[i];
-            const int32_t choices[] = {column->sample,
-                                       order[i]}; /* A branch would be unpredictable. */
+            /* A branch would be unpredictable. */
+            const int32_t choices[] = {column->sample, order[i]};
             order[i] = 1 + choices[stk_random_unit(random) < column->value];
         }
     }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/limits.h"
+#include "formats/bytes.h"
 
 enum { SMALLEST_MEMBER = 18, GREATEST_RATIO = 1032 };
 
@@ -15,8 +16,7 @@ static bool begins_member(const uint8_t *data, size_t size) {
 /* The trailer has the last member's size, which is the whole size of nearly every file. */
 static size_t likely_size(stk_bytes packed) {
     if (packed.size < SMALLEST_MEMBER) return 0;
-    const uint8_t *field = packed.data + packed.size - 4;
-    size_t stated = field[0] | field[1] << 8 | field[2] << 16 | (size_t)field[3] << 24;
+    size_t stated = stk_little32(packed.data + packed.size - 4);
     return stated / GREATEST_RATIO <= packed.size ? stated : packed.size;
 }
 

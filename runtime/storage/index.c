@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "core/file.h"
+#include "core/hash.h"
 #include "core/memory.h"
 #include "storage/filesystem.h"
 
@@ -64,13 +65,12 @@ static void destroy_index(void *self) {
     pthread_mutex_destroy(&index->lock);
 }
 
-/* FNV-1a of the real paths. Datasets that collide only evict each other. */
+/* Datasets that collide only evict each other. */
 static uint64_t hash_paths(const char *const *paths, size_t count) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    uint64_t hash = STK_HASH_START;
     for (size_t i = 0; i < count; i++) {
         char real[PATH_MAX];
-        for (const char *c = realpath(paths[i], real) ? real : paths[i]; *c; c++)
-            hash = (hash ^ (uint8_t)*c) * UINT64_C(0x100000001B3);
+        hash = stk_hash_text(hash, realpath(paths[i], real) ? real : paths[i]);
     }
     return hash;
 }

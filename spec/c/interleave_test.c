@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernels/cpu.h"
-#include "kernels/interleave.h"
+#include "kernels/kernels.h"
 
 #include <cmocka.h>
 
@@ -31,8 +31,10 @@ static void splits_every_width_and_stays_inside(void **state) {
     (void)state;
     const unsigned cpus[] = {0, stk_cpu_features()};
     for (size_t i = 0; i < STK_COUNT(cpus); i++) {
-        check_kernel(stk_interleave_kernels_for(cpus[i]).split_rgb, 3);
-        check_kernel(stk_interleave_kernels_for(cpus[i]).split_rgbx, 4);
+        stk_kernels kernels;
+        stk_kernels_init(&kernels, cpus[i]);
+        check_kernel(kernels.split_rgb, 3);
+        check_kernel(kernels.split_rgbx, 4);
     }
 }
 

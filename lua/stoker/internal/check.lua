@@ -83,6 +83,13 @@ function check.type(value, what, expected)
   return value
 end
 
+---@param value any
+---@return boolean
+function check.is_callable(value)
+  local metatable = getmetatable(value)
+  return type(value) == "function" or type(metatable) == "table" and metatable.__call ~= nil
+end
+
 ---Refuses a list with a nil in it, which `#` and `ipairs` may take for its end. Other values pass.
 ---@generic T
 ---@param list T
@@ -163,7 +170,7 @@ function check.receivers(class, noun)
     if type(method) == "function" and name:sub(1, 1) ~= "_" then
       class[name] = function(self, ...)
         if not rawequal(getmetatable(self), class) then
-          errors.raise("%s: expected %s, got %s", name, noun, check.show(self))
+          errors.raise("%s: expected %s, got %s; call it with a colon", name, noun, check.show(self))
         end
         return method(self, ...)
       end

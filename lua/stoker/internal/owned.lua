@@ -1,4 +1,4 @@
--- C objects that are needed only for a moment, and so get no handle.
+-- C objects that never reach a user, and so get no handle.
 
 local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
@@ -6,7 +6,27 @@ local ffi = require("ffi")
 
 local owned = {}
 
-local LONGEST_STRING = 2 ^ 31 - 512
+owned.LONGEST_STRING = 2 ^ 31 - 512
+
+-- Looked up now: a finalizer may run while the state closes, after the library's handle has gone.
+local release = C.stk_release
+
+---An object to be given to `owned.release`, or else left to the collector.
+---@param object ffi.cdata*? a C function's result, whose error is raised if it is NULL
+---@param what string?
+---@return any
+function owned.take(object, what)
+  return (
+    ffi.gc(errors.checked(object, what) --[[@as ffi.cdata*]], release)
+  )
+end
+
+---@param object ffi.cdata*? from `owned.take`
+function owned.release(object)
+  if object ~= nil then
+    release(ffi.gc(object, nil))
+  end
+end
 
 ---What `use` makes of the object, which is released even if that raises.
 ---@param object ffi.cdata*? a C function's result, whose error is raised if it is NULL
@@ -15,7 +35,7 @@ local LONGEST_STRING = 2 ^ 31 - 512
 ---@return any
 function owned.consume(object, what, use)
   local succeeded, value = pcall(use, errors.checked(object, what))
-  C.stk_release(object)
+  release(object)
   if not succeeded then
     error(value, 0)
   end
@@ -25,7 +45,7 @@ end
 ---@param buffer any
 ---@return string
 local function buffer_to_string(buffer)
-  if buffer.size > LONGEST_STRING then
+  if buffer.size > owned.LONGEST_STRING then
     errors.raise("a file of 2 GiB or more does not fit in a Lua string")
   end
   return ffi.string(buffer.data, buffer.size)

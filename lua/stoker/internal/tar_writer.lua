@@ -2,7 +2,7 @@
 
 local C = require("stoker.internal.runtime")
 local errors = require("stoker.internal.errors")
-local ffi = require("ffi")
+local owned = require("stoker.internal.owned")
 
 local tar_writer = {}
 
@@ -41,7 +41,7 @@ end
 ---@param path string
 ---@return stoker.internal.TarWriter
 function tar_writer.open(path)
-  local output = ffi.gc(errors.checked(C.stk_output_open(path), WHAT), C.stk_release)
+  local output = owned.take(C.stk_output_open(path), WHAT)
   return setmetatable({ size = 0, _output = output }, Writer)
 end
 
@@ -67,10 +67,8 @@ end
 
 ---Discards the archive unless it was finished.
 function Writer:close()
-  if self._output then
-    C.stk_release(ffi.gc(self._output, nil))
-    self._output = nil
-  end
+  owned.release(self._output)
+  self._output = nil
 end
 
 return tar_writer

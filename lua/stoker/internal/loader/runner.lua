@@ -3,6 +3,7 @@
 local C = require("stoker.internal.runtime")
 local Layout = require("stoker.internal.loader.layout")
 local Leaf = require("stoker.internal.loader.leaf")
+local blame = require("stoker.internal.loader.blame")
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
@@ -62,9 +63,8 @@ function Runner.new(workers, seat, on_caller)
   end
   local preprocess = dataset.preprocess
     and scope.call({ setup.seed, 0, 0, purposes.PREPROCESS }, dataset.preprocess, dataset)
-  local metatable = getmetatable(preprocess)
-  if preprocess and type(preprocess) ~= "function" and not (type(metatable) == "table" and metatable.__call) then
-    check.fail(preprocess, scope.definition_of(dataset.preprocess) .. ": what preprocess returns", "a function or nil")
+  if preprocess and not check.is_callable(preprocess) then
+    check.fail(preprocess, blame.definition_of(dataset.preprocess) .. ": what preprocess returns", "a function or nil")
   end
   return setmetatable({
     images = {
@@ -163,7 +163,7 @@ function Runner:_recover(failure)
   local faults = sample.faults ~= nil and parcel.unpack(sample.faults) or {}
   local fault = {
     index = tonumber(sample.index),
-    message = scope.explain(failure, scope.definition_of(self._culprit)),
+    message = blame.explain(failure, blame.definition_of(self._culprit)),
     file = bad_data and bad_data.file,
     cause = bad_data and bad_data.cause,
     fatal = not bad_data or on_error == "raise",
@@ -199,7 +199,7 @@ function Runner:serve()
   local slot = tonumber(seat.first) --[[@as integer?]]
   while slot do
     self._slot = slot
-    local failure = scope.attempt(self._run_from, self, slot)
+    local failure = blame.attempt(self._run_from, self, slot)
     handles.end_sample()
     slot = failure and self:_recover(failure)
   end

@@ -5,6 +5,7 @@ local Runner = require("stoker.internal.loader.runner")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local now = require("stoker.internal.now")
+local owned = require("stoker.internal.owned")
 local parcel = require("stoker.internal.loader.parcel")
 local scope = require("stoker.internal.loader.scope")
 
@@ -20,14 +21,7 @@ local POLL_MILLISECONDS = 50
 local STARTUP_GRACE_SECONDS = 2
 local OPEN_BEFORE_COLLECTING = 3
 
-local release, close = C.stk_release, C.stk_workers_close
-
----@param object ffi.cdata*? that has `release` as its finalizer
-local function release_now(object)
-  if object ~= nil then
-    release(ffi.gc(object, nil))
-  end
-end
+local close = C.stk_workers_close
 
 ---@param settings table<string, any>
 ---@param setup stoker.internal.Setup
@@ -37,12 +31,11 @@ local function new_handle(settings, setup)
   if C.stk_workers_open_count() >= OPEN_BEFORE_COLLECTING then
     collectgarbage()
   end
-  local cache = settings.cache_bytes > 0 and ffi.gc(errors.checked(C.stk_cache_new(settings.cache_bytes)), release)
-    or nil
+  local cache = settings.cache_bytes > 0 and owned.take(C.stk_cache_new(settings.cache_bytes), "loader") or nil
   local packed = parcel.pack(setup, "")
   local handle = C.stk_workers_new(settings.threads, settings.timeout or 0, packed, cache)
-  release(packed)
-  release_now(cache)
+  C.stk_release(packed)
+  owned.release(cache)
   return ffi.gc(errors.checked(handle, "loader"), close)
 end
 
@@ -94,7 +87,7 @@ end
 ---@param plan stoker.internal.PlannedBatch
 ---@return any job an stk_job, to be given to `discard`
 function Workers:submit(task, plan)
-  local job = ffi.gc(errors.checked(C.stk_job_new(plan.count), "loader"), release) --[[@as any]]
+  local job = owned.take(C.stk_job_new(plan.count), "loader")
   job.task, job.epoch, job.pinned = task, plan.epoch, self._settings.pin_memory
   if plan.size then
     job.size = parcel.pack(plan.size, "multiscale")
@@ -113,7 +106,7 @@ function Workers:discard(job)
   if self:is_usable() then
     C.stk_queue_cancel(self._queue, job)
   end
-  release_now(job)
+  owned.release(job)
 end
 
 ---@param job any

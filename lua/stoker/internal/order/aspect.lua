@@ -3,6 +3,7 @@
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local handles = require("stoker.internal.handles")
 
 local aspect = {}
 
@@ -48,7 +49,7 @@ function aspect.new(given, source, size)
       end
     end
   end
-  require("stoker").release(sizes)
+  handles.release_all(sizes)
   return { description = table.concat(edges, " "), count = #edges + 1, of = groups }
 end
 

@@ -3,7 +3,9 @@
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
+local handles = require("stoker.internal.handles")
 local next = require("stoker.internal.traversal").next
+local tensor = require("stoker.tensor")
 
 local numbers = {}
 
@@ -23,13 +25,12 @@ function numbers.read(values, what)
     return array, #values
   end
 
-  local stoker = require("stoker")
-  if not require("stoker.internal.tensor").is(values) or values:dim() ~= 1 then
+  if not tensor.is(values) or values:dim() ~= 1 then
     check.fail(values, what, "a list or a tensor of one dimension")
   end
   local count = values:size(1)
   local array = ffi.new("double[?]", count)
-  stoker.release(stoker.tensor.wrap(array, "float64", { count }):copy(values))
+  handles.release_all(tensor.wrap(array, "float64", { count }):copy(values))
   return array, count
 end
 

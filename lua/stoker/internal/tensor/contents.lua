@@ -7,6 +7,7 @@ local dtypes = require("stoker.internal.dtypes")
 local errors = require("stoker.internal.errors")
 local ffi = require("ffi")
 local hold = require("stoker.internal.handles").hold
+local owned = require("stoker.internal.owned")
 
 ---@class stoker.Tensor
 local Tensor = base.methods
@@ -155,14 +156,12 @@ function Tensor:totable()
   return result
 end
 
-local LONGEST_STRING = 2 ^ 31 - 257
-
 ---The elements as they lie in memory, in row-major order.
 ---@return string
 function Tensor:bytes()
   base.class.unwrap(self, "tensor:bytes")
   local size = self:count() * dtypes.size(self:dtype())
-  if size > LONGEST_STRING then
+  if size > owned.LONGEST_STRING then
     errors.raise("tensor:bytes: %d bytes are too many for a Lua string", size)
   end
   local packed = self:contiguous()

@@ -8,13 +8,6 @@ local script = require("stoker.internal.loader.script")
 ---The settings of stoker.loader that depend on the kind of dataset.
 ---@alias stoker.internal.Torch7Source { dataset: string, options: table, threads: integer? }
 
----@param value any
----@return boolean
-local function is_constructor(value)
-  local metatable = getmetatable(value)
-  return type(value) == "function" or type(metatable) == "table" and metatable.__call ~= nil
-end
-
 ---The object is built here, once, and workers get copies of it, as with Torch7's own loader.
 ---@param module string
 ---@param opt table
@@ -62,7 +55,7 @@ end
 return function(opt, split)
   local module = "datasets/" .. opt.dataset
   local path = package.searchpath(module, package.path)
-  if path and is_constructor(require(module)) then
+  if path and check.is_callable(require(module)) then
     return from_torch7_module(module, opt, split)
   elseif not path and opt.dataset == "TOMDataset" then
     return from_stoker_script("matting", opt, { filter = "torch7" })

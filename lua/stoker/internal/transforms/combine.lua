@@ -18,9 +18,7 @@ local combine = {}
 local function checked(transform, what)
   if group.step_of(transform) then
     return transform
-  end
-  local metatable = type(transform) == "table" and getmetatable(transform)
-  if type(transform) ~= "function" and not (type(metatable) == "table" and metatable.__call) then
+  elseif not check.is_callable(transform) then
     check.fail(transform, what, "a transform or a function")
   end
   return function(value, ctx)
