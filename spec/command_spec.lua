@@ -185,9 +185,8 @@ describe("command-line flags", function()
   end)
 
   it("cannot call anything from a table", function()
-    local parsed, raised = pcall(parse, "--groups", "{print(1)}")
-    assert.is_false(parsed)
-    assert.matches("cannot read", raised.message)
+    assert.same({ "print(1)" }, parse("--groups", "{print(1)}")[1].groups)
+    assert.matches("cannot read", select(2, pcall(parse, "--groups", '{print("1")}')).message)
   end)
 end)
 

@@ -1,5 +1,6 @@
 -- Reads a command line by the rules of internal/schema.lua. The rule `batch_size` is `--batch-size`.
 
+local literal = require("stoker.internal.cli.literal")
 local schema = require("stoker.internal.schema")
 local tables = require("stoker.internal.tables")
 
@@ -11,8 +12,6 @@ local flags = {}
 ---@field section string? the heading that `--help` lists it under
 
 local Misuse = {}
-
-local BOOLEANS = { ["true"] = true, ["false"] = false }
 
 ---Raises the kind of error that means a wrong command line.
 ---@param format string
@@ -68,36 +67,19 @@ function flags.allows(rule, wanted)
   return rule.type:gsub("integer", "number"):gsub("path", "string"):find(wanted, 1, true) ~= nil
 end
 
----A table in Lua's notation, in which a bare word stands for itself as a string.
----@param text string
----@param what string
----@return table
-local function table_literal(text, what)
-  local words = setmetatable({}, {
-    __index = function(_, word)
-      return word
-    end,
-  })
-  local chunk = load("return " .. text, what, "t", words)
-  local read, value = pcall(chunk or error)
-  if not read or type(value) ~= "table" then
-    return flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
-  end
-  return value
-end
-
 ---The value that a text stands for: a number, a boolean or a table if the rule allows it, else itself.
 ---@param text string
 ---@param rule stoker.Rule
 ---@param what string
 ---@return any
 function flags.value(text, rule, what)
-  if text:find("^[-+]?%.?%d") and tonumber(text) and flags.allows(rule, "number") then
-    return tonumber(text)
-  elseif BOOLEANS[text] ~= nil and flags.allows(rule, "boolean") then
-    return BOOLEANS[text]
-  elseif text:find("^{.*}$") and flags.allows(rule, "table") then
-    return table_literal(text, what)
+  if text:find("^{.*}$") and flags.allows(rule, "table") then
+    return literal.table(text)
+      or flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
+  end
+  local value = literal.word(text)
+  if flags.allows(rule, type(value)) then
+    return value
   end
   return text
 end
