@@ -75,6 +75,16 @@ describe("bad data", function()
     assert.matches("^sample 3: .*%.lua:2: 3%.jpg: it is broken$", loading.failure(bad_at("i == 3")))
   end)
 
+  it("stays bad data when a script adds to its message", function()
+    local script = [[function D:get(i)
+      local _, message = xpcall(stoker.bad_data, debug.traceback, "a.jpg", "broken")
+      return i == 2 and error("in the second view: " .. message) or { index = i }
+    end]]
+    local loader = loading.loader(script, { on_error = "skip" })
+    assert.equal(9, #loading.epoch(loader))
+    assert.same({ { index = 2, file = "a.jpg", cause = "broken" } }, loader:stats().errors)
+  end)
+
   it("is skipped on request, shortening or removing its batch", function()
     for _, threads in ipairs({ 0, 3 }) do
       local loader =

@@ -52,6 +52,8 @@ describe("a tensor", function()
     assert.same({ {}, {} }, tensor.zeros("uint8", 2, 0, 3):clone("float32"):fill(1):totable())
     assert.same({ 0 }, tensor.from({}):size():totable())
     assert.same({ 0, 7 }, { tensor.from(7):dim(), tensor.from(7):item() })
+    local hollow = tensor.zeros("uint8", 2 ^ 40, 0)
+    refuses("would be too many empty lists", hollow.totable, hollow)
   end)
 
   it("gives a typed pointer", function()

@@ -97,6 +97,13 @@ local function find_separator(text, separators, header)
 end
 
 ---@param path string
+---@param layout stoker.internal.TableLayout
+---@param name string
+local function refuse_twice(path, layout, name)
+  errors.bad_line(path, layout.line, 'the header has two columns named "%s"', name)
+end
+
+---@param path string
 ---@param text string
 ---@param options stoker.TableOptions
 ---@param names string[]
@@ -114,7 +121,7 @@ local function find_layout(path, text, options, names)
     if given and (layout.twice == name or not layout.places[name]) then
       errors.raise('lists.table: header must have the column "%s" once', name)
     elseif layout.twice == name then
-      errors.bad_line(path, layout.line, 'the header has two columns named "%s"', name)
+      refuse_twice(path, layout, name)
     elseif not layout.places[name] then
       errors.bad_line(
         path,
@@ -170,13 +177,15 @@ end
 ---@return string[]
 function columns.others(path, text, options)
   local layout = find_layout(path, text, options, check_options(options))
-  local is_wanted, others = {}, {}
+  local is_wanted, is_taken, others = {}, {}, {}
   for _, place in pairs(layout.places) do
     is_wanted[place] = true
   end
   for place, heading in ipairs(layout.header) do
-    if heading ~= "" and not is_wanted[place] then
-      others[#others + 1] = heading
+    if is_taken[folded(heading)] then
+      refuse_twice(path, layout, heading)
+    elseif heading ~= "" and not is_wanted[place] then
+      others[#others + 1], is_taken[folded(heading)] = heading, true
     end
   end
   if #others == 0 then

@@ -62,11 +62,11 @@ function errors.bad_line(file, line, format, ...)
   errors.bad_data(file, ("line %d: %s"):format(line, format:format(...)))
 end
 
----The file and cause, if `raised` is the latest bad-data error, as it was or raised again.
+---The file and cause, if `raised` is the latest bad-data error, as it was or within a longer message.
 ---@param raised any
 ---@return stoker.internal.BadData?
 function errors.as_bad_data(raised)
-  if last_bad_data and type(raised) == "string" and raised:sub(-#last_bad_data.message) == last_bad_data.message then
+  if last_bad_data and type(raised) == "string" and raised:find(last_bad_data.message, 1, true) then
     return last_bad_data
   end
 end

@@ -147,10 +147,19 @@ local function lists_of(array, axis, data)
   return list
 end
 
+-- A few bytes of a file can describe an empty tensor with any number of rows.
+local MOST_EMPTY_LISTS = 2 ^ 20
+
 ---Nested lists of numbers; a number if the tensor has no dimensions.
 ---@return any
 function Tensor:totable()
-  local array = base.array(self, "tensor:totable")
+  local array, lists = base.array(self, "tensor:totable"), 1
+  for axis = 0, array.dims - 1 do
+    if array.shape[axis] == 0 and lists > MOST_EMPTY_LISTS then
+      errors.raise("tensor:totable: a tensor of %s would be too many empty lists", self:size())
+    end
+    lists = lists * tonumber(array.shape[axis])
+  end
   local result = array.dims == 0 and self:item() or lists_of(array, 0, array.data)
   hold(self)
   return result
