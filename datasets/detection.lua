@@ -53,9 +53,9 @@ local function read(options, split, given)
     return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
   elseif format == "yolo" then
     local selection = { classes = classes, root = root, require_labels = stoker.is_training(split) }
-    return annotations.yolo(join(root, given or "images/" .. split), selection)
+    return annotations.yolo(join(root, given or ("images/" .. split)), selection)
   end
-  return annotations.lines(join(root, given or split .. "_annotation.txt"), { classes = classes, root = root })
+  return annotations.lines(join(root, given or (split .. "_annotation.txt")), { classes = classes, root = root })
 end
 
 ---@param options table

@@ -43,8 +43,10 @@ describe("what may not be read", function()
     shell("ln -s ../../vault/b/4.png set/c/4.png && chmod 0 set/a/2.png vault")
     local program = [[
       local function settings(threads, on_error)
-        local options = { root = ROOT .. "/set", size = 4 }
-        return { dataset = "imagefolder", options = options, batch_size = 4, shuffle = false, threads = threads, on_error = on_error }
+        return {
+          dataset = "imagefolder", options = { root = ROOT .. "/set", size = 4 },
+          batch_size = 4, shuffle = false, threads = threads, on_error = on_error,
+        }
       end
       report(stoker.loader(settings(%d)):run())
       local _, batch, info = stoker.loader(settings(%d, "skip")):run()()
