@@ -1,18 +1,16 @@
 local annotating = require("spec.support.annotating")
 local annotations = require("stoker.annotations")
 local errors = require("stoker.internal.errors")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local skeletons = require("stoker.skeletons")
 
-local near, person, raises = annotating.near, annotating.coco_person, annotating.raises
+local near, person, raises = annotating.near, annotating.coco_person, expect.error
 
 describe("stoker.annotations", function()
   local folder
   before_each(function()
     folder = files.temporary_folder()
-  end)
-  after_each(function()
-    files.remove(folder)
   end)
 
   local function write(name, contents)

@@ -92,9 +92,6 @@ describe("the cifar dataset", function()
   before_each(function()
     root = files.temporary_folder()
   end)
-  after_each(function()
-    files.remove(root)
-  end)
 
   local function open(split, options)
     options = options or {}

@@ -29,10 +29,6 @@ describe("beside Python's libraries,", function()
     root = support.temporary_folder()
   end)
 
-  after_each(function()
-    support.remove(root)
-  end)
-
   it("validation crops of real photographs are within one level", function()
     local photos = support.shared("data/photos")
     if not (PYTHON and photos) then

@@ -13,10 +13,6 @@ describe("the stoker command", function()
     folder = files.temporary_folder()
   end)
 
-  after_each(function()
-    files.remove(folder)
-  end)
-
   -- Runs in another folder, without the LUA_PATH that the specs have.
   local function run(expected_code, ...)
     local words = { "cd", files.quote(folder), "&& env -u LUA_PATH", files.quote(CHECKOUT .. "/bin/stoker") }

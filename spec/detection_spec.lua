@@ -1,8 +1,9 @@
 local annotating = require("spec.support.annotating")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 
-local near, raises, shapes = annotating.near, annotating.raises, annotating.shapes
+local near, raises, shapes = annotating.near, expect.error, annotating.shapes
 
 describe("the detection dataset", function()
   local root
@@ -32,9 +33,6 @@ describe("the detection dataset", function()
       end),
       annotations = { { image_id = 3, category_id = 24, bbox = { 48, 240, 147, 131 } } },
     })
-  end)
-  teardown(function()
-    files.remove(root)
   end)
 
   local function first_batch(split, options, settings)

@@ -1,4 +1,4 @@
-local errors = require("stoker.internal.errors")
+local bad_data = require("spec.support.expect").bad_data
 local progress = require("stoker.internal.progress")
 local stoker = require("stoker")
 local support = require("spec.support.files")
@@ -12,18 +12,8 @@ describe("stoker.files", function()
     return support.shell_in(root, command)
   end
 
-  local function bad_data(action, ...)
-    local ok, message = pcall(action, ...)
-    assert.is_false(ok)
-    return assert(errors.as_bad_data(message), message)
-  end
-
   before_each(function()
     root = support.temporary_folder()
-  end)
-
-  after_each(function()
-    support.remove(root)
   end)
 
   it("joins paths", function()

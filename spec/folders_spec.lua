@@ -35,10 +35,6 @@ describe("stoker.folders", function()
     root = support.temporary_folder()
   end)
 
-  after_each(function()
-    support.remove(root)
-  end)
-
   it("has torchvision's order, without hidden names", function()
     touch("loose.jpg .hid/x.jpg B/x.JPEG a/.h.jpg a/10.png a/2.png a/z.jpg a/s/k.jpg a/s-1/j.jpg a/s/t/m.jpg")
     touch("a/g.gif a/n.txt a/._z.jpg a/.ipynb_checkpoints/z.jpg a-1/y.webp")

@@ -1,7 +1,8 @@
 local annotating = require("spec.support.annotating")
+local expect = require("spec.support.expect")
 local stoker = require("stoker")
 
-local geometry, list, near, raises = stoker.geometry, annotating.list, annotating.near, annotating.raises
+local geometry, list, near, raises = stoker.geometry, annotating.list, annotating.near, expect.error
 
 ---A black picture that is white inside each box.
 local function scene(width, height, rows)

@@ -3,13 +3,7 @@ local idx = require("stoker").idx
 local mutate = require("spec.support.mutate")
 
 describe("stoker.idx", function()
-  local path
-  before_each(function()
-    path = os.tmpname()
-  end)
-  after_each(function()
-    os.remove(path)
-  end)
+  local path = files.temporary_folder() .. "/input"
 
   it("reads every type, big-endian", function()
     for bytes, expected in pairs({

@@ -34,10 +34,6 @@ describe("the imagefolder dataset", function()
     root = support.temporary_folder()
   end)
 
-  after_each(function()
-    support.remove(root)
-  end)
-
   for _, recipe in ipairs({ "torchvision", "opencv" }) do
     for _, split in ipairs({ "train", "val" }) do
       it(("normalises to the worked values (%s, %s)"):format(recipe, split), function()

@@ -22,10 +22,6 @@ describe("make install #unsanitized", function()
     run('cp "$CHECKOUT/examples/datasets/squares.lua" .')
   end)
 
-  lazy_teardown(function()
-    files.remove(folder)
-  end)
-
   it("gives a library against which the example builds and runs", function()
     run([[cc "$CHECKOUT/examples/read_batches.c" -Wall -Werror -o example -Wl,-rpath,"$P/lib" \
       $(PKG_CONFIG_PATH="$P/lib/pkgconfig" pkg-config --cflags --libs stoker)]])

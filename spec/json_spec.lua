@@ -1,18 +1,16 @@
 local annotating = require("spec.support.annotating")
 local errors = require("stoker.internal.errors")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local json = require("stoker.json")
 local runtime = require("stoker.internal.runtime")
 
-local raises = annotating.raises
+local raises = expect.error
 
 describe("stoker.json", function()
   local folder
   setup(function()
     folder = files.temporary_folder()
-  end)
-  teardown(function()
-    files.remove(folder)
   end)
 
   local function records(text, fields)

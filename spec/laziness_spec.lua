@@ -76,9 +76,6 @@ describe("a lazy image", function()
       pixels.random(13, 9, 3):resize(813, 611, "bicubic"):save(("%s/large%d.jpg"):format(folder, i))
     end
   end)
-  lazy_teardown(function()
-    files.remove(folder)
-  end)
 
   local function chain(seed, after_each)
     random.seed(seed)

@@ -1,4 +1,5 @@
 local errors = require("stoker.internal.errors")
+local expect = require("spec.support.expect")
 local stoker = require("stoker")
 local support = require("spec.support.files")
 
@@ -17,19 +18,13 @@ describe("stoker.lists", function()
   end
 
   local function assert_bad_data(pattern, action, ...)
-    local ok, message = pcall(action, ...)
-    assert.is_false(ok)
-    local fault = assert(errors.as_bad_data(message), message)
+    local fault = expect.bad_data(action, ...)
     assert.matches("/list", fault.file)
     assert.matches(pattern, fault.cause)
   end
 
   setup(function()
     root = support.temporary_folder()
-  end)
-
-  teardown(function()
-    support.remove(root)
   end)
 
   describe("paths", function()

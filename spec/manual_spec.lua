@@ -8,10 +8,6 @@ describe("the manual", function()
     folder = files.temporary_folder()
   end)
 
-  after_each(function()
-    files.remove(folder)
-  end)
-
   for _, path in ipairs({ "README.md", "docs/tutorial.md", "docs/recipes.md" }) do
     it("can be followed in " .. path, function()
       assert.is_true(manual.follow(files.read(path), folder) > 0)

@@ -1,4 +1,4 @@
-local errors = require("stoker.internal.errors")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 local stoker = require("stoker")
@@ -12,8 +12,7 @@ describe("multi-label data", function()
   end
 
   local function cause_of(text, options)
-    local _, message = pcall(read, text, options)
-    return assert(errors.as_bad_data(message), message).cause
+    return expect.bad_data(read, text, options).cause
   end
 
   local FILES = { file = { "a.jpg", "b.jpg" } }

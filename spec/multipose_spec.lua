@@ -1,4 +1,5 @@
 local annotating = require("spec.support.annotating")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 
@@ -15,9 +16,6 @@ describe("the multipose dataset", function()
     annotating.write_spots(root .. "/a.png", 640, 480, PERSON)
     annotating.write_spots(root .. "/exact.png", 832, 512, {})
     annotating.write_spots(root .. "/large.png", 3328, 2048, {})
-  end)
-  teardown(function()
-    files.remove(root)
   end)
 
   local function first_batch(records, options, split)
@@ -148,13 +146,8 @@ describe("the multipose dataset", function()
   end)
 
   it("needs annotations that agree with their images", function()
-    annotating.raises("but its annotation says 480x640", first_batch, { record("MUCO", "a.png", 480, 640, {}) }, {})
-    annotating.raises('set the option "annotations"', first_batch, {}, { annotations = {} })
-    annotating.raises(
-      "no annotated image has isValidation 0",
-      first_batch,
-      { record("MUCO", "a.png", 640, 480, {}, 1) },
-      {}
-    )
+    expect.error("but its annotation says 480x640", first_batch, { record("MUCO", "a.png", 480, 640, {}) }, {})
+    expect.error('set the option "annotations"', first_batch, {}, { annotations = {} })
+    expect.error("no annotated image has isValidation 0", first_batch, { record("MUCO", "a.png", 640, 480, {}, 1) }, {})
   end)
 end)

@@ -15,13 +15,7 @@ local function file(descr, shape, data, options)
 end
 
 describe("stoker.npy", function()
-  local path
-  before_each(function()
-    path = os.tmpname()
-  end)
-  after_each(function()
-    os.remove(path)
-  end)
+  local path = files.temporary_folder() .. "/input"
 
   local function load(...)
     local t = npy.load(files.write(path, file(...)))

@@ -4,13 +4,7 @@ local pickle = require("stoker").pickle
 local pickles = require("spec.support.pickles")
 
 describe("stoker.pickle", function()
-  local path
-  before_each(function()
-    path = os.tmpname()
-  end)
-  after_each(function()
-    os.remove(path)
-  end)
+  local path = files.temporary_folder() .. "/input"
 
   local function load(bytes)
     return pickle.load(files.write(path, bytes))

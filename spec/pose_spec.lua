@@ -1,7 +1,8 @@
 local annotating = require("spec.support.annotating")
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 
-local list, near, raises, shapes = annotating.list, annotating.near, annotating.raises, annotating.shapes
+local list, near, raises, shapes = annotating.list, annotating.near, expect.error, annotating.shapes
 
 local BLACK = { -0.406 / 0.225, -0.456 / 0.224, -0.485 / 0.229 }
 
@@ -26,9 +27,6 @@ describe("the pose dataset", function()
     write_truth("train", "a.png", 320)
     write_truth("val", "val.png", 320)
     write_truth("wrong", "a.png", 640)
-  end)
-  teardown(function()
-    files.remove(root)
   end)
 
   local function first_batch(split, batch_size, options, threads)

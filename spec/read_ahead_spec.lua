@@ -30,10 +30,6 @@ describe("reading ahead", function()
     root = support.temporary_folder()
   end)
 
-  teardown(function()
-    support.remove(root)
-  end)
-
   it("brings what the script names into the page cache", function()
     local path = support.write(root .. "/cold", ("x"):rep(2 ^ 20))
     local function resident()

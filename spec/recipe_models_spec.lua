@@ -118,9 +118,6 @@ describe("MSPN's training recipe", function()
     stoker.image.from(picture):save(root .. "/a.png")
     picture = picture:totable()
   end)
-  teardown(function()
-    files.remove(root)
-  end)
 
   local function compare(format, recipe, people)
     local options = { root = root, format = format, annotations = "people.json", images = ".", with_joints = true }

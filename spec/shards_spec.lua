@@ -32,10 +32,6 @@ describe("shards", function()
     assert(code == 0, output)
   end)
 
-  teardown(function()
-    support.remove(root)
-  end)
-
   describe("the dataset", function()
     local function on(dataset, options, settings)
       options.size, settings.dataset, settings.options, settings.batch_size = 16, dataset, options, 4

@@ -1,12 +1,7 @@
 local files = require("spec.support.files")
+local refuses = require("spec.support.expect").error
 local stoker = require("stoker")
 local boxes, clip, keypoints, tensor = stoker.boxes, stoker.clip, stoker.keypoints, stoker.tensor
-
-local function refuses(message, action, ...)
-  local done, raised = pcall(action, ...)
-  assert.is_false(done)
-  assert.matches(message, raised, nil, true)
-end
 
 describe("boxes", function()
   local one = boxes({ { 1, 2, 4, 6, 17 } }, 10, 8)

@@ -9,10 +9,6 @@ describe("stoker.synthetic", function()
     root = files.temporary_folder()
   end)
 
-  after_each(function()
-    files.remove(root)
-  end)
-
   it("writes mattes that explain their targets", function()
     local size = 96
     stoker.synthetic.matting(root, { train = 3, val = 0, size = size, quality = 100 })

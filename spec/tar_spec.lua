@@ -1,6 +1,6 @@
 local archives = require("spec.support.archives")
 local braces = require("stoker.internal.braces")
-local errors = require("stoker.internal.errors")
+local expect = require("spec.support.expect")
 local stoker = require("stoker")
 local support = require("spec.support.files")
 
@@ -18,10 +18,7 @@ local function contents(index)
 end
 
 local function assert_bad_data(pattern, action, ...)
-  local ok, message = pcall(action, ...)
-  assert.is_false(ok)
-  assert(errors.as_bad_data(message), message)
-  assert.matches(pattern, message)
+  assert.matches(pattern, expect.bad_data(action, ...).message)
 end
 
 describe("brace patterns", function()
@@ -45,10 +42,6 @@ describe("stoker.tar", function()
 
   before_each(function()
     root = support.temporary_folder()
-  end)
-
-  after_each(function()
-    support.remove(root)
   end)
 
   it("groups members as WebDataset does", function()

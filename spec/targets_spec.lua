@@ -1,7 +1,8 @@
 local annotating = require("spec.support.annotating")
+local expect = require("spec.support.expect")
 local stoker = require("stoker")
 
-local list, near, raises, targets = annotating.list, annotating.near, annotating.raises, stoker.targets
+local list, near, raises, targets = annotating.list, annotating.near, expect.error, stoker.targets
 
 ---Keypoints from people whose coordinates have pixel centres at whole numbers.
 local function keypoints(people, width, height)

@@ -1,5 +1,6 @@
 local ffi = require("ffi")
 local files = require("spec.support.files")
+local refuses = require("spec.support.expect").error
 local stoker = require("stoker")
 local random, tensor = stoker.random, stoker.tensor
 
@@ -13,12 +14,6 @@ local function counting(dtype, ...)
     flat[i] = i
   end
   return t
-end
-
-local function refuses(message, action, ...)
-  local done, problem = pcall(action, ...)
-  assert.is_false(done)
-  assert.matches(message, problem, 1, true)
 end
 
 describe("a tensor", function()

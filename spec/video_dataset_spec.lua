@@ -28,10 +28,6 @@ setup(function()
   files.write(root .. "/splits/testlist02.txt", "Biking/v_b.avi\r\n")
 end)
 
-teardown(function()
-  files.remove(root)
-end)
-
 local function first_batch(split, options, settings)
   settings = settings or {}
   options.root, options.size = options.root or root, options.size or 8

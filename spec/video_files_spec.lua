@@ -23,10 +23,6 @@ setup(function()
   folder = files.temporary_folder()
 end)
 
-teardown(function()
-  files.remove(folder)
-end)
-
 local function refuses(bytes, pattern)
   local path = files.write(folder .. "/bad.mp4", bytes)
   assert.error_matches(function()

@@ -111,12 +111,4 @@ function annotating.near(expected, actual, tolerance, where)
   end
 end
 
----Asserts that `action` raises an error that has `text`, taken literally.
-function annotating.raises(text, action, ...)
-  local succeeded, message = pcall(action, ...)
-  assert.is_false(succeeded, "no error; expected: " .. text)
-  assert.truthy(message:find(text, 1, true), ("expected %q in %q"):format(text, message))
-  return message
-end
-
 return annotating

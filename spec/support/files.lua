@@ -29,8 +29,18 @@ function files.shell_in(folder, command)
   return output
 end
 
+local temporary_folders = {}
+
+---Under busted, it is removed when its spec file ends.
 function files.temporary_folder()
-  return must('mktemp -d "${TMPDIR:-/tmp}/stoker-spec.XXXXXX"')
+  table.insert(temporary_folders, must('mktemp -d "${TMPDIR:-/tmp}/stoker-spec.XXXXXX"'))
+  return temporary_folders[#temporary_folders]
+end
+
+function files.remove_temporary_folders()
+  while #temporary_folders > 0 do
+    files.remove(table.remove(temporary_folders))
+  end
 end
 
 ---Makes missing parent folders, and returns the path.

@@ -10,9 +10,7 @@ local fuzzing = {}
 function fuzzing.start(name)
   jit.off() -- Compiled code runs no hooks.
   fuzzing.folder, fuzzing.remover = files.temporary_folder(), newproxy(true)
-  getmetatable(fuzzing.remover).__gc = function()
-    files.remove(fuzzing.folder)
-  end
+  getmetatable(fuzzing.remover).__gc = files.remove_temporary_folders
   local target = require("spec.fuzz." .. name)
   return function(bytes)
     handles.begin_sample()

@@ -1,4 +1,10 @@
+-- Busted runs this before any spec.
+
 -- Spares busted and the specs the faults that stoker.internal.traversal describes. Busted's modules already hold
 -- `pairs`, so what changes is the function that it returns.
-
 debug.setupvalue(pairs, 1, require("stoker.internal.traversal").next)
+
+require("busted").subscribe({ "file", "end" }, function()
+  require("spec.support.files").remove_temporary_folders()
+  return nil, true
+end)
