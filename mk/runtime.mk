@@ -24,7 +24,7 @@ INCLUDES := -iquote runtime $(filter -D%,$(FOUND)) \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
   -pthread -fPIC -fvisibility=hidden -MMD -MP
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES),$(PACKAGES)) 2>/dev/null) \
-  -pthread -ldl -lm
+  -pthread -ldl -lrt -lm
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)

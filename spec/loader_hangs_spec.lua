@@ -69,6 +69,34 @@ describe("a loader never hangs:", function()
     end)
   end
 
+  for _, method in ipairs({ "init", "finish" }) do
+    it("one Ctrl-C ends a program that spins in " .. method, function()
+      local script = [[local ffi = require("ffi")
+        ffi.cdef("int getpid(void); int kill(int, int);")
+        function D:get(i) return { index = i } end
+        function D:%s()
+          os.execute("(sleep 0.2; kill -INT " .. ffi.C.getpid() .. ") &")
+          local steps = 0
+          while true do steps = steps + 1 end
+        end]]
+      local KILLED_BY_SIGINT = 130
+      assert.same(
+        { "", KILLED_BY_SIGINT },
+        { run(script:format(method), "stoker.loader({ dataset = DATASET }):run()()") }
+      )
+    end)
+  end
+
+  it("a program that catches Ctrl-C from init lives on", function()
+    local script = loading.SLEEP
+      .. [[ffi.cdef("int raise(int);")
+        function D:get() return {} end
+        function D:init() ffi.C.raise(2) for _ = 1, 10 do sleep(0.001) end end]]
+    local program = loading.SLEEP
+      .. 'io.write(select(2, pcall(stoker.loader, { dataset = DATASET })):match("interrupted")) sleep(0.8)'
+    assert.same({ "interrupted", 0 }, { run(script, program) })
+  end)
+
   it("a program may end, in any way, with work in flight", function()
     for _, ending in ipairs({ "", "os.exit(0)", "os.exit(0, true)" }) do
       local program = "local loader = stoker.loader({ dataset = DATASET, threads = 3, batch_size = 8 }) loader:run()() "

@@ -76,7 +76,11 @@ function scope.enter(images, body, argument)
   local state, fast_decode, cache = stream.state, context.fast_decode, context.cache
   local globals, sample = exchange_globals(SCRIPT_GLOBALS), handles.suspend_sample()
   context.fast_decode, context.cache = images and images.fast_decode or false, images and images.cache
+  local is_watching = C.stk_interrupt_watch_begin()
   local succeeded, result = pcall(body, argument)
+  if is_watching then
+    C.stk_interrupt_watch_end()
+  end
   stream.state, context.fast_decode, context.cache = state, fast_decode, cache
   exchange_globals(globals)
   handles.resume_sample(sample)

@@ -1,0 +1,47 @@
+#include "loader/interrupt.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PATIENCE_NANOSECONDS = 500000000 };
+
+/* Only the main thread writes these, and only while our handler is not installed. */
+static struct sigaction hosts;
+static timer_t second_signal;
+
+static void pass_on(int number) {
+    int saved_errno = errno;
+    hosts.sa_handler(number);
+    struct sigaction now;
+    if (sigaction(SIGINT, NULL, &now) == 0 && now.sa_handler == SIG_DFL) {
+        const struct itimerspec soon = {.it_value.tv_nsec = PATIENCE_NANOSECONDS};
+        timer_settime(second_signal, 0, &soon, NULL);
+    }
+    errno = saved_errno;
+}
+
+static bool can_be_wrapped(const struct sigaction *action) {
+    return !(action->sa_flags & SA_SIGINFO) && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN && action->sa_handler != pass_on;
+}
+
+bool stk_interrupt_watch_begin(void) {
+    struct sigaction action;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT};
+    if (gettid() != getpid() || sigaction(SIGINT, NULL, &action) != 0 || !can_be_wrapped(&action) ||
+        timer_create(CLOCK_MONOTONIC, &event, &second_signal) != 0)
+        return false;
+    hosts = action;
+    action.sa_handler = pass_on;
+    sigaction(SIGINT, &action, NULL);
+    return true;
+}
+
+void stk_interrupt_watch_end(void) {
+    struct sigaction now;
+    if (sigaction(SIGINT, NULL, &now) == 0 && now.sa_handler == pass_on)
+        sigaction(SIGINT, &hosts, NULL);
+    timer_delete(second_signal);
+}
