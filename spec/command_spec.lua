@@ -45,9 +45,11 @@ describe("the stoker command", function()
   it("explains mistakes", function()
     assert.matches('did you mean "preview"', run(2, "preveiw"))
     assert.matches(
-      "did you mean %-%-batch%-size%?\nTry `stoker dump %-%-help`",
+      "did you mean %-%-batch%-size%?\n.*Try `stoker dump %-%-help`",
       run(2, "dump", SCENE, "--batchsize", "2")
     )
+    assert.matches("given as %-%-set root=VALUE", run(2, "check", "imagefolder", "--root", "x"))
+    assert.matches("is a folder, not a dataset", run(1, "check", folder))
     assert.matches('^stoker: %-%-threads must be a whole number.*got "many"', run(2, "bench", SCENE, "--threads=many"))
     assert.matches("DATASET is missing", run(2, "check"))
     assert.matches("did you mean %-%-set root=x", run(2, "check", "imagefolder", "root=x"))
@@ -123,6 +125,16 @@ describe("the stoker command", function()
       assert.matches('"file": "missing\\ufffd 3.jpg", "index": 3}.*"good": 4, "ok": false', files.read(path))
     end)
 
+    it("runs every sample, whatever the flags for order and ranks say", function()
+      local output = run(0, "check", SCENE, "--world-size", "2", "--rank", "1", "--iterations", "1", "--shuffle")
+      assert.matches("6 good samples of 6", output)
+      assert.not_matches("world%-size", run(0, "check", "--help"))
+    end)
+
+    it("fails on a label that is beyond the classes", function()
+      assert.matches('"target" has the label 4, which is beyond', run(1, "check", SCENE, "--set", "fault=label"))
+    end)
+
     it("fails on NaNs, bugs, state between samples and an init that varies", function()
       assert.matches('"weight" has NaNs, first in sample 5', run(1, "check", SCENE, "--set", "fault=nan"))
       assert.matches(
@@ -178,6 +190,11 @@ describe("command-line flags", function()
       { { seed = 1, groups = { 1, by = "x" }, set = { "a=1", "2" } }, {} },
       parse("--seed=1", "--groups", "{1, by=x}", "--set=a=1", "--set", "2")
     )
+  end)
+
+  it("keep the words of a table as text where a path is expected", function()
+    assert.same({ "2007", "true" }, flags.value("{2007, true}", { type = "path|table" }, "--set"))
+    assert.same({ 2007, true }, flags.value("{2007, true}", { type = "integer|table" }, "--set"))
   end)
 
   it("cannot call anything from a table", function()

@@ -152,6 +152,8 @@ describe("shards", function()
       assert.same({ 1, "" }, { code, (support.shell("ls -A " .. root .. "/none")) })
       output = pack("@/broken --output @/none --max-side 32 --on-error skip")
       assert.matches("skipped .*ring/z.jpg.*Wrote 2 of 3 images", output)
+      output = pack("@/broken --output @/copied --on-error skip")
+      assert.matches("skipped .*ring/z.jpg.*Wrote 2 of 3 images", output)
     end)
 
     it("does not mix its shards with others", function()

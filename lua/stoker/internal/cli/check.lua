@@ -14,6 +14,15 @@ local without_traceback = require("stoker.internal.cli.flags").without_traceback
 -- The first samples are kept, up to these limits, and compared with later runs.
 local MOST_SAMPLES_COMPARED, MOST_BYTES_COMPARED = 256, 64 * 2 ^ 20
 
+-- Whatever the flags say, each sample runs once and by itself, so that no padding enters the figures.
+local FIXED = { shuffle = false, on_error = "skip" }
+-- stylua: ignore
+local IGNORED = {
+  "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect", "iterations",
+  "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible", "start_iteration",
+  "world_size",
+}
+
 ---@alias stoker.internal.Contents table<string, string> each field's bytes
 
 ---@param found stoker.internal.Field[]
@@ -114,10 +123,10 @@ end
 ---@param positionals string[]
 ---@return integer
 local function run(flags, positionals)
-  -- One sample at a time, so that no padding enters the figures and shapes may differ.
   local settings = dataset.settings(flags, positionals)
-  settings.batch_size, settings.on_error, settings.channels_last = 1, "skip", false
-  settings.drop_last, settings.max_errors, settings.size_divisible = false, nil, nil
+  for _, name in ipairs(IGNORED) do
+    settings[name] = FIXED[name]
+  end
 
   local report = { dataset = settings.dataset, split = settings.split, good = 0, errors = {}, fields = json.object({}) }
   local finished, raised = pcall(examine, settings, report)
@@ -131,13 +140,16 @@ local function run(flags, positionals)
   return report.ok and 0 or 1
 end
 
+local FLAGS = dataset.flags({ json = { type = "boolean", help = "print the report as JSON" } })
+for _, name in ipairs(IGNORED) do
+  FLAGS[name].hidden = true
+end
+
 return {
   summary = "Run every sample; list bad files, and describe each field",
   usage = "stoker check DATASET [flags]",
   example = "stoker check imagefolder --set root=photos --split val",
-  flags = dataset.flags({
-    json = { type = "boolean", help = "print the report as JSON" },
-  }, { shuffle = false, even_shards = false }),
+  flags = FLAGS,
   more_help = dataset.help,
   run = run,
 }

@@ -28,6 +28,9 @@ function findings.faults(report)
     if field.first_not_finite and field.kind ~= "flow" then
       add('"%s" has %s, first in sample %d', name, field.nans > 0 and "NaNs" or "infinities", field.first_not_finite)
     end
+    if field.unnamed_label then
+      add('"%s" has the label %.0f, which is beyond the last of the classes', name, field.unnamed_label)
+    end
     if field.samples < report.good then
       add('"%s" is in only %d of %d samples', name, field.samples, report.good)
     end

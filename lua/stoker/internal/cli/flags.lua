@@ -9,6 +9,7 @@ local flags = {}
 ---@class stoker.internal.Flag: stoker.Rule
 ---@field repeatable boolean? its value is the list of all the texts given
 ---@field value_name string? for `--help`
+---@field hidden boolean? accepted, so that one line of flags serves every command, but left out of `--help`
 ---@field section string? the heading that `--help` lists it under
 
 local Misuse = {}
@@ -74,7 +75,7 @@ end
 ---@return any
 function flags.value(text, rule, what)
   if text:find("^{.*}$") and flags.allows(rule, "table") then
-    return literal.table(text)
+    return literal.table(text, flags.allows(rule, "string") and rule.type ~= nil)
       or flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
   end
   local value = literal.word(text)
@@ -98,7 +99,8 @@ local function find_rule(spelled, rules)
   end
   local nearest = schema.nearest(name, tables.sorted_keys(rules))
   local hint = nearest and ("; did you mean %s?"):format(flags.spelling(nearest)) or ""
-  return flags.misuse("unknown flag %s%s", spelled, hint), false
+  local option = rules.set and ("\nA dataset's own option is given as --set %s=VALUE."):format(name) or ""
+  return flags.misuse("unknown flag %s%s%s", spelled, hint, option), false
 end
 
 ---@param value any

@@ -78,7 +78,9 @@ local function flag_sections(rules)
     local spelled = flags.spelling(name)
     spelled = rule.type == "boolean" and spelled:gsub("^%-%-", rule.default and "--[no-]" or "--")
       or spelled .. " " .. value_name(rule)
-    sections[heading] = (sections[heading] or heading .. ":") .. "\n" .. entry(spelled, explanation(rule))
+    if not rule.hidden then
+      sections[heading] = (sections[heading] or heading .. ":") .. "\n" .. entry(spelled, explanation(rule))
+    end
   end
   for i, heading in ipairs(tables.sorted_keys(sections)) do
     paragraphs[i] = sections[heading]

@@ -32,18 +32,19 @@ local function read_quoted(text, at)
   end
 end
 
----@type fun(text: string, at: integer, depth: integer): any, integer?
+---@type fun(text: string, at: integer, depth: integer, as_text: boolean?): any, integer?
 local read_value
 
 ---@param text string
 ---@param opening integer
 ---@param depth integer
+---@param as_text boolean?
 ---@return table?, integer?
-local function read_table(text, opening, depth)
+local function read_table(text, opening, depth, as_text)
   local result, at = {}, text:match("^%s*()", opening + 1)
   while not text:find("^}", at) do
     local key, start = text:match("^([%a_][%w_]*)%s*=%s*()", at)
-    local value, after = read_value(text, start or at, depth + 1)
+    local value, after = read_value(text, start or at, depth + 1, as_text)
     at = after and (text:match("^,%s*()", after) or text:match("^()}", after))
     if not at then
       return nil
@@ -53,20 +54,22 @@ local function read_table(text, opening, depth)
   return result, text:match("^%s*()", at + 1)
 end
 
-function read_value(text, at, depth)
+function read_value(text, at, depth, as_text)
   if text:find("^{", at) and depth <= DEEPEST then
-    return read_table(text, at, depth)
+    return read_table(text, at, depth, as_text)
   elseif text:find("^[\"']", at) then
     return read_quoted(text, at)
   end
   local word, after = text:match("^([^,={}\"']+)()", at)
-  return word and literal.word(word:match("^.*%S")), after
+  word = word and word:match("^.*%S")
+  return word and (as_text and word or literal.word(word)), after
 end
 
 ---@param text string that begins with a brace
+---@param as_text boolean? takes no word for a number or a boolean, as in a list of paths
 ---@return table? value nil unless all of the text is one table
-function literal.table(text)
-  local value, after = read_table(text, 1, 1)
+function literal.table(text, as_text)
+  local value, after = read_table(text, 1, 1, as_text)
   return after == #text + 1 and value or nil
 end
 

@@ -111,7 +111,7 @@ return {
   example = "stoker pack photos --output shards --max-side 512",
   flags = {
     output = { type = "path", default = "shards", help = "the folder for the shards and classes.txt" },
-    split = { type = "path", help = "pack only this split; by default, all that the folder has" },
+    split = { type = "path", value_name = "NAME", help = "pack only this split; by default, all that the folder has" },
     max_side = { type = "integer", min = 1, help = "shrink images with a longer side; others are copied as they are" },
     quality = { type = "integer", min = 1, max = 100, default = 90, help = "of the JPEG files that it shrinks" },
     shard_megabytes = { type = "number", min = 0.001, default = 256, help = "the size at which a shard ends" },

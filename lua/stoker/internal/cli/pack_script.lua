@@ -37,7 +37,8 @@ end
 function Pack:get(i)
   local path, side = self.paths[i], self.options.max_side
   local bytes, extension = stoker.files.read(path), path:match("[^.]*$"):lower():gsub("^jpeg$", "jpg")
-  local smaller = side and shrunk(stoker.image.decode(bytes, { name = path }), side)
+  local image = stoker.image.decode(bytes, { name = path }) -- Even for a copy, to catch an empty or cut file.
+  local smaller = side and shrunk(image, side)
   if smaller and LOSSY[extension] then
     bytes, extension = smaller:encode("jpeg", { quality = self.options.quality }), "jpg"
   elseif smaller then

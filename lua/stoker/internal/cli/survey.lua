@@ -160,6 +160,11 @@ function survey.describe(tally)
     end
   end
   report.counts = class_counts(tally)
+  local greatest = report.counts and report.counts[#report.counts]
+  local has_names = tally.class_name(0) or tally.class_name(1)
+  if greatest and has_names and not greatest.name and labels.is_label(tally.field.name) then
+    report.unnamed_label = greatest.label
+  end
   return report
 end
 

@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.check")
 local errors = require("stoker.internal.errors")
+local files = require("stoker.files")
 local pairs = require("stoker.internal.traversal").pairs
 local parcel = require("stoker.internal.loader.parcel")
 local schema = require("stoker.internal.schema")
@@ -44,7 +45,12 @@ local function locate(name)
     return name
   end
   local path = package.searchpath("stoker.datasets." .. name, package.path) or package.searchpath(name, package.path)
-  if not path then
+  if not path and files.is_folder(name) then
+    errors.raise(
+      "loader: %s is a folder, not a dataset; for class folders, make it imagefolder's root",
+      check.show(name)
+    )
+  elseif not path then
     errors.raise(
       "loader: the dataset %s is not bundled, not a module on package.path and not a path ending in .lua; "
         .. 'did you mean "%s"?',
