@@ -35,6 +35,7 @@ describe("stoker.lists", function()
       ["CRLF"] = { (CLEAN:gsub("\n", "\r\n")) },
       ["CR alone"] = { (CLEAN:gsub("\n", "\r")) },
       ["a byte-order mark"] = { MARK .. CLEAN },
+      ["files joined with their marks"] = { MARK .. CLEAN:gsub("\n", "\n" .. MARK) },
       ["UTF-16LE"] = { MARK .. CLEAN:gsub("\n", "\r\n"), "UTF-16LE" },
       ["UTF-16BE"] = { MARK .. CLEAN, "UTF-16BE" },
       ["UTF-32LE"] = { MARK .. CLEAN, "UTF-32LE" },
@@ -93,6 +94,7 @@ describe("stoker.lists", function()
       ["quotes"] = { '"file_name","label","weight"\n"a/b c.jpg", "3" ,"0.5"\n"d.jpg",-1.0,1000\n' },
       ["another header"] = { ",WEIGHT,x,File Name,Label\n0,0.5,,a/b c.jpg,3\n1,1000,y,d.jpg,-1\n" },
       ["titles"] = { "Birds, 2020\n\nfile_name , label , weight,\n,,\na/b c.jpg , 3 , 0.5,\n\nd.jpg,-1,1000,,\n" },
+      ["a repeated header"] = { "file_name,label,weight\na/b c.jpg,3,0.5\nfile_name,label,weight\nd.jpg,-1,1e3" },
       ["no header"] = { "a/b c.jpg;3;0.5\nd.jpg;-1;1000", { header = { "file_name", "label", "weight" } } },
       ["spaces"] = { 'file_name  label\tweight\n"a/b c.jpg"  3 0.5 \n d.jpg -1 1000', { separator = " " } },
     }

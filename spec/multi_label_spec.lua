@@ -27,6 +27,7 @@ describe("multi-label data", function()
     assert.matches('^line 3: "age" is 40, not 0 or 1', cause_of("file,age\na.jpg,1\nb.jpg,40", {}))
     assert.matches("^line 1: no column is left", cause_of("file\na.jpg", {}))
     assert.matches('^line 1: the header has two columns named "cat"', cause_of("file,cat,cat\na.jpg,0,1", {}))
+    assert.same({ "C", "C#" }, read("# file,C,C#\na.jpg,0,1", {})[3])
   end)
 
   it("comes from a column of tags", function()

@@ -79,6 +79,17 @@ describe("what may not be read", function()
     )
   end)
 
+  it("is an error if it is a broken link that may have been a folder", function()
+    local cause = ": is a broken link, perhaps to a folder; mend it or remove it\n"
+    for link, target in pairs({ ["set/002.b"] = "gone", ["set/b"] = "b", ["set/a/more"] = "gone" }) do
+      shell(("ln -s %s %s"):format(target, link))
+      assert.equal(link .. cause, run('report(stoker.folders.scan_classes, ROOT .. "/set")'))
+      shell("rm " .. link)
+    end
+    shell("ln -s gone set/a/1.json")
+    assert.equal(3, #stoker.folders.scan_classes(root .. "/set"))
+  end)
+
   it("is not taken for a missing file, which to YOLO means no objects", function()
     files.write(root .. "/labels/5.txt", "0 0.5 0.5 1 1")
     local program = 'report(stoker.annotations.yolo, ROOT .. "/images", { classes = 1 })'

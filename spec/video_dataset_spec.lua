@@ -144,11 +144,42 @@ describe("a list of videos", function()
     assert.same({ { "a/b", 120, 1 }, { "c", 1, 101 } }, read("\239\187\191a\\b 120 0 extra\r\n\r\n  c\t1\t100"))
   end)
 
+  it("may have spaces in paths, unless that is ambiguous", function()
+    assert.same({ { "my clips/a b", 5, 1 }, { "take 2", 4, 2 } }, read('my clips/a b 5 0\n"take 2" 4 1'))
+    local list = files.write(root .. "/list.txt", "take 2 4 1")
+    assert.same({ { "take", 2, 5 } }, rows_of(video.read_list(list, { root = root })))
+    files.write(root .. "/take 2/img_00001.jpg", "")
+    assert.error_matches(function()
+      video.read_list(list, { root = root })
+    end, 'line 1: the path may be "take" or "take 2"; put it in quotes')
+    video.write_list(list, video.read_list(files.write(list, '"take 2" 4 1')))
+    assert.equal('"take 2" 4 1\n', files.read(list))
+  end)
+
+  it("from a split file leaves out only what is not there at all", function()
+    local folder = files.temporary_folder()
+    files.write(folder .. "/classInd.txt", "1 A")
+    files.write(folder .. "/trainlist01.txt", "A/frames.avi\nA/file.avi\nA/empty.avi\nA/odd.avi\nA/gone.avi")
+    files.shell_in(folder, "mkdir -p A/frames A/empty A/odd.avi && touch A/frames/img_00001.jpg A/file.avi")
+    local list = video.read_split(folder .. "/trainlist01.txt", { root = folder })
+    assert.same(
+      { { "A/frames", 1, 1 }, { "A/file.avi", 0, 1 }, { "A/empty", 0, 1 }, { "A/odd.avi", 0, 1 } },
+      rows_of(list)
+    )
+    assert.same({ "A/gone.avi" }, list.missing)
+    local options = { root = folder, splits = "." }
+    files.write(folder .. "/trainlist01.txt", "A/empty.avi\nA/odd.avi")
+    local loader = stoker.loader({ dataset = "video", options = options, on_error = "skip" })
+    assert.is_nil(loader:run()())
+    assert.equal("it is a folder without frames", loader:stats().errors[2].cause)
+    loader:close()
+  end)
+
   it("is refused with the line and the cause", function()
     for text, pattern in pairs({
       ["a 1 0\nb 5"] = "line 2: expected a path, a frame count and a label",
       ["a 0 0"] = 'line 1: the frame count must be a whole number from 1, got "0"',
-      ["a b 5 0"] = 'line 1: the frame count must be a whole number from 1, got "b"',
+      ["a b 0"] = "line 1: expected a path, a frame count and a label",
       ["a 5 -1"] = "line 1: the label must be a whole number from 0",
       ["\n\n"] = "lists no videos",
     }) do

@@ -17,7 +17,8 @@ static bool leads_nowhere(int code) {
 stk_path_kind stk_path_examine(const char *path) {
     struct stat status;
     if (stat(path, &status) == 0) return S_ISDIR(status.st_mode) ? STK_PATH_FOLDER : STK_PATH_FILE;
-    if ((leads_nowhere(errno) || errno == ELOOP) && lstat(path, &status) == 0) return STK_PATH_FILE;
+    if ((leads_nowhere(errno) || errno == ELOOP) && lstat(path, &status) == 0)
+        return STK_PATH_BROKEN_LINK;
     if (leads_nowhere(errno)) return STK_PATH_MISSING;
     stk_fail_errno("examine", path);
     return STK_PATH_UNKNOWN;

@@ -8,8 +8,9 @@ typedef enum {
     STK_PATH_UNKNOWN, /* Examining it failed, as without permission. That is not the same as
                          missing. */
     STK_PATH_MISSING,
-    STK_PATH_FILE, /* Anything else that is there, even a link that leads nowhere. */
+    STK_PATH_BROKEN_LINK, /* It leads nowhere, or in a loop. */
     STK_PATH_FOLDER,
+    STK_PATH_FILE, /* Anything else. */
 } stk_path_kind;
 
 STK_API stk_path_kind stk_path_examine(const char *path);

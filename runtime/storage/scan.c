@@ -165,6 +165,16 @@ static bool has_ending(const char *name, const stk_strings *endings) {
     return false;
 }
 
+/* For a link that is not wanted as a file, whose fault would otherwise go unreported. Below the
+ * root, a name with a dot is taken for a file's. */
+static bool check_no_folder_is_lost(const folder *parent, const char *name, stk_path_kind kind) {
+    bool may_be_folder = !parent->parent || !strchr(name, '.');
+    if (kind == STK_PATH_BROKEN_LINK && may_be_folder)
+        return stk_fail(STK_BAD_DATA,
+                        "is a broken link, perhaps to a folder; mend it or remove it");
+    return kind != STK_PATH_UNKNOWN;
+}
+
 static bool append_files(const folder *parent, const stk_strings *endings, stk_strings *paths) {
     char path[PATH_MAX];
     size_t at = begin_path(path, parent);
@@ -173,9 +183,7 @@ static bool append_files(const folder *parent, const stk_strings *endings, stk_s
         if (!wanted && entry[0] != STK_ENTRY_LINK) continue;
         if (!end_path(path, at, entry + 1, parent)) return false;
         stk_path_kind kind = kind_of(entry, path);
-        /* A wanted name fails when it is read. Any other may be a folder that we would leave out.
-         */
-        if (kind == STK_PATH_UNKNOWN && !wanted) return false;
+        if (!wanted && !check_no_folder_is_lost(parent, entry + 1, kind)) return stk_blame(path);
         if (wanted && kind != STK_PATH_FOLDER && !stk_strings_append(paths, path, strlen(path)))
             return false;
     }

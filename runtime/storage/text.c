@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/memory.h"
+#include "formats/bytes.h"
 
 /* UTF-8 needs at most this many bytes for each byte of another encoding. */
 enum { GREATEST_GROWTH = 3 };
@@ -62,6 +63,21 @@ static void unify_line_endings(stk_buffer *text) {
     text->size = (size_t)(target - text->data);
 }
 
+/* Files that were joined end to end have a mark where each began. */
+static void drop_inner_marks(stk_buffer *text) {
+    static const char MARK[] = "\xEF\xBB\xBF";
+    const uint8_t *end = text->data + text->size;
+    uint8_t *target = memmem(text->data, text->size, MARK, strlen(MARK));
+    if (!target) return;
+    for (const uint8_t *source = target; source < end;) {
+        if (STK_MATCHES(((stk_bytes){source, (size_t)(end - source)}), 0, MARK))
+            source += strlen(MARK);
+        else
+            *target++ = *source++;
+    }
+    text->size = (size_t)(target - text->data);
+}
+
 static size_t line_at(const stk_buffer *text, size_t offset) {
     size_t line = 1;
     for (size_t i = 0; i < offset; i++) line += text->data[i] == '\n';
@@ -71,6 +87,7 @@ static size_t line_at(const stk_buffer *text, size_t offset) {
 static bool decode_into(stk_buffer *text, stk_bytes saved, const char *encoding) {
     bool whole = false;
     if (!convert(saved, encoding, text, &whole)) return false;
+    if (strcmp(encoding, "bytes") != 0) drop_inner_marks(text);
     unify_line_endings(text);
     const uint8_t *zero = memchr(text->data, 0, text->size);
     if (zero)

@@ -4,7 +4,7 @@
 
 #include "core/buffer.h"
 
-/* The text as UTF-8, without a byte-order mark, and with "\n" for every kind of line ending.
+/* The text as UTF-8, without byte-order marks, and with "\n" for every kind of line ending.
  * A byte-order mark decides the encoding; otherwise it is `encoding`, a name that iconv knows, or
  * "bytes" to leave the bytes as they are. */
 stk_buffer *stk_text_decode(stk_bytes saved, const char *encoding);

@@ -27,7 +27,7 @@ local DTYPES = { string = false, path = false, integer = "int64", number = "floa
 ---@param name string
 ---@return string
 local function folded(name)
-  return (name:lower():gsub("[%s_#-]", ""))
+  return (name:lower():gsub("^#", ""):gsub("[%s_-]", ""))
 end
 
 ---@param cursor stoker.internal.Cursor
@@ -194,6 +194,19 @@ function columns.others(path, text, options)
   return others
 end
 
+---Files that were joined end to end repeat their header.
+---@param layout stoker.internal.TableLayout
+---@return integer? line
+---@return string[] fields
+---@return string? problem
+local function next_data_row(layout)
+  local line, fields, problem = delimited.next_row(layout.cursor)
+  if line and fields[1] == layout.header[1] and table.concat(fields, "\n") == table.concat(layout.header, "\n") then
+    return next_data_row(layout)
+  end
+  return line, fields, problem
+end
+
 ---@param path string
 ---@param text string
 ---@param options stoker.TableOptions
@@ -207,7 +220,7 @@ function columns.read(path, text, options, to_path)
   for _, name in ipairs(names) do
     values[name] = DTYPES[options.columns[name]] and {} or new_strings()
   end
-  for line, fields, problem in delimited.next_row, layout.cursor do
+  for line, fields, problem in next_data_row, layout do
     if problem then
       errors.bad_line(path, line, "%s", problem)
     elseif #fields < width or delimited.width(fields) > width then

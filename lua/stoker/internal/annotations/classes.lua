@@ -30,7 +30,9 @@ function classes.names(given, what)
       names[i] = type(given) == "number" and tostring(i - 1) or check.type(given[i], what .. ": a class", "string")
     end
   end
-  if #names == 0 then
+  if #names == 0 and type(given) == "string" then
+    errors.bad_data(given, "it names no classes")
+  elseif #names == 0 then
     errors.raise("%s: there must be at least one class", what)
   end
   return names

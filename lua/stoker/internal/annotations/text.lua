@@ -44,6 +44,15 @@ local function class_number(path, line, written, count)
   return written + 1
 end
 
+---A path with spaces ends at its closing quote, or else with its extension.
+---@param content string
+---@return string path, string rest
+local function split_path(content)
+  local last = select(2, content:find('^".-"%f[%s%z]')) or select(2, content:find("%.%a%w*%f[%s%z]"))
+  last = last or #content:match("^%S*")
+  return content:sub(1, last), content:sub(last + 1)
+end
+
 ---Reads lines of an image's path followed by "x1,y1,x2,y2,class" for each box.
 ---@param path string
 ---@param options { classes: string[]|integer|string, root: string? }
@@ -52,7 +61,7 @@ function text.lines(path, options)
   options = schema.apply(options, RULES, "annotations.lines")
   local set, names = builder.new(path), classes.names(options.classes, "annotations.lines")
   for line, content in lists.lines(path) do
-    local image, fields = content:match("^(%S*)(.*)")
+    local image, fields = split_path(content)
     if image:find("[,;][%d.]+[,;][%d.]+[,;]") then
       errors.bad_line(path, line, "expected a path, a space and then the boxes, but found %s", check.show(image))
     end
@@ -117,6 +126,14 @@ local function yolo_label_path(image)
   return (mirrored:sub(2):gsub("%.[^./]*$", "")) .. ".txt"
 end
 
+---@param image string
+---@return string? path
+local function find_yolo_labels(image)
+  local path = yolo_label_path(image)
+  local shouted = path:sub(1, -#"txt" - 1) .. "TXT"
+  return files.exists(path) and path or files.exists(shouted) and shouted or nil
+end
+
 ---Reads the labels of the images in a folder or a list.
 ---@param source string
 ---@param options { classes: string[]|integer|string, root: string?, require_labels: boolean? }
@@ -129,8 +146,8 @@ function text.yolo(source, options)
   local labelled = false
   for i = 1, #images do
     set:add_sample(images[i])
-    local labels = yolo_label_path(images[i])
-    if files.exists(labels) then
+    local labels = find_yolo_labels(images[i])
+    if labels then
       add_yolo_boxes(set, labels, #names)
       labelled = true
     end

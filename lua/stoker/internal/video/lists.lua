@@ -23,6 +23,7 @@ local SPLIT_RULES = { root = LIST_RULES.root, classes = { type = "path" }, patte
 ---@field counts stoker.Tensor frames in each; 0 for a video file that has not been opened
 ---@field labels stoker.Tensor from 1
 ---@field classes string[]? the names, if they are known
+---@field missing string[]? the videos of a split file that were left out
 
 ---@param path string
 ---@param line integer
@@ -50,6 +51,26 @@ local function collect(root, rows)
   return { root = root, paths = paths, counts = tensor.from(counts, "int32"), labels = tensor.from(labels, "int32") }
 end
 
+---An unquoted path ends before the first two numbers. A third may be a further field, or show that the first
+---was part of the path.
+---@param path string
+---@param line integer
+---@param text string
+---@param root string
+---@return string name, string count, string label
+local function split_line(path, line, text, root)
+  local name_pattern = text:find('^"') and '^(".-")' or "^(.-%S)"
+  local name, gap, count, label, rest = text:match(name_pattern .. "(%s+)([-%d.]+)%s+([-%d.]+)%f[%s%z](.*)")
+  if not name then
+    errors.bad_line(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
+  end
+  local longer = name .. gap .. count
+  if rest:find("^%s+%d") and files.exists(lists.path(longer, root)) then
+    errors.bad_line(path, line, "the path may be %s or %s; put it in quotes", check.show(name), check.show(longer))
+  end
+  return name, count, label
+end
+
 ---Reads lines of a path, a frame count and a label from 0.
 ---@param path string
 ---@param options { root: string? }?
@@ -57,10 +78,7 @@ end
 function video_lists.read(path, options)
   local root, rows = schema.apply(options, LIST_RULES, "video.read_list").root, {}
   for line, text in lists.lines(check.path(path, "video.read_list: the path")) do
-    local name, count, label = text:match("^(%S+)%s+(%S+)%s+(%S+)")
-    if not name then
-      errors.bad_line(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
-    end
+    local name, count, label = split_line(path, line, text, root)
     rows[#rows + 1] = {
       lists.path(name),
       whole_number(path, line, count, "the frame count", 1),
@@ -92,8 +110,8 @@ local function read_classes(path)
   return labels, names
 end
 
----Builds a list from lines such as "Archery/v_Archery_g08_c01.avi 3". It holds the videos that have a folder of
----frames under the root or, if none has, those whose file is there.
+---Builds a list from lines such as "Archery/v_Archery_g08_c01.avi 3". Each video is its folder of frames under
+---the root, or else its file. One with neither is left out.
 ---@param path string
 ---@param options { root: string?, classes: string?, pattern: string? }? `classes` is classInd.txt beside `path`
 ---@return stoker.VideoList
@@ -102,7 +120,7 @@ function video_lists.read_split(path, options)
   local chosen = schema.apply(options, SPLIT_RULES, "video.read_split")
   local classes_path = chosen.classes or path:gsub("[^/]*$", "classInd.txt", 1)
   local labels, names = read_classes(classes_path)
-  local folders, videos = {}, {}
+  local rows, missing = {}, {}
   for line, text in lists.lines(path) do
     local file = lists.path((text:gsub("%s+%d+$", "")))
     local label = labels[file:match("([^/]+)/[^/]*$")]
@@ -111,18 +129,20 @@ function video_lists.read_split(path, options)
     end
     local folder = file:gsub("%.[^./]*$", "")
     local location = files.join(chosen.root, folder)
-    local count = files.is_folder(location) and sources.folder(location, { pattern = chosen.pattern }):count() or 0
-    if count > 0 then
-      folders[#folders + 1] = { folder, count, label }
+    if files.exists(location) then
+      local count = files.is_folder(location) and sources.folder(location, { pattern = chosen.pattern }):count()
+      rows[#rows + 1] = { folder, count or 0, label }
     elseif files.exists(files.join(chosen.root, file)) then
-      videos[#videos + 1] = { file, 0, label }
+      rows[#rows + 1] = { file, 0, label }
+    else
+      missing[#missing + 1] = file
     end
   end
-  if #folders + #videos == 0 then
+  if #rows == 0 then
     errors.bad_data(path, "none of its videos has a folder of frames or a file under " .. chosen.root)
   end
-  local list = collect(chosen.root, #folders > 0 and folders or videos)
-  list.classes = names
+  local list = collect(chosen.root, rows)
+  list.classes, list.missing = names, missing
   return list
 end
 
@@ -148,10 +168,8 @@ function video_lists.write(path, list)
   end
   local lines = {}
   for i = 1, #list.paths do
-    if list.paths[i]:find("%s") then
-      errors.raise("video.write_list: a list cannot hold a path with spaces, such as %s", check.show(list.paths[i]))
-    end
-    lines[i] = ("%s %d %d\n"):format(list.paths[i], frame_count(list, i), list.labels[i] - 1)
+    local name = list.paths[i]:find("%s") and '"' .. list.paths[i] .. '"' or list.paths[i]
+    lines[i] = ("%s %d %d\n"):format(name, frame_count(list, i), list.labels[i] - 1)
   end
   files.write(path, table.concat(lines))
 end
