@@ -69,8 +69,9 @@ describe("a loader never hangs:", function()
     end)
   end
 
+  -- ThreadSanitizer holds a signal back until the thread calls the C library, which these never do.
   for _, method in ipairs({ "init", "finish" }) do
-    it("one Ctrl-C ends a program that spins in " .. method, function()
+    it("one Ctrl-C ends a program that spins in " .. method .. " #unsanitized", function()
       local script = [[local ffi = require("ffi")
         ffi.cdef("int getpid(void); int kill(int, int);")
         function D:get(i) return { index = i } end
