@@ -79,9 +79,10 @@ end
 ---@return string path
 function Videos:open(i)
   local path = files.join(self.videos.root, self.videos.paths[i])
-  if files.is_folder(path) and self.videos.counts[i] == 0 then
-    stoker.bad_data(path, "it is a folder without frames")
-  elseif files.is_folder(path) then
+  if files.is_folder(path) then
+    if self.videos.counts[i] == 0 then
+      stoker.bad_data(path, "it is a folder without frames")
+    end
     return video.folder(path, { count = self.videos.counts[i], pattern = self.options.pattern }), path
   elseif not files.exists(path) then
     stoker.bad_data(path, "there is no such folder of frames or video file")
