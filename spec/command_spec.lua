@@ -45,7 +45,8 @@ describe("the stoker command", function()
   it("explains mistakes", function()
     assert.matches('did you mean "preview"', run(2, "preveiw"))
     assert.matches(
-      "did you mean %-%-batch%-size%?\n.*Try `stoker dump %-%-help`",
+      "did you mean %-%-batch%-size%?\n"
+        .. "A dataset's own option is given as %-%-set batchsize=VALUE%.\nTry `stoker dump %-%-help`",
       run(2, "dump", SCENE, "--batchsize", "2")
     )
     assert.matches("given as %-%-set root=VALUE", run(2, "check", "imagefolder", "--root", "x"))

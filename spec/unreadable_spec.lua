@@ -35,8 +35,7 @@ describe("what may not be read", function()
   end)
 
   after_each(function()
-    shell("chmod -R u+rwx .")
-    files.remove(root)
+    shell("chmod -R u+rwx .") -- So that the folder can be removed.
   end)
 
   it("is a bad sample if it is an image, or a link to one", function()

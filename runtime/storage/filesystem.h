@@ -5,8 +5,7 @@
 #include "core/strings.h"
 
 typedef enum {
-    STK_PATH_UNKNOWN, /* Examining it failed, as without permission. That is not the same as
-                         missing. */
+    STK_PATH_UNKNOWN, /* Examining it failed, as without permission. It may well be there. */
     STK_PATH_MISSING,
     STK_PATH_BROKEN_LINK, /* It leads nowhere, or in a loop. */
     STK_PATH_FOLDER,
