@@ -15,7 +15,7 @@ MAKE_FOLDER = 'require("stoker").synthetic.imagefolder(..., { train = 128, val =
 # Both sides start the clock at the first batch.
 MEASURE = """
 local stoker, root, batches, batch_size = require("stoker"), arg[1], tonumber(arg[2]), tonumber(arg[3])
-local clock, start = require("stoker.internal.runtime").stk_now, nil
+local clock, start = require("stoker.internal.base.runtime").stk_now, nil
 local loader = stoker.loader({
   dataset = "imagefolder", options = { root = root },
   batch_size = batch_size, drop_last = true, iterations = batches + 1,

@@ -1,4 +1,4 @@
-/* A loader is a Lua state that holds one session (stoker.internal.embedding.session). Each function
+/* A loader is a Lua state that holds one session (stoker.internal.hosts.embedding.session). Each function
  * here calls one of that session's methods. */
 #include <limits.h>
 #include <stdatomic.h>
@@ -79,7 +79,7 @@ static int open_session(lua_State *lua) {
     const opening *given = lua_touserdata(lua, 1);
     stk_embed_prepare(lua);
     lua_getglobal(lua, "require");
-    lua_pushliteral(lua, "stoker.internal.embedding.session");
+    lua_pushliteral(lua, "stoker.internal.hosts.embedding.session");
     lua_call(lua, 1, 1);
     lua_getfield(lua, -1, "runtime");
     given->loader->runtime = *(const stk_runtime *)lua_topointer(lua, -1);

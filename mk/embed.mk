@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 MPIRUN ?= mpirun
 
-VERSION := $(shell sed -n 's/^stoker.version = "\(.*\)"/\1/p' lua/stoker/init.lua)
+VERSION := $(shell sed -n 's/^return "\(.*\)"/\1/p' lua/stoker/internal/base/version.lua)
 SONAME := libstoker.so.0
 EMBED_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard embed/*.c))
 

@@ -51,7 +51,7 @@ def pack(root: Path, record: str, destination: Path) -> None:
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
-    version = re.findall(r'stoker\.version = "(.*)"', (CHECKOUT / "lua/stoker/init.lua").read_text())[0]
+    version = re.findall(r'return "(.*)"', (CHECKOUT / "lua/stoker/internal/base/version.lua").read_text())[0]
     tag = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
     name = f"stoker-{version}-{tag}.whl"
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 local annotating = require("spec.support.annotating")
 local annotations = require("stoker.annotations")
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local skeletons = require("stoker.skeletons")

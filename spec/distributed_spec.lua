@@ -1,6 +1,6 @@
 -- The order of samples, through real loaders.
 
-local export = require("stoker.internal.embedding.export")
+local export = require("stoker.internal.hosts.embedding.export")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 local with = require("spec.support.schedules").with
@@ -53,7 +53,7 @@ describe("a resumed loader", function()
     for stop, threads in pairs({ [1] = 0, [4] = 7, [5] = 1, [11] = 3 }) do
       local output = files.run(([[
         for n, batch, info in require("stoker").loader(%s):run() do
-          print(require("stoker.internal.embedding.export").json({ n, batch, info }))
+          print(require("stoker.internal.hosts.embedding.export").json({ n, batch, info }))
         end]]):format(as_source(with(composed, { threads = threads, resume = states[stop] }))))
       assert.equal(table.concat(lines, "\n", stop + 1), (output:gsub("\n$", "")))
     end

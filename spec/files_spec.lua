@@ -1,5 +1,5 @@
 local bad_data = require("spec.support.expect").bad_data
-local progress = require("stoker.internal.progress")
+local progress = require("stoker.internal.base.progress")
 local stoker = require("stoker")
 local support = require("spec.support.files")
 
@@ -74,7 +74,7 @@ describe("stoker.files", function()
     shell("seq 50000 > plain; gzip -c plain | head -c 5000 > cut.gz; head -c 2000000 /dev/zero | gzip > large.gz")
     assert.matches("truncated or corrupt", bad_data(files.gunzip, root .. "/cut.gz").cause)
     assert.matches("not a gzip file", bad_data(files.gunzip, root .. "/plain").cause)
-    local C = require("stoker.internal.runtime")
+    local C = require("stoker.internal.base.runtime")
     local limit = C.stk_limit_get(C.STK_MAX_FILE_BYTES)
     finally(function()
       C.stk_limit_set(C.STK_MAX_FILE_BYTES, limit)
@@ -94,7 +94,7 @@ describe("the progress bar", function()
   end)
 
   it("draws nothing unless on a terminal", function()
-    local source = 'local bar = require("stoker.internal.progress").new("x", 2); bar:update(1); bar:finish()'
+    local source = 'local bar = require("stoker.internal.base.progress").new("x", 2); bar:update(1); bar:finish()'
     assert.same({ "", 0 }, { support.run(source) })
   end)
 end)

@@ -1,5 +1,5 @@
 local files = require("spec.support.files")
-local handles = require("stoker.internal.handles")
+local handles = require("stoker.internal.base.handles")
 local stoker = require("stoker")
 
 local function is_freed(value)
@@ -9,7 +9,7 @@ end
 ---The most pooled memory in use, in MiB, while `body` handles 4 MiB tensors 200 times in a new process.
 local function peak_of(body)
   local output = files.run(([[
-    local stoker, C = require("stoker"), require("stoker.internal.runtime")
+    local stoker, C = require("stoker"), require("stoker.internal.base.runtime")
     local usage, peak = require("ffi").new("stk_pool_usage"), 0
     collectgarbage("setpause", 10000)
     collectgarbage()
@@ -49,7 +49,7 @@ describe("handles", function()
 
   it("of one class are not taken for another", function()
     assert.error_matches(function()
-      require("stoker.internal.tensor").unwrap(stoker.strings(), "work")
+      require("stoker.internal.values.tensor.class").unwrap(stoker.strings(), "work")
     end, "work: expected a tensor, got strings")
   end)
 

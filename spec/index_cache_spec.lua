@@ -62,11 +62,11 @@ describe("the index cache", function()
   it("does not store a folder that changed within the last tick of its clock", function()
     settle()
     for _ = 1, 20 do -- Again if this machine is so busy that the tick may have passed.
-      local started = require("stoker.internal.runtime").stk_now()
+      local started = require("stoker.internal.base.runtime").stk_now()
       support.remove(cache)
       stoker.files.write(data .. "/b/c/young.jpg", "")
       scan()
-      if require("stoker.internal.runtime").stk_now() - started < 8e7 then
+      if require("stoker.internal.base.runtime").stk_now() - started < 8e7 then
         local stored = support.read(cache_file())
         assert.matches("200%.jpg", stored)
         assert.is_nil(stored:find("young"))

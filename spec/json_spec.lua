@@ -1,9 +1,9 @@
 local annotating = require("spec.support.annotating")
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local json = require("stoker.json")
-local runtime = require("stoker.internal.runtime")
+local runtime = require("stoker.internal.base.runtime")
 
 local raises = expect.error
 

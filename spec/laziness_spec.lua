@@ -124,8 +124,8 @@ describe("a lazy image", function()
   end
 
   it("is decoded once for all its views", function()
-    local meter = require("stoker.internal.runtime").stk_meter_of_thread()
-    local DECODE = require("stoker.internal.runtime").STK_STAGE_DECODE
+    local meter = require("stoker.internal.base.runtime").stk_meter_of_thread()
+    local DECODE = require("stoker.internal.base.runtime").STK_STAGE_DECODE
     local before = tonumber(meter.calls[DECODE])
     run(
       [[local picture = stoker.image.load(self.folder .. "/" .. i .. ".jpg")

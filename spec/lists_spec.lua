@@ -1,4 +1,4 @@
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 local expect = require("spec.support.expect")
 local stoker = require("stoker")
 local support = require("spec.support.files")

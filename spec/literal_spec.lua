@@ -1,4 +1,4 @@
-local literal = require("stoker.internal.cli.literal")
+local literal = require("stoker.internal.tools.command.literal")
 
 describe("a table on the command line", function()
   it("reads as it does in Lua", function()

@@ -1,4 +1,4 @@
-local C = require("stoker.internal.runtime")
+local C = require("stoker.internal.base.runtime")
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 

@@ -1,4 +1,4 @@
-local cpus = require("stoker.internal.cpus")
+local cpus = require("stoker.internal.loader.consumer.cpus")
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 local stoker = require("stoker")

@@ -62,7 +62,7 @@ describe("the multipose dataset", function()
       stoker.random.chance = function() end
       local dataset = dofile("datasets/multipose.lua")
       options.root, options.annotations, options.with_joints = root, "mix.json", true
-      dataset:init(require("stoker.internal.schema").apply(options, dataset.accepts, "multipose"), "train")
+      dataset:init(require("stoker.internal.base.schema").apply(options, dataset.accepts, "multipose"), "train")
       local succeeded, sample = pcall(dataset.get, dataset, 1)
       stoker.random.uniform, stoker.random.chance = uniform, chance
       assert(succeeded, sample)

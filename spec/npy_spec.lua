@@ -29,7 +29,7 @@ describe("stoker.npy", function()
   end)
 
   it("reads back every type and shape, with bfloat16 widened", function()
-    for dtype in pairs(require("stoker.internal.dtypes").codes) do
+    for dtype in pairs(require("stoker.internal.base.dtypes").codes) do
       for _, values in ipairs({ 5, {}, { 1, 2 }, { { { 1, 2, 3 } }, { { 4, 5, 250 } } } }) do
         npy.save(path, tensor.from(values, dtype))
         assert.same(values, npy.load(path):totable())

@@ -1,6 +1,6 @@
 -- Whole collections of files, JPEG to WebP, TIFF and GIF, against how Pillow reads them.
 
-local C = require("stoker.internal.runtime")
+local C = require("stoker.internal.base.runtime")
 local files = require("spec.support.files")
 local pictures = require("spec.support.pictures")
 local stoker = require("stoker")

@@ -1,6 +1,6 @@
-local fields = require("stoker.internal.cli.fields")
-local panels = require("stoker.internal.preview.panels")
-local sheet = require("stoker.internal.preview.sheet")
+local fields = require("stoker.internal.tools.command.fields")
+local panels = require("stoker.internal.tools.preview.panels")
+local sheet = require("stoker.internal.tools.preview.sheet")
 local stoker = require("stoker")
 local tensor = stoker.tensor
 

@@ -4,7 +4,7 @@ local manual = require("spec.support.manual")
 local public_names = require("spec.support.public_names")
 local stoker = require("stoker")
 
-local LOADER_RULES = require("stoker.internal.loader.settings").rules
+local LOADER_RULES = require("stoker.internal.loader.consumer.settings").rules
 
 local function assert_documented(path, names)
   local missing = manual.missing(files.read(path), names)
@@ -84,8 +84,8 @@ describe("the reference", function()
 
   for command in files.shell("bin/stoker --help"):match("\n\n(  .-\n)\n"):gmatch("  (%l+)[^\n]*\n") do
     it("has the flags of stoker " .. command, function()
-      local flags, common = {}, require("stoker.internal.cli.dataset").flags({})
-      for _, name in ipairs(public_names.keys(require("stoker.internal.cli." .. command).flags)) do
+      local flags, common = {}, require("stoker.internal.tools.command.dataset").flags({})
+      for _, name in ipairs(public_names.keys(require("stoker.internal.tools.command." .. command).flags)) do
         flags[#flags + 1] = not common[name] and "--" .. name:gsub("_", "-") or nil
       end
       local page = assert(files.read("docs/command.md"):match("%[`" .. command .. "`%]%(([^)#]*)"))

@@ -1,4 +1,4 @@
-local schema = require("stoker.internal.schema")
+local schema = require("stoker.internal.base.schema")
 
 local RULES = {
   root = { type = "path", required = true },

@@ -25,7 +25,7 @@ describe("shards", function()
   setup(function()
     root = support.temporary_folder()
     -- bin/stoker would take the plain build's runtime, even when a sanitized one is under test.
-    local launcher = "package.path, package.cpath = %q, %q; return require('stoker.internal.cli').main(arg)"
+    local launcher = "package.path, package.cpath = %q, %q; return require('stoker.internal.tools.command').main(arg)"
     command = "luajit " .. support.write(root .. "/command.lua", launcher:format(package.path, package.cpath))
     photos = stoker.synthetic.imagefolder(root .. "/photos", { train = 12, val = 2, size = 64 })
     local output, code = pack("@/photos --output @/shards --shard-megabytes 0.01")

@@ -1,5 +1,5 @@
 local archives = require("spec.support.archives")
-local braces = require("stoker.internal.braces")
+local braces = require("stoker.internal.read.archives.braces")
 local expect = require("spec.support.expect")
 local stoker = require("stoker")
 local support = require("spec.support.files")

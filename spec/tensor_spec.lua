@@ -324,7 +324,7 @@ describe("tensor reductions", function()
 end)
 
 describe("misusing a tensor", function()
-  local methods = require("stoker.internal.tensor.base").methods
+  local methods = require("stoker.internal.values.tensor.base").methods
 
   it("after it is freed is an error from every public method", function()
     local t = counting("uint8", 2, 2)
@@ -357,7 +357,7 @@ describe("misusing a tensor", function()
 
   it("with arbitrary arguments gives a result or our own error", function()
     random.seed(3)
-    local names = require("stoker.internal.tables").sorted_keys(methods)
+    local names = require("stoker.internal.base.tables").sorted_keys(methods)
     for _ = 1, 6000 do
       local pool = { -1, 0, 1, 2, 3, 0.5, 2 ^ 53, 0 / 0, "uint8", true, {}, { 1, 2 }, { { 2 }, -1 }, ffi.new("int[2]") }
       for _, shape in ipairs({ {}, { 0 }, { 2 }, { 2, 0 }, { 2, 2 }, { 1, 2, 3 } }) do
@@ -378,7 +378,7 @@ end)
 describe("per-sample tensor access", function()
   it("compiles into one loop", function()
     local output = files.run([[
-      local stoker, handles = require("stoker"), require("stoker.internal.handles")
+      local stoker, handles = require("stoker"), require("stoker.internal.base.handles")
       local images, labels = stoker.tensor.zeros("uint8", 100, 3, 4, 4), stoker.tensor.zeros("int64", 100)
       local paths, compiled = stoker.strings({ "a" }), false
       handles.begin_sample()

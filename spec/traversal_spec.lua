@@ -1,7 +1,7 @@
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 local stoker = require("stoker")
-local traversal = require("stoker.internal.traversal")
+local traversal = require("stoker.internal.base.traversal")
 
 describe("table traversal", function()
   after_each(loading.clean_up)

@@ -1,6 +1,6 @@
 -- Reading video files, against what the ffmpeg command decodes from start to end.
 
-local C = require("stoker.internal.runtime")
+local C = require("stoker.internal.base.runtime")
 local files = require("spec.support.files")
 local pictures = require("spec.support.pictures")
 local stoker = require("stoker")

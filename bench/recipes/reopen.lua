@@ -3,7 +3,7 @@ local data = require("bench.frame.data")
 local files = require("stoker.files")
 local settings = require("bench.frame.settings")
 local shell = require("bench.frame.shell")
-local tar_writer = require("stoker.internal.tar_writer")
+local tar_writer = require("stoker.internal.read.archives.writer")
 
 -- The copies are hard links, so they take next to no room.
 local COPIES, SAMPLES_EACH = 1000, 1000

@@ -1,8 +1,8 @@
 -- The geometric steps of detection and pose recipes. Random ones draw from stoker.random.
 
-local objects = require("stoker.internal.geometry.objects")
-local people = require("stoker.internal.geometry.people")
-local placing = require("stoker.internal.geometry.placing")
+local objects = require("stoker.internal.augment.geometry.objects")
+local people = require("stoker.internal.augment.geometry.people")
+local placing = require("stoker.internal.augment.geometry.placing")
 
 ---@class stoker.geometry
 local geometry = {

@@ -43,12 +43,12 @@ end
 ---@field video stoker.video video files, frame folders and segments
 local stoker = {}
 
-stoker.version = "0.1.0"
+stoker.version = require("stoker.internal.base.version")
 
-stoker.bad_data = require("stoker.internal.errors").bad_data
-stoker.is_training = require("stoker.internal.splits").is_training
-stoker.random = require("stoker.random")
-stoker.release = require("stoker.internal.handles").release_all
+stoker.bad_data = require("stoker.internal.base.errors").bad_data
+stoker.is_training = require("stoker.internal.base.splits").is_training
+stoker.random = require("stoker.internal.base.random")
+stoker.release = require("stoker.internal.base.handles").release_all
 
 ---The public modules are the files beside this one.
 ---@param name any

@@ -3,10 +3,10 @@
 -- Each constructor checks its arguments and returns a plain function(value, ctx). Arguments come in
 -- torchvision's order, and a last table may give any of them by name.
 
-local color = require("stoker.internal.transforms.color")
-local combine = require("stoker.internal.transforms.combine")
-local crops = require("stoker.internal.transforms.crops")
-local geometry = require("stoker.internal.transforms.geometry")
+local color = require("stoker.internal.augment.color")
+local combine = require("stoker.internal.augment.combine")
+local crops = require("stoker.internal.augment.crops")
+local geometry = require("stoker.internal.augment.warps")
 
 ---@alias stoker.Transform fun(value: any, ctx: table?): any
 

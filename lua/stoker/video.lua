@@ -1,9 +1,9 @@
 -- Video: frames from files and folders, temporal segments, crops of clips, and lists of videos.
 
-local crops = require("stoker.internal.video.crops")
-local lists = require("stoker.internal.video.lists")
-local segments = require("stoker.internal.video.segments")
-local sources = require("stoker.internal.video.sources")
+local crops = require("stoker.internal.augment.video_crops")
+local lists = require("stoker.internal.read.video.lists")
+local segments = require("stoker.internal.read.video.segments")
+local sources = require("stoker.internal.read.video.sources")
 
 ---@class stoker.video
 local video = {

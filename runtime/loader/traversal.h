@@ -1,4 +1,4 @@
-/* For stoker.internal.traversal, which loads it with package.loadlib. */
+/* For stoker.internal.base.traversal, which loads it with package.loadlib. */
 #ifndef STK_LOADER_TRAVERSAL_H
 #define STK_LOADER_TRAVERSAL_H
 

@@ -1,7 +1,7 @@
 -- Reads the input as a pickle, and as CIFAR's images and class names.
 
 local fuzzing = require("spec.support.fuzzing")
-local records = require("stoker.internal.cifar.records")
+local records = require("stoker.internal.read.cifar.records")
 local stoker = require("stoker")
 
 return function(bytes)

@@ -1,12 +1,12 @@
 -- Reads the input as each kind of short text: a command line, a brace pattern, the names of frames, a CPU quota.
 
-local braces = require("stoker.internal.braces")
-local cpus = require("stoker.internal.cpus")
-local flags = require("stoker.internal.cli.flags")
+local braces = require("stoker.internal.read.archives.braces")
+local cpus = require("stoker.internal.loader.consumer.cpus")
+local flags = require("stoker.internal.tools.command.flags")
 local fuzzing = require("spec.support.fuzzing")
-local pattern = require("stoker.internal.video.pattern")
+local pattern = require("stoker.internal.read.video.pattern")
 
-local RULES = require("stoker.internal.cli.check").flags
+local RULES = require("stoker.internal.tools.command.check").flags
 
 fuzzing.file("proc/self/cgroup", "0::/job")
 

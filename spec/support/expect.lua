@@ -1,7 +1,7 @@
 -- Assertions about errors.
 
 local assert = require("luassert")
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 
 local expect = {}
 

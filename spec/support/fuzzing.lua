@@ -1,8 +1,8 @@
 -- What the fuzz targets in Lua share. A target is a function of the input's bytes, and fails by raising.
 
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 local files = require("spec.support.files")
-local handles = require("stoker.internal.handles")
+local handles = require("stoker.internal.base.handles")
 
 local fuzzing = {}
 

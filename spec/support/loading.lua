@@ -1,6 +1,6 @@
 -- Dataset scripts written in place, and ways to read loaders, for specs.
 
-local C = require("stoker.internal.runtime")
+local C = require("stoker.internal.base.runtime")
 local ffi = require("ffi")
 local files = require("spec.support.files")
 local stoker = require("stoker")

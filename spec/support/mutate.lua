@@ -1,6 +1,6 @@
 -- Seeded damage for the files that Lua code parses.
 
-local errors = require("stoker.internal.errors")
+local errors = require("stoker.internal.base.errors")
 local files = require("spec.support.files")
 local random = require("stoker.random")
 

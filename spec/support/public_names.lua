@@ -1,6 +1,6 @@
 -- Finds the library's public names by loading it.
 
-local tables = require("stoker.internal.tables")
+local tables = require("stoker.internal.base.tables")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 

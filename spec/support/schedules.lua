@@ -1,7 +1,7 @@
 -- Schedules without a loader, and their batches in the notation of the reference: counting from 0.
 
-local order = require("stoker.internal.order")
-local schema = require("stoker.internal.schema")
+local order = require("stoker.internal.loader.order")
+local schema = require("stoker.internal.base.schema")
 
 local schedules = {}
 

@@ -1,0 +1,187 @@
+-- Reads the arguments of a transform's constructor, so that nothing is left to check per sample.
+
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local filters = require("stoker.internal.values.image.filters")
+local next = require("stoker.internal.base.traversal").next
+local pairs = require("stoker.internal.base.traversal").pairs
+local schema = require("stoker.internal.base.schema")
+local tables = require("stoker.internal.base.tables")
+
+local arguments = {}
+
+arguments.FILTERS = tables.sorted_keys(filters.BY_NAME)
+arguments.BORDERS = tables.sorted_keys(filters.BORDERS)
+
+---@class stoker.internal.Parameter: stoker.Rule
+---@field [1] string its name
+
+---@param value any
+---@return boolean
+local function is_options(value)
+  if type(value) ~= "table" or getmetatable(value) then
+    return false
+  end
+  for key in pairs(value) do
+    if type(key) == "string" then
+      return true
+    end
+  end
+  return next(value) == nil
+end
+
+---Arguments by name. They are given in the order of `parameters`, or by name in a last table.
+---@param what string
+---@param parameters stoker.internal.Parameter[]
+---@param ... any
+---@return table<string, any>
+function arguments.read(what, parameters, ...)
+  local list, given, rules = { ... }, {}, {}
+  local count = table.maxn(list)
+  if is_options(list[count]) then
+    for name, value in pairs(list[count]) do
+      given[name] = value
+    end
+    count = count - 1
+  end
+  if count > #parameters then
+    errors.raise("%s takes at most %d arguments, got %d", what, #parameters, count)
+  end
+  for i, parameter in ipairs(parameters) do
+    local name = parameter[1]
+    rules[name] = parameter
+    if i <= count and list[i] ~= nil then
+      if given[name] ~= nil then
+        errors.raise("%s: %s is given both by position and by name", what, name)
+      end
+      given[name] = list[i]
+    end
+  end
+  return schema.apply(given, rules, what)
+end
+
+---A checked copy of a list of numbers.
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number[]
+function arguments.numbers(value, what, low, high)
+  if type(value) ~= "table" or #value == 0 then
+    check.fail(value, what, "a list of numbers")
+  end
+  local numbers = {}
+  for i = 1, #value do
+    numbers[i] = check.number(value[i], ("%s[%d]"):format(what, i), low, high)
+  end
+  return numbers
+end
+
+---A number, or a checked copy of a list with one for each channel.
+---@param value any
+---@param what string
+---@return number|number[]
+function arguments.per_channel(value, what)
+  return type(value) == "number" and check.number(value, what) or arguments.numbers(value, what)
+end
+
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number, number
+function arguments.pair(value, what, low, high)
+  if type(value) ~= "table" or #value ~= 2 then
+    check.fail(value, what, "a list of two numbers")
+  end
+  local pair = arguments.numbers(value, what, low, high)
+  return pair[1], pair[2]
+end
+
+---The ends of `{ least, most }`.
+---@param value any
+---@param what string
+---@param low number?
+---@param high number?
+---@return number, number
+function arguments.range(value, what, low, high)
+  local least, most = arguments.pair(value, what, low, high)
+  if least > most then
+    errors.raise("%s must be { least, most }, got { %.14g, %.14g }", what, least, most)
+  end
+  return least, most
+end
+
+---A range, for which a number d stands for `{ -d, d }`.
+---@param value any
+---@param what string
+---@param limit number?
+---@return number, number
+function arguments.symmetric_range(value, what, limit)
+  if type(value) == "number" then
+    return -check.number(value, what, 0, limit), value
+  end
+  return arguments.range(value, what, limit and -limit, limit)
+end
+
+---@param size any
+---@param what string
+---@return integer height or the only number
+---@return integer? width
+local function sides(size, what)
+  if type(size) == "number" then
+    return check.side(size, what)
+  elseif type(size) ~= "table" or #size < 1 or #size > 2 then
+    check.fail(size, what, "a whole number or { height, width }")
+  end
+  return check.side(size[1], what), size[2] and check.side(size[2], what)
+end
+
+---A function from ctx to the height and width, or to one number if only one was given.
+---@param size any a number, `{ height, width }`, a function of ctx, or nil for `ctx.size`
+---@param name string the transform's
+---@return fun(ctx: table?): integer, integer?
+function arguments.size(size, name)
+  local what = name .. ": size"
+  if size == nil then
+    return function(ctx)
+      if not (ctx and ctx.size) then
+        errors.raise("%s was given no size, so it needs ctx.size, which a loader sets under multiscale", name)
+      end
+      return sides(ctx.size, what)
+    end
+  elseif type(size) == "function" then
+    return function(ctx)
+      return sides(size(ctx), what)
+    end
+  end
+  local height, width = sides(size, what)
+  return function()
+    return height, width
+  end
+end
+
+---@param size any
+---@param name string
+---@return fun(ctx: table?): integer, integer width and height; one number means a square
+function arguments.crop_size(size, name)
+  local size_for = arguments.size(size, name)
+  return function(ctx)
+    local height, width = size_for(ctx)
+    return width or height, height
+  end
+end
+
+---Raises unless a crop of w x h fits in the picture.
+---@param name string
+---@param w integer
+---@param h integer
+---@param width integer
+---@param height integer
+function arguments.check_fits(name, w, h, width, height)
+  if w > width or h > height then
+    errors.raise("%s: a crop of %dx%d does not fit in %dx%d (width x height)", name, w, h, width, height)
+  end
+end
+
+return arguments

@@ -1,0 +1,172 @@
+-- Transforms that mirror, turn and shear.
+
+local arguments = require("stoker.internal.augment.arguments")
+local check = require("stoker.internal.base.check")
+local draw = require("stoker.internal.augment.draw")
+local group = require("stoker.internal.augment.group")
+local round = require("stoker.internal.augment.round")
+
+local geometry = {}
+
+local DEGREES = { "degrees", required = true }
+local INTERPOLATION = { "interpolation", one_of = arguments.FILTERS, default = "nearest" }
+local FILL = { "fill", default = 0 }
+local CENTER = { "center" }
+
+---@param name string
+---@param method string
+---@param ... any
+---@return stoker.Transform
+local function random_flip(name, method, ...)
+  local p = arguments.read(name, { { "p", type = "number", min = 0, max = 1, default = 0.5 } }, ...).p
+  return group.transform(function(values)
+    group.size(values, name)
+    if draw.chance(p) then
+      group.move(values, method)
+    end
+  end)
+end
+
+---@param p number|table? 0.5 by default
+---@param ... nil
+---@return stoker.Transform
+function geometry.RandomHorizontalFlip(p, ...)
+  return random_flip("RandomHorizontalFlip", "hflip", p, ...)
+end
+
+---@param p number|table? 0.5 by default
+---@param ... nil
+---@return stoker.Transform
+function geometry.RandomVerticalFlip(p, ...)
+  return random_flip("RandomVerticalFlip", "vflip", p, ...)
+end
+
+---Exact at right angles, where an error of 1e-16 would decide which pixel is nearest.
+---@param degrees number
+---@return number cosine, number sine
+local function direction(degrees)
+  local cosine, sine = math.cos(math.rad(degrees)), math.sin(math.rad(degrees))
+  if degrees % 90 == 0 then
+    return round(cosine), round(sine)
+  end
+  return cosine, sine
+end
+
+---The map with the linear part (a b; d e) that takes (x, y) to (to_x, to_y).
+---@param a number
+---@param b number
+---@param d number
+---@param e number
+---@param x number
+---@param y number
+---@param to_x number
+---@param to_y number
+---@return number[]
+local function pinned(a, b, d, e, x, y, to_x, to_y)
+  return { a, b, to_x - a * x - b * y, d, e, to_y - d * x - e * y }
+end
+
+---@param given table<string, any>
+---@param name string
+---@return table options for the `warp` method
+---@return number? center_x
+---@return number? center_y
+local function warp_settings(given, name)
+  local options = { filter = given.interpolation, fill = arguments.per_channel(given.fill, name .. ": fill") }
+  if given.center == nil then
+    return options
+  end
+  return options, arguments.pair(given.center, name .. ": center")
+end
+
+---The side that holds a turned picture, by Pillow's rule: whole pixels are added at both ends.
+---@param side integer
+---@param extent number
+---@param degrees number
+---@return integer
+local function expanded(side, extent, degrees)
+  return degrees % 90 == 0 and extent or math.ceil((side + extent) / 2) - math.floor((side - extent) / 2)
+end
+
+---Turns anticlockwise by a random angle.
+---@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
+---@param ... any interpolation, expand, center, fill
+---@return stoker.Transform
+function geometry.RandomRotation(degrees, ...)
+  local name = "RandomRotation"
+  local parameters = { DEGREES, INTERPOLATION, { "expand", type = "boolean" }, CENTER, FILL }
+  local given = arguments.read(name, parameters, degrees, ...)
+  local least, most = arguments.symmetric_range(given.degrees, name .. ": degrees")
+  local options, center_x, center_y = warp_settings(given, name)
+  local expand = given.expand
+  return group.transform(function(values)
+    local width, height = group.size(values, name)
+    local angle = draw.uniform(least, most)
+    local cos, sin = direction(angle)
+    if expand then
+      local w = expanded(width, math.abs(width * cos) + math.abs(height * sin), angle)
+      local h = expanded(height, math.abs(width * sin) + math.abs(height * cos), angle)
+      group.move(values, "warp", pinned(cos, sin, -sin, cos, width / 2, height / 2, w / 2, h / 2), w, h, options)
+    else
+      local x, y = center_x or width / 2, center_y or height / 2
+      group.move(values, "warp", pinned(cos, sin, -sin, cos, x, y, x, y), width, height, options)
+    end
+  end)
+end
+
+---@param shear any
+---@param what string
+---@return number[] ranges least and most along x, then along y
+local function shear_ranges(shear, what)
+  local limit = 89.9
+  if type(shear) == "table" and #shear == 4 then
+    arguments.range({ shear[1], shear[2] }, what, -limit, limit)
+    arguments.range({ shear[3], shear[4] }, what, -limit, limit)
+    return arguments.numbers(shear, what)
+  elseif type(shear) == "table" and #shear ~= 2 then
+    check.fail(shear, what, "a number or a list of 2 or 4 numbers")
+  end
+  local least, most = arguments.symmetric_range(shear, what, limit)
+  return { least, most, 0, 0 }
+end
+
+---Shears, scales and turns clockwise about the centre, then shifts by whole pixels.
+---@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
+---@param ... any translate, scale, shear, interpolation, fill, center
+---@return stoker.Transform
+function geometry.RandomAffine(degrees, ...)
+  local name = "RandomAffine"
+  local given = arguments.read(name, {
+    DEGREES,
+    { "translate", default = { 0, 0 } },
+    { "scale", default = { 1, 1 } },
+    { "shear", default = 0 },
+    INTERPOLATION,
+    FILL,
+    CENTER,
+  }, degrees, ...)
+  local least, most = arguments.symmetric_range(given.degrees, name .. ": degrees")
+  local across, down = arguments.pair(given.translate, name .. ": translate", 0, 1)
+  local smallest, largest = arguments.range(given.scale, name .. ": scale", 1e-6, 1e6)
+  local shear = shear_ranges(given.shear, name .. ": shear")
+  local options, center_x, center_y = warp_settings(given, name)
+  return group.transform(function(values)
+    local width, height = group.size(values, name)
+    local angle = draw.uniform(least, most)
+    local shift_x = round(draw.uniform(-across, across) * width)
+    local shift_y = round(draw.uniform(-down, down) * height)
+    local scale = draw.uniform(smallest, largest)
+    local slant = math.tan(math.rad(draw.uniform(shear[1], shear[2])))
+    local shear_y = draw.uniform(shear[3], shear[4])
+
+    local cos, sin = direction(angle)
+    local sheared_cos, sheared_sin = direction(angle - shear_y)
+    local stretch = scale / math.cos(math.rad(shear_y))
+    local a, d = stretch * sheared_cos, stretch * sheared_sin
+    local x, y = center_x or width / 2, center_y or height / 2
+    local matrix = pinned(a, -a * slant - scale * sin, d, scale * cos - d * slant, x, y, x + shift_x, y + shift_y)
+    group.move(values, "warp", matrix, width, height, options)
+  end)
+end
+
+return geometry

@@ -1,0 +1,133 @@
+-- Checks a table of named settings against rules, and fills in the defaults.
+
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local pairs = require("stoker.internal.base.traversal").pairs
+local tables = require("stoker.internal.base.tables")
+
+local schema = {}
+
+---@class stoker.Rule
+---@field type string? "integer", "number", "path", or a Lua type; several may be joined by "|"
+---@field one_of any[]? the values allowed
+---@field min number?
+---@field max number?
+---@field default any
+---@field required boolean?
+---@field help string? one line for `--help`
+
+---@param a string
+---@param b string
+---@return integer
+local function edit_distance(a, b)
+  local previous = {}
+  for j = 0, #b do
+    previous[j] = j
+  end
+  for i = 1, #a do
+    local row = { [0] = i }
+    for j = 1, #b do
+      row[j] = math.min(row[j - 1] + 1, previous[j] + 1, previous[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1))
+    end
+    previous = row
+  end
+  return previous[#b]
+end
+
+---The name that `word` was most likely meant to be.
+---@param word string
+---@param names string[]
+---@return string?
+function schema.nearest(word, names)
+  word = word:sub(1, 100):lower()
+  local best, least = nil, math.huge
+  for _, name in ipairs(names) do
+    local related = word:find(name:lower(), 1, true) or name:lower():find(word, 1, true)
+    local distance = edit_distance(word, name:lower()) / (related and 3 or 1)
+    if distance < least then
+      best, least = name, distance
+    end
+  end
+  return best
+end
+
+---@param value any
+---@param what string
+---@param allowed any[]
+local function check_membership(value, what, allowed)
+  local shown = {}
+  for i, candidate in ipairs(allowed) do
+    if candidate == value then
+      return
+    end
+    shown[i] = check.show(candidate)
+  end
+  check.fail(value, what, "one of " .. table.concat(shown, ", "))
+end
+
+---@param value any
+---@param what string
+---@param rule stoker.Rule
+local function check_type(value, what, rule)
+  local types = "|" .. rule.type .. "|"
+  if type(value) == "number" and types:find("|integer|", 1, true) or rule.type == "integer" then
+    check.integer(value, what, rule.min, rule.max)
+  elseif type(value) == "number" and types:find("|number|", 1, true) then
+    check.number(value, what, rule.min, rule.max)
+  elseif type(value) == "string" and types:find("|path|", 1, true) then
+    check.path(value, what)
+  elseif not types:find("|" .. type(value) .. "|", 1, true) then
+    check.fail(value, what, "a " .. rule.type:gsub("integer", "whole number"):gsub("|", " or a "))
+  end
+end
+
+---A checked copy of `given`, with defaults.
+---@param given table?
+---@param rules table<string, stoker.Rule>
+---@param owner string what the settings are for, to begin messages
+---@return table<string, any>
+function schema.apply(given, rules, owner)
+  if given == nil then
+    given = {}
+  end
+  check.type(given, owner .. ": the options", "table")
+  for key in pairs(given) do
+    if not rules[key] then
+      local nearest = schema.nearest(tostring(key), tables.sorted_keys(rules))
+      local hint = nearest and ('; did you mean "%s"?'):format(nearest) or "; it takes none"
+      errors.raise("%s: unknown option %s%s", owner, check.show(key), hint)
+    end
+  end
+  local result = {}
+  for key, rule in pairs(rules) do
+    local value = given[key]
+    if value == nil then
+      if rule.required then
+        errors.raise('%s: the option "%s" is required', owner, key)
+      end
+      value = rule.default
+    elseif rule.one_of then
+      check_membership(value, owner .. ": " .. key, rule.one_of)
+    elseif rule.type then
+      check_type(value, owner .. ": " .. key, rule)
+    end
+    result[key] = value
+  end
+  return result
+end
+
+---As `apply`, for a script's options, in which keys without a rule are the script's own business.
+---@param given table?
+---@param rules table<string, stoker.Rule>
+---@param owner string
+---@return table<string, any>
+function schema.pick(given, rules, owner)
+  given = check.type(given or {}, owner .. ": the options", "table")
+  local known = {}
+  for key in pairs(rules) do
+    known[key] = given[key]
+  end
+  return schema.apply(known, rules, owner)
+end
+
+return schema

@@ -1,0 +1,130 @@
+-- The loader interface of Torch7 training programs such as TOM-Net, over stoker.loader.
+
+local C = require("stoker.internal.base.runtime")
+local Tensor = require("stoker.internal.values.tensor.class")
+local check = require("stoker.internal.base.check")
+local find_source = require("stoker.internal.hosts.torch7.source")
+local lend = require("stoker.internal.hosts.torch7.lend")
+local new_loader = require("stoker.internal.loader.consumer")
+local pairs = require("stoker.internal.base.traversal").pairs
+
+---@class stoker.DataLoader
+---@field seed integer the one in use, also when it was picked
+---@field package _settings table<string, any> those of `_loader`
+---@field package _loader stoker.Loader? until closed
+---@field package _size integer
+---@field package _epoch integer
+local DataLoader = {}
+DataLoader.__index = DataLoader
+
+local BATCH_KEYS = { mask = "masks", rho = "rhos", flow = "flows", trimap = "trimaps" }
+
+---@param opt table
+---@param split string
+---@param seed integer
+---@return stoker.DataLoader
+local function open(opt, split, seed)
+  local settings = find_source(opt, split) --[[@as table]]
+  settings.split, settings.shuffle = split, split ~= "val"
+  settings.seed, settings.batch_size = seed, math.floor(opt.batchSize)
+  local loader = new_loader(settings)
+  local self = { seed = seed, _settings = settings, _loader = loader, _size = loader:size(), _epoch = 0 }
+  return setmetatable(self, DataLoader)
+end
+
+---The number of samples.
+---@return integer
+function DataLoader:size()
+  return self._size
+end
+
+---The number of batches, despite its name.
+---@return integer
+function DataLoader:batch_size()
+  return math.ceil(self._size / self._settings.batch_size)
+end
+
+---The stoker tensors are left to the collector, not released: their weight is what prompts the
+---collections that free Torch7's.
+---@param value any
+---@param torch any
+---@return any
+local function to_torch(value, torch)
+  if Tensor.is(value) then
+    return lend(torch, value)
+  elseif type(value) == "table" then
+    for key, item in pairs(value) do
+      value[key] = to_torch(item, torch)
+    end
+  end
+  return value
+end
+
+---A stoker loader's order is fixed when it is made, so another order takes another loader.
+---@param self stoker.DataLoader
+---@param shuffle boolean
+---@param limit integer?
+local function arrange(self, shuffle, limit)
+  local settings = self._settings
+  if not self._loader or settings.shuffle ~= shuffle or settings.limit ~= limit then
+    self:close()
+    settings.shuffle, settings.limit = shuffle, limit
+    self._loader = new_loader(settings)
+  end
+end
+
+---Begins the next epoch.
+---@param split string? "val" keeps the samples in order; anything else shuffles them
+---@param max_number number? if positive, only the first that many samples are used
+---@return fun(): integer?, table?
+function DataLoader:run(split, max_number)
+  max_number = check.number(max_number or 0, "run: the most samples", nil, math.huge)
+  arrange(
+    self,
+    split ~= "val",
+    max_number > 0 and max_number < self._size and math.max(1, math.floor(max_number)) or nil
+  )
+  self._epoch = self._epoch + 1
+  local next_batch = self._loader:run({ epoch = self._epoch })
+
+  local function iterator()
+    local n, given = next_batch()
+    if not n then
+      return nil
+    end
+    local batch, torch = {}, package.loaded.torch
+    for key, value in pairs(given) do
+      batch[BATCH_KEYS[key] or key] = value
+    end
+    return n, torch and to_torch(batch, torch) or batch
+  end
+  jit.off(iterator) -- A trace would keep it, and so a dropped loader's threads, alive.
+  return iterator
+end
+
+---Stops the workers. A later `run` starts them again.
+function DataLoader:close()
+  if self._loader then
+    self._loader:close()
+    self._loader = nil
+  end
+end
+
+check.receivers(DataLoader, "a loader")
+
+---@param opt table the program's settings
+---@return stoker.DataLoader train
+---@return stoker.DataLoader val
+function DataLoader.create(opt)
+  check.type(opt, "DataLoader.create: opt", "table")
+  check.path(opt.dataset, "DataLoader.create: opt.dataset")
+  check.number(opt.batchSize, "DataLoader.create: opt.batchSize", 1)
+  check.integer(opt.nThreads or 0, "DataLoader.create: opt.nThreads", 0)
+  local seed = check.integer(opt.manualSeed or 0, "DataLoader.create: opt.manualSeed")
+  if seed == 0 then
+    seed = tonumber(C.stk_now() % 2 ^ 30) + 1
+  end
+  return open(opt, "train", seed), open(opt, "val", seed)
+end
+
+return DataLoader

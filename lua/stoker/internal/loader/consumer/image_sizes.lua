@@ -1,0 +1,62 @@
+-- Asks the script for the size of every sample's image, on all workers.
+
+local C = require("stoker.internal.base.runtime")
+local Tensor = require("stoker.internal.values.tensor.class")
+local ffi = require("ffi")
+local handles = require("stoker.internal.base.handles")
+local results = require("stoker.internal.loader.worker.results")
+
+local SAMPLES_PER_JOB = 16384
+
+---@param first integer
+---@param last integer
+---@return table plan
+local function plan_range(first, last)
+  local indices = {}
+  for index = first, last do
+    indices[index - first + 1] = index
+  end
+  return { epoch = 0, count = #indices, indices = indices, positions = indices, repeated = {} }
+end
+
+---@param job any an stk_job that is done
+---@param plan table
+---@param sides any int32 widths and heights, in pairs
+local function copy_sizes(job, plan, sides)
+  for _, fault in ipairs(results.faults(job)) do
+    if fault.fatal then
+      error(("sample %d: %s"):format(fault.index, fault.message), 0)
+    end
+  end
+  if job.failure[0] ~= 0 then
+    error(ffi.string(job.failure), 0)
+  elseif job.kept > 0 then
+    local batch, info = results.batch(job, plan)
+    local widths, heights = batch.width:data(), batch.height:data()
+    for i, index in ipairs(info.indices) do
+      sides[2 * index - 2], sides[2 * index - 1] = widths[i - 1], heights[i - 1]
+    end
+    handles.release_all(batch)
+  end
+end
+
+---Bad data that `on_error` passes over counts as a square, and is reported when its sample is loaded.
+---@param workers stoker.internal.Workers
+---@param count integer
+---@param where string the script's position, for a timeout's message
+---@return stoker.Tensor sizes int32, count x 2: widths and heights
+return function(workers, count, where)
+  local sizes = Tensor.wrap(C.stk_tensor_new(C.STK_INT32, 2, ffi.new("int64_t[2]", count, 2)), "loader")
+  local sides = sizes:data()
+  for i = 0, 2 * count - 1 do
+    sides[i] = 1
+  end
+  for first = 1, count, SAMPLES_PER_JOB do
+    local plan = plan_range(first, math.min(count, first + SAMPLES_PER_JOB - 1))
+    local job = workers:submit(C.STK_TASK_IMAGE_SIZE, plan)
+    workers:wait(job, where)
+    copy_sizes(job, plan, sides)
+    workers:discard(job)
+  end
+  return sizes
+end

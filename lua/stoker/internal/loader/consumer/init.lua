@@ -1,0 +1,297 @@
+-- stoker.loader: runs a dataset script on worker threads, and delivers its batches in order.
+
+local C = require("stoker.internal.base.runtime")
+local Ledger = require("stoker.internal.loader.consumer.ledger")
+local Prefetch = require("stoker.internal.loader.consumer.prefetch")
+local ReadAhead = require("stoker.internal.loader.consumer.read_ahead")
+local Workers = require("stoker.internal.loader.consumer.workers")
+local blame = require("stoker.internal.loader.script.blame")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local fields = require("stoker.internal.loader.worker.fields")
+local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
+local now = require("stoker.internal.base.now")
+local order = require("stoker.internal.loader.order")
+local pinning = require("stoker.internal.loader.consumer.pinning")
+local resolve_settings = require("stoker.internal.loader.consumer.settings").resolve
+local results = require("stoker.internal.loader.worker.results")
+local schema = require("stoker.internal.base.schema")
+local scope = require("stoker.internal.loader.script.scope")
+local script = require("stoker.internal.loader.script")
+
+---@class stoker.LoaderSettings
+---@field dataset string a bundled name, a module name or a path ending in .lua
+---@field split string?
+---@field options table?
+---@field batch_size integer?
+---@field drop_last boolean?
+---@field limit integer?
+---@field threads integer?
+---@field prefetch integer?
+---@field seed integer?
+---@field shuffle boolean?
+---@field sampler (stoker.Sampler|"class_balanced")?
+---@field rank integer?
+---@field world_size integer?
+---@field distributed boolean?
+---@field shard ("strided"|"contiguous")?
+---@field even_shards boolean?
+---@field iterations integer?
+---@field start_iteration integer?
+---@field group_by_aspect (boolean|number[])?
+---@field multiscale table?
+---@field resume stoker.LoaderState?
+---@field fields table<string, stoker.FieldRule>?
+---@field dtype ("float32"|"float16"|"bfloat16"|"uint8")?
+---@field channels_last boolean?
+---@field size_divisible integer?
+---@field on_error ("raise"|"skip"|"substitute")?
+---@field max_errors integer?
+---@field timeout number?
+---@field cache_bytes number?
+---@field fast_decode boolean?
+---@field pin_memory boolean?
+
+---@class stoker.Loader
+---@field package _settings table<string, any>
+---@field package _dataset stoker.Dataset
+---@field package _where string the position of the script's `get`
+---@field package _workers stoker.internal.Workers
+---@field package _ledger stoker.internal.Ledger
+---@field package _schedule stoker.internal.Schedule
+---@field package _prefetch stoker.internal.Prefetch
+---@field package _run stoker.internal.Run? the one whose iterator is live
+---@field package _taken integer of that run's batches
+---@field package _returned_at number? when its iterator last gave the consumer a batch
+---@field package _final_usage stoker.internal.Usage? once closed
+local Loader = {}
+Loader.__index = Loader
+
+local RUN_RULES = { epoch = { type = "integer", min = 1 } }
+
+---The part of construction that needs the workers.
+---@param self stoker.Loader
+---@param size integer
+local function start(self, size)
+  local settings, dataset, workers = self._settings, self._dataset, self._workers
+  workers:start()
+  local schedule = order.new(settings, {
+    size = size,
+    dataset = dataset,
+    image_sizes = function(count)
+      return image_sizes(workers, count, blame.definition_of(dataset.image_size))
+    end,
+  })
+  if settings.on_error == "skip" and schedule.world_size > 1 and schedule.even_shards then
+    errors.raise(
+      'loader: on_error = "skip" can cost one rank a whole batch, and leave the others waiting for it; '
+        .. 'use "substitute", or even_shards = false'
+    )
+  end
+  self._schedule = schedule
+  local depth = settings.threads > 0 and settings.prefetch or 0
+  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings.seed) or nil
+  self._prefetch = Prefetch.new(workers, schedule, depth, read_ahead)
+end
+
+---@param given stoker.LoaderSettings
+---@return stoker.Loader
+local function new(given)
+  local settings = resolve_settings(given)
+  settings.pin_memory = settings.pin_memory and pinning.start()
+  local source = script.find(settings.dataset)
+  local dataset, data = script.build(source, settings)
+  local size = script.size(source, dataset, settings.seed)
+  local workers = Workers.new(settings, {
+    script = source,
+    self = data,
+    size = math.min(size, settings.limit or size),
+    seed = settings.seed,
+    on_error = settings.on_error,
+    fast_decode = settings.fast_decode,
+    collation = {
+      fields = fields.resolve(dataset.fields, settings.fields),
+      dtype = settings.dtype,
+      channels_last = settings.channels_last,
+      size_divisible = settings.size_divisible,
+    },
+  })
+  local self = setmetatable({
+    _settings = settings,
+    _dataset = dataset,
+    _where = blame.definition_of(dataset.get),
+    _workers = workers,
+    _ledger = Ledger.new(settings),
+    _taken = 0,
+  }, Loader)
+  local started, problem = pcall(start, self, size)
+  if not started then
+    workers:close()
+    error(problem, 0)
+  end
+  return self
+end
+
+---@param self stoker.Loader
+---@param pending stoker.internal.Pending
+---@return table? batch nil if every sample was skipped
+---@return stoker.BatchInfo? info
+local function open(self, pending)
+  local job = pending.job
+  if job.has_faults then
+    self._ledger:admit(results.faults(job))
+  end
+  if job.failure[0] ~= 0 then
+    error(self._where .. ": " .. ffi.string(job.failure), 0)
+  elseif job.kept > 0 then
+    return results.batch(job, pending.planned)
+  end
+end
+
+---@param self stoker.Loader
+---@param planned stoker.internal.PlannedBatch
+---@param batch table
+---@param info stoker.BatchInfo
+---@return any batch
+local function finish(self, planned, batch, info)
+  local started, dataset = now(), self._dataset
+  local keys = { self._settings.seed, planned.epoch, planned.positions[1], scope.purposes.FINISH }
+  local replacement = scope.call(keys, dataset.finish, dataset, batch, info)
+  self._ledger.finishing = self._ledger.finishing + now() - started
+  return replacement or batch
+end
+
+---@param self stoker.Loader
+---@return integer? n nil if every sample was skipped
+---@return table? batch
+---@return stoker.BatchInfo? info
+local function take(self)
+  local pending = self._prefetch:take(self._where)
+  self._taken = pending.k
+  local opened, batch, info = pcall(open, self, pending)
+  self._workers:discard(pending.job)
+  if not opened then
+    error(batch, 0)
+  elseif batch and info then
+    local ledger = self._ledger
+    info.errors = ledger:take_unreported()
+    ledger.samples, ledger.batches = ledger.samples + #info.indices, ledger.batches + 1
+    batch = self._dataset.finish and finish(self, pending.planned, batch, info) or batch
+  end
+  pending.run:delivered(pending.k)
+  return batch and pending.planned.n, batch, info
+end
+
+---@param self stoker.Loader
+---@param run stoker.internal.Run
+---@return integer? n
+---@return table? batch
+---@return stoker.BatchInfo? info
+local function advance(self, run)
+  if self._run ~= run then
+    return nil
+  end
+  self._workers:check_usable()
+  local ledger, asked_at = self._ledger, now()
+  ledger.consuming = ledger.consuming + asked_at - (self._returned_at or asked_at)
+  self._returned_at = nil
+  local n, batch, info
+  while not n and self._taken < run.count do
+    n, batch, info = take(self)
+  end
+  self._returned_at = now()
+  ledger.waiting = ledger.waiting + self._returned_at - asked_at
+  if not n then
+    self._run = nil
+    self._schedule:finish()
+  end
+  return n, batch, info
+end
+
+---Begins the next epoch, or the given one, and ends any earlier iterator.
+---@param options { epoch: integer? }?
+---@return fun(): integer, table, stoker.BatchInfo
+function Loader:run(options)
+  self._workers:check_usable()
+  local run = self._schedule:begin(schema.apply(options, RUN_RULES, "run").epoch)
+  self._run, self._taken, self._returned_at = run, 0, nil
+  self._prefetch:switch_to(run)
+  local function iterator()
+    local n, batch, info = advance(self, run)
+    return n, batch, info
+  end
+  jit.off(iterator) -- A trace would keep it, and so a dropped loader's threads, alive.
+  return iterator --[[@as fun(): integer, table, stoker.BatchInfo]]
+end
+
+---For hosts that cannot block: waits a while, and tells whether the iterator would now answer at once.
+---@param milliseconds integer
+---@return boolean
+function Loader:_await(milliseconds)
+  if not self._run or self._taken == self._run.count then
+    return true
+  end
+  self._workers:check_usable()
+  local asked_at = now()
+  local ready = self._prefetch:await(milliseconds)
+  local waited = now() - asked_at
+  self._ledger.waiting = self._ledger.waiting + waited
+  self._returned_at = self._returned_at and self._returned_at + waited
+  return ready
+end
+
+---The number of samples, on all ranks together.
+---@return integer
+function Loader:size()
+  return self._schedule:size()
+end
+
+---The number of this rank's batches in the current run, or between runs in the next.
+---@return integer
+function Loader:batches()
+  return self._schedule:batches()
+end
+
+---The `iterations` setting: the last `n`, however many batches are left.
+---@return integer?
+function Loader:iterations()
+  return self._schedule.iterations
+end
+
+---Plain data that `resume` takes, to go on after the last batch delivered.
+---@return stoker.LoaderState
+function Loader:state()
+  return self._schedule:state()
+end
+
+---The script's object, as `init` left it.
+---@return stoker.Dataset
+function Loader:dataset()
+  return self._dataset
+end
+
+---@return stoker.LoaderStats
+function Loader:stats()
+  if not self._final_usage then
+    self._workers:check_usable()
+  end
+  return self._ledger:stats(self._final_usage or self._workers:usage())
+end
+
+---Stops the workers. Batches already delivered stay valid.
+function Loader:close()
+  local was_usable = self._workers:is_usable()
+  if was_usable then
+    self._final_usage = self._workers:usage()
+    self._prefetch:switch_to(nil)
+  end
+  self._workers:close()
+  if was_usable and self._settings.pin_memory then
+    C.stk_pinned_trim()
+  end
+end
+
+check.receivers(Loader, "a loader")
+
+return new

@@ -1,0 +1,97 @@
+-- Tells the kernel what the coming batches will read, while reading is slow enough for that to pay.
+
+local C = require("stoker.internal.base.runtime")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local owned = require("stoker.internal.base.owned")
+local scope = require("stoker.internal.loader.script.scope")
+
+---@class stoker.internal.ReadAhead
+---@field private _dataset stoker.Dataset
+---@field private _workers stoker.internal.Workers
+---@field private _seed integer
+---@field private _credit integer how many more samples to hint
+---@field private _samples integer planned since the workers' reading was last measured
+---@field private _read_seconds number their total then
+local ReadAhead = {}
+ReadAhead.__index = ReadAhead
+
+-- A hint costs some 5 microseconds, which is nothing beside a read that takes this long.
+local SLOW_READ_SECONDS = 100e-6
+local SAMPLES_PER_MEASURE = 32
+-- Hints that work make reads look fast, so they go on for this many samples after the last slow ones.
+local CREDIT = 4096
+
+---@param dataset stoker.Dataset one with `will_read`
+---@param workers stoker.internal.Workers
+---@param seed integer
+---@return stoker.internal.ReadAhead
+function ReadAhead.new(dataset, workers, seed)
+  return setmetatable(
+    { _dataset = dataset, _workers = workers, _seed = seed, _credit = CREDIT, _samples = 0, _read_seconds = 0 },
+    ReadAhead
+  )
+end
+
+---@private
+---@param count integer samples in the batch
+---@return boolean
+function ReadAhead:_is_worthwhile(count)
+  if self._samples >= SAMPLES_PER_MEASURE then
+    local usage = self._workers:usage()
+    local seconds = usage.seconds.read
+    if usage.cache and usage.cache.hits > 0 then
+      self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
+    elseif seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
+      self._credit = CREDIT
+    end
+    self._samples, self._read_seconds = 0, seconds
+  end
+  local has_credit = self._credit > 0
+  self._samples, self._credit = self._samples + count, self._credit - count
+  return has_credit
+end
+
+---@param hints ffi.cdata*
+---@param path any
+---@param offset any
+---@param size any
+local function add(hints, path, offset, size)
+  check.path(path, "will_read: the file")
+  check.integer(offset or 0, "will_read: the offset", 0)
+  check.integer(size or 0, "will_read: the size", 0)
+  errors.checked(C.stk_hints_add(hints, path, offset or 0, size or 0), "loader")
+end
+
+---@param hints ffi.cdata*
+---@param dataset stoker.Dataset
+---@param indices integer[]
+local function collect(hints, dataset, indices)
+  for _, index in ipairs(indices) do
+    local answered, path, offset, size = pcall(dataset.will_read, dataset, index)
+    if not answered then
+      if not errors.as_bad_data(path) then -- Bad data is for `get` to meet, under on_error.
+        error(path, 0)
+      end
+    elseif type(path) == "table" then
+      for _, each in ipairs(path) do
+        add(hints, each)
+      end
+    elseif path ~= nil then
+      add(hints, path, offset, size)
+    end
+  end
+end
+
+---@param planned stoker.internal.PlannedBatch
+function ReadAhead:announce(planned)
+  if self:_is_worthwhile(planned.count) then
+    owned.consume(C.stk_hints_new(), "loader", function(hints)
+      local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
+      scope.call(keys, collect, hints, self._dataset, planned.indices)
+      C.stk_hints_send(hints)
+    end)
+  end
+end
+
+return ReadAhead

@@ -1,0 +1,50 @@
+-- The keys that stoker.loader takes.
+
+local cpus = require("stoker.internal.loader.consumer.cpus")
+local errors = require("stoker.internal.base.errors")
+local order = require("stoker.internal.loader.order")
+local pairs = require("stoker.internal.base.traversal").pairs
+local schema = require("stoker.internal.base.schema")
+
+local settings = {}
+
+local LEAST_PREFETCH = 3
+local SAMPLES_AHEAD_PER_THREAD = 4
+
+---@type table<string, stoker.Rule>
+settings.rules = {
+  dataset = { type = "path", required = true, help = "a bundled name, a module name or a path ending in .lua" },
+  split = { type = "string", default = "train", help = "which part of the dataset" },
+  options = { type = "table", help = "the dataset's own options" },
+  threads = { type = "integer", min = 0, max = 4096, help = "workers, by default one a CPU; 0 runs on the caller" },
+  prefetch = { type = "integer", min = 1, max = 2 ^ 16, help = "batches to make ahead" },
+  fields = { type = "table", help = "how keys are collated, over the script's own rules" },
+  dtype = { one_of = { "float32", "float16", "bfloat16", "uint8" }, help = "the type of image batches" },
+  channels_last = { type = "boolean", default = false, help = "store images as height x width x channels" },
+  size_divisible = { type = "integer", min = 0, max = 2 ^ 16, help = "pad images to the largest, and to a multiple" },
+  on_error = { one_of = { "raise", "skip", "substitute" }, default = "raise", help = "what to do about bad data" },
+  max_errors = { type = "integer", min = 0, help = "raise once more samples than this have been bad" },
+  timeout = { type = "number", min = 0.001, help = "raise if one sample takes more seconds than this" },
+  cache_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 0, help = "RAM for keeping decoded images" },
+  fast_decode = { type = "boolean", default = false, help = "decode large JPEG files at a reduced size" },
+  pin_memory = { type = "boolean", default = false, help = "page-lock batches for CUDA" },
+}
+for key, rule in pairs(order.rules) do
+  settings.rules[key] = rule
+end
+
+---A checked copy, with defaults.
+---@param given stoker.LoaderSettings
+---@return table<string, any>
+function settings.resolve(given)
+  local resolved = schema.apply(given, settings.rules, "loader")
+  if resolved.max_errors and resolved.on_error == "raise" then
+    errors.raise('loader: max_errors needs on_error = "skip" or "substitute"')
+  end
+  resolved.threads = resolved.threads or cpus.usable()
+  resolved.prefetch = resolved.prefetch
+    or math.max(LEAST_PREFETCH, math.ceil(SAMPLES_AHEAD_PER_THREAD * resolved.threads / resolved.batch_size))
+  return resolved
+end
+
+return settings

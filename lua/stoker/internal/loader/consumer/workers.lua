@@ -1,0 +1,193 @@
+-- The consumer's side of a loader's threads: gives them jobs and waits for the results.
+
+local C = require("stoker.internal.base.runtime")
+local Runner = require("stoker.internal.loader.worker.runner")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local now = require("stoker.internal.base.now")
+local owned = require("stoker.internal.base.owned")
+local parcel = require("stoker.internal.loader.script.parcel")
+local scope = require("stoker.internal.loader.script.scope")
+
+---@class stoker.internal.Workers
+---@field private _handle any an stk_workers, until closed
+---@field private _queue any
+---@field private _runner stoker.internal.Runner? if samples run on the caller
+---@field private _settings table<string, any>
+local Workers = {}
+Workers.__index = Workers
+
+local POLL_MILLISECONDS = 50
+local STARTUP_GRACE_SECONDS = 2
+local OPEN_BEFORE_COLLECTING = 3
+
+local close = C.stk_workers_close
+
+---@param settings table<string, any>
+---@param setup stoker.internal.Setup
+---@return any handle
+local function new_handle(settings, setup)
+  -- The collector cannot see the threads and batches of loaders that were dropped without closing.
+  if C.stk_workers_open_count() >= OPEN_BEFORE_COLLECTING then
+    collectgarbage()
+  end
+  local cache = settings.cache_bytes > 0 and owned.take(C.stk_cache_new(settings.cache_bytes), "loader") or nil
+  local packed = parcel.pack(setup, "")
+  local handle = C.stk_workers_new(settings.threads, settings.timeout or 0, packed, cache)
+  C.stk_release(packed)
+  owned.release(cache)
+  return ffi.gc(errors.checked(handle, "loader"), close)
+end
+
+---@param settings table<string, any>
+---@param setup stoker.internal.Setup
+---@return stoker.internal.Workers
+function Workers.new(settings, setup)
+  local handle = new_handle(settings, setup)
+  return setmetatable({ _handle = handle, _queue = handle.queue, _settings = settings }, Workers)
+end
+
+---@private
+function Workers:_raise_if_lost()
+  local failure = C.stk_queue_failure(self._queue)
+  if failure ~= nil then
+    error(ffi.string(failure), 0)
+  end
+end
+
+---Returns once every worker has run the script's top level and its `preprocess`.
+function Workers:start()
+  local settings = self._settings
+  if settings.threads == 0 then
+    self._runner = scope.enter(nil, function()
+      return Runner.new(self._handle, C.stk_queue_seat(self._queue, 0), true)
+    end)
+    return
+  end
+  errors.checked(C.stk_workers_start(self._handle, package.path, package.cpath), "loader")
+  local deadline = now() + (settings.timeout or math.huge) + STARTUP_GRACE_SECONDS
+  while not C.stk_queue_wait(self._queue, nil, POLL_MILLISECONDS) do
+    self:_raise_if_lost()
+    if now() > deadline then
+      errors.raise("loader: timeout: a worker is stuck in the script's top level or in its preprocess method")
+    end
+  end
+end
+
+---Raises unless jobs can still be run.
+function Workers:check_usable()
+  if not self._handle then
+    errors.raise("loader: it has been closed")
+  elseif C.stk_workers_are_inherited(self._handle) then
+    errors.raise("loader: it was made before this process forked, and threads do not survive a fork; make a new one")
+  end
+end
+
+---@param task integer an stk_task
+---@param plan stoker.internal.PlannedBatch
+---@return any job an stk_job, to be given to `discard`
+function Workers:submit(task, plan)
+  local job = owned.take(C.stk_job_new(plan.count), "loader")
+  job.task, job.epoch, job.pinned = task, plan.epoch, self._settings.pin_memory
+  if plan.size then
+    job.size = parcel.pack(plan.size, "multiscale")
+  end
+  local samples, indices, positions = job.samples, plan.indices, plan.positions
+  for i = 1, plan.count do
+    samples[i - 1].index, samples[i - 1].position = indices[i], positions[i]
+  end
+  C.stk_queue_submit(self._queue, job)
+  return job
+end
+
+---Lets go of a job, done or not.
+---@param job any
+function Workers:discard(job)
+  if self:is_usable() then
+    C.stk_queue_cancel(self._queue, job)
+  end
+  owned.release(job)
+end
+
+---@param job any
+---@param where string the script's position, for a timeout's message
+function Workers:wait(job, where)
+  local runner, timeout = self._runner, self._settings.timeout
+  while runner and not job.done do
+    if not scope.enter(runner.images, runner.serve, runner) then
+      errors.raise("loader: this batch was interrupted; begin a new run")
+    end
+  end
+  while not C.stk_queue_wait(self._queue, job, POLL_MILLISECONDS) do
+    self:_raise_if_lost()
+    local stuck = timeout and tonumber(C.stk_queue_overdue(self._queue, job)) or 0
+    if stuck > 0 then
+      error(("sample %d: %s: timeout: still running after %g seconds"):format(stuck, where, timeout), 0)
+    end
+  end
+end
+
+---Whether `wait` has no more need to wait for the threads, after giving them this long.
+---@param job any
+---@param milliseconds integer
+---@return boolean
+function Workers:await(job, milliseconds)
+  local deadline = now() + milliseconds / 1000
+  repeat
+    local settled = self._runner ~= nil
+      or C.stk_queue_wait(self._queue, job, math.min(milliseconds, POLL_MILLISECONDS))
+      or C.stk_queue_failure(self._queue) ~= nil
+      or (self._settings.timeout ~= nil and C.stk_queue_overdue(self._queue, job) > 0)
+    if settled then
+      return true
+    end
+    milliseconds = math.ceil((deadline - now()) * 1000)
+  until milliseconds <= 0
+  return false
+end
+
+-- Compiled code never runs the hook through which Ctrl-C arrives.
+jit.off(Workers.start)
+jit.off(Workers.wait)
+
+---@class stoker.internal.Usage
+---@field seconds table<string, number> of all workers together, by stage
+---@field cache stoker.CacheStats?
+
+---@return stoker.internal.Usage
+function Workers:usage()
+  local effort = ffi.new("stk_effort") --[[@as any]]
+  C.stk_queue_measure(self._queue, effort)
+  local seconds = {}
+  for _, stage in ipairs({ "read", "decode", "pixels" }) do
+    seconds[stage] = tonumber(effort.stages[C["STK_STAGE_" .. stage:upper()]]) / 1e9
+  end
+  seconds.script = math.max(0, tonumber(effort.busy) / 1e9 - seconds.read - seconds.decode - seconds.pixels)
+  local usage = { seconds = seconds }
+  if self._handle.cache ~= nil then
+    local cache = ffi.new("stk_cache_usage") --[[@as any]]
+    C.stk_cache_measure(self._handle.cache, cache)
+    usage.cache = {
+      bytes = tonumber(cache.bytes),
+      images = tonumber(cache.images),
+      hits = tonumber(cache.hits),
+      misses = tonumber(cache.misses),
+    }
+  end
+  return usage
+end
+
+---@return boolean
+function Workers:is_usable()
+  return self._handle ~= nil and not C.stk_workers_are_inherited(self._handle)
+end
+
+function Workers:close()
+  local handle = self._handle
+  self._handle, self._queue, self._runner = nil, nil, nil
+  if handle then
+    close(ffi.gc(handle, nil))
+  end
+end
+
+return Workers

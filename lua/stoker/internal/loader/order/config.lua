@@ -1,0 +1,124 @@
+-- The loader's settings that bear on order: their rules, and what they come to together.
+
+local aspect = require("stoker.internal.loader.order.aspect")
+local errors = require("stoker.internal.base.errors")
+local launcher = require("stoker.internal.loader.order.launcher")
+local multiscale = require("stoker.internal.loader.order.multiscale")
+local splits = require("stoker.internal.base.splits")
+
+local config = {}
+
+-- An epoch's order is one FFI array of int32, and those end at 2 GB.
+config.LARGEST_COUNT = 500e6
+config.LARGEST_WORLD = 2 ^ 20
+
+---@type table<string, stoker.Rule>
+config.rules = {
+  batch_size = { type = "integer", min = 1, max = 2 ^ 24, default = 1, help = "samples in a batch, on each rank" },
+  drop_last = { type = "boolean", default = false, help = "leave out batches that would be short" },
+  limit = { type = "integer", min = 0, help = "use only the dataset's first samples" },
+  seed = { type = "integer", default = 0, help = "decides the order and every random draw" },
+  shuffle = { type = "boolean", help = "a new order in each epoch; on if the split begins with train" },
+  sampler = { type = "function|string", help = "class_balanced, or in Lua a function from an epoch to indices" },
+  rank = { type = "integer", min = 0, help = "which share to load, from 0" },
+  world_size = { type = "integer", min = 1, max = config.LARGEST_WORLD, help = "how many ranks share each epoch" },
+  distributed = { type = "boolean", default = false, help = "take rank and world_size from the launcher" },
+  shard = { one_of = { "strided", "contiguous" }, default = "strided", help = "how ranks divide an epoch" },
+  even_shards = { type = "boolean", default = true, help = "give every rank the same number of batches" },
+  iterations = { type = "integer", min = 0, help = "one run of this many batches, over many epochs" },
+  start_iteration = { type = "integer", min = 0, help = "skip this many of the iterations, unread" },
+  group_by_aspect = { type = "boolean|table", help = "batch images of like shape; true or a list of height/width" },
+  multiscale = { type = "table", help = "{ sizes, step, first }: a new size every few batches" },
+  resume = { type = "table", help = "what loader:state() returned" },
+}
+
+---@class stoker.internal.OrderSource
+---@field size integer
+---@field dataset table the script's object
+---@field image_sizes fun(count: integer): any an int32 tensor of widths and heights
+
+---@class stoker.internal.OrderConfig
+---@field dataset table
+---@field dataset_size integer
+---@field size integer after `limit`
+---@field batch_size integer
+---@field drop_last boolean
+---@field seed integer
+---@field shuffle boolean
+---@field sampler stoker.Sampler?
+---@field rank integer
+---@field world_size integer
+---@field shard string
+---@field even_shards boolean
+---@field iterations integer?
+---@field start_iteration integer
+---@field aspect stoker.internal.AspectGroups?
+---@field multiscale stoker.internal.Multiscale?
+
+---@param settings table<string, any>
+---@return integer rank
+---@return integer world_size
+local function find_rank(settings)
+  local rank, world_size = settings.rank or 0, settings.world_size or 1
+  if settings.distributed then
+    if settings.rank or settings.world_size then
+      errors.raise("loader: distributed = true reads rank and world_size from the launcher, so give neither")
+    end
+    rank, world_size = launcher.find(config.LARGEST_WORLD)
+  end
+  if rank >= world_size then
+    errors.raise("loader: rank counts from 0 and must be less than world_size, got rank %d of %d", rank, world_size)
+  end
+  return rank, world_size
+end
+
+---@param settings table<string, any>
+---@return stoker.Sampler?
+local function find_sampler(settings)
+  if settings.sampler and settings.shuffle then
+    errors.raise("loader: a sampler decides the order, so shuffle cannot be true as well")
+  elseif settings.sampler == "class_balanced" then
+    return require("stoker.internal.loader.order.samplers").class_balanced()
+  elseif type(settings.sampler) == "string" then
+    errors.raise('loader: sampler must be a function or "class_balanced", got %q', settings.sampler)
+  end
+  return settings.sampler
+end
+
+---@param settings table<string, any>
+---@param source stoker.internal.OrderSource
+---@return stoker.internal.OrderConfig
+function config.resolve(settings, source)
+  if settings.start_iteration and settings.start_iteration > 0 and not settings.iterations then
+    errors.raise("loader: start_iteration needs iterations")
+  end
+  local size = math.min(source.size, settings.limit or source.size)
+  if size > config.LARGEST_COUNT then
+    errors.raise("loader: an epoch can have at most %d samples, got %d; set limit", config.LARGEST_COUNT, size)
+  end
+  local rank, world_size = find_rank(settings)
+  local shuffle = settings.shuffle
+  if shuffle == nil then
+    shuffle = not settings.sampler and splits.is_training(settings.split)
+  end
+  return {
+    dataset = source.dataset,
+    dataset_size = source.size,
+    size = size,
+    batch_size = settings.batch_size,
+    drop_last = settings.drop_last,
+    seed = settings.seed,
+    shuffle = shuffle,
+    sampler = find_sampler(settings),
+    rank = rank,
+    world_size = world_size,
+    shard = settings.shard,
+    even_shards = settings.even_shards,
+    iterations = settings.iterations,
+    start_iteration = settings.start_iteration or 0,
+    multiscale = settings.multiscale and multiscale.new(settings.multiscale, settings.seed),
+    aspect = settings.group_by_aspect and aspect.new(settings.group_by_aspect, source, size) or nil,
+  }
+end
+
+return config

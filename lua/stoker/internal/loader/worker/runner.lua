@@ -1,0 +1,210 @@
+-- Runs a script's samples for one seat of the queue. It works inside scope.enter.
+
+local C = require("stoker.internal.base.runtime")
+local Layout = require("stoker.internal.loader.worker.layout")
+local Leaf = require("stoker.internal.loader.worker.leaf")
+local blame = require("stoker.internal.loader.script.blame")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local handles = require("stoker.internal.base.handles")
+local pairs = require("stoker.internal.base.traversal").pairs
+local parcel = require("stoker.internal.loader.script.parcel")
+local scope = require("stoker.internal.loader.script.scope")
+local script = require("stoker.internal.loader.script")
+local stream = require("stoker.internal.base.stream")
+
+---What every worker is sent.
+---@class stoker.internal.Setup
+---@field script stoker.internal.Script
+---@field self table what `init` stored
+---@field size integer of the dataset, after `limit`
+---@field seed integer
+---@field on_error string
+---@field fast_decode boolean
+---@field collation stoker.internal.Collation
+
+---@class stoker.internal.Fault
+---@field index integer
+---@field message string
+---@field file string?
+---@field cause string? only for bad data
+---@field fatal boolean
+
+---@class stoker.internal.Runner
+---@field images stoker.internal.Context
+---@field private _seat any
+---@field private _setup stoker.internal.Setup
+---@field private _dataset stoker.Dataset
+---@field private _preprocess function?
+---@field private _samples stoker.internal.Layout
+---@field private _sizes stoker.internal.Layout of what image_size returns
+---@field private _slot integer the one that is running
+---@field private _culprit function to name if a failure has no line of the script
+local Runner = {}
+Runner.__index = Runner
+
+local purposes = scope.purposes
+
+-- Even when nine samples in ten are bad, this many draws all fail less than once in a billion times.
+local MOST_SUBSTITUTES = 200
+
+local SIZE_COLLATION = { fields = { width = { dtype = "int32" }, height = { dtype = "int32" } }, channels_last = false }
+
+---@param workers any an stk_workers
+---@param seat any an stk_seat
+---@param on_caller boolean
+---@return stoker.internal.Runner
+function Runner.new(workers, seat, on_caller)
+  local setup = parcel.unpack(workers.setup)
+  local dataset = script.run(setup.script, setup.seed, on_caller)
+  for key, value in pairs(setup.self) do
+    rawset(dataset, key, value)
+  end
+  local preprocess = dataset.preprocess
+    and scope.call({ setup.seed, 0, 0, purposes.PREPROCESS }, dataset.preprocess, dataset)
+  if preprocess and not check.is_callable(preprocess) then
+    check.fail(preprocess, blame.definition_of(dataset.preprocess) .. ": what preprocess returns", "a function or nil")
+  end
+  return setmetatable({
+    images = {
+      fast_decode = setup.fast_decode,
+      cache = workers.cache ~= nil and ffi.cast("stk_cache *", workers.cache) or nil,
+    },
+    _seat = seat,
+    _setup = setup,
+    _dataset = dataset,
+    _preprocess = preprocess,
+    _samples = Layout.new(setup.collation),
+    _sizes = Layout.new(SIZE_COLLATION),
+  }, Runner)
+end
+
+---@private
+---@param index integer
+---@param ctx stoker.SampleContext
+---@return table
+function Runner:_get(index, ctx)
+  local dataset = self._dataset
+  self._culprit = dataset.get
+  local sample = dataset:get(index, ctx)
+  if self._preprocess then
+    self._culprit = dataset.preprocess
+    sample = self._preprocess(sample, ctx)
+  end
+  if not Leaf.is_branch(sample) then
+    check.fail(sample, "a sample", "a table of values")
+  end
+  self._culprit = dataset.get
+  return sample
+end
+
+---@private
+---@param index integer
+---@return table
+function Runner:_measure(index)
+  self._culprit = self._dataset.image_size
+  local width, height = self._dataset:image_size(index)
+  return {
+    width = check.integer(width, "image_size: the width", 1, 2 ^ 31 - 1),
+    height = check.integer(height, "image_size: the height", 1, 2 ^ 31 - 1),
+  }
+end
+
+---Runs the claim's samples from `first` on. One protected call covers them all, which lets the loop compile.
+---@private
+---@param first integer
+function Runner:_run_from(first)
+  local seat, seed = self._seat, self._setup.seed
+  local job = seat.job
+  local samples, is_get = job.samples, job.task == C.STK_TASK_GET
+  local epoch = tonumber(job.epoch) --[[@as integer]]
+  local size = job.size ~= nil and parcel.unpack(job.size) or nil
+  local layout, purpose = is_get and self._samples or self._sizes, is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
+  layout:begin(job)
+  local stop = tonumber(seat.stop) --[[@as integer]]
+  for slot = first, stop - 1 do
+    local index = tonumber(samples[slot].index) --[[@as integer]]
+    if not C.stk_seat_begin(seat, index) then
+      break
+    end
+    self._slot = slot
+    -- A substitute needs a fresh stream, or it would repeat a random choice of the same bad file.
+    local substitutions = samples[slot].substitutions
+    C.stk_random_start(stream, seed, epoch, samples[slot].position, substitutions > 0 and -substitutions or purpose)
+    handles.begin_sample()
+    layout:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
+    handles.end_sample()
+  end
+end
+
+---@private
+---@param job any
+---@param sample any an stk_sample
+---@param attempt integer from 1
+---@return integer index
+function Runner:_draw_substitute(job, sample, attempt)
+  C.stk_random_start(stream, self._setup.seed, job.epoch, sample.position, purposes.SUBSTITUTE)
+  for _ = 2, attempt do
+    C.stk_random_unit(stream)
+  end
+  return 1 + math.floor(C.stk_random_unit(stream) * self._setup.size)
+end
+
+---Records why the running slot failed, and acts on `on_error`.
+---@private
+---@param failure stoker.internal.Failure
+---@return integer? slot the one to go on from
+function Runner:_recover(failure)
+  local job, slot, on_error = self._seat.job, self._slot, self._setup.on_error
+  local sample, bad_data = job.samples[slot], errors.as_bad_data(failure.raised)
+  C.stk_job_clear(job, slot)
+
+  local faults = sample.faults ~= nil and parcel.unpack(sample.faults) or {}
+  local fault = {
+    index = tonumber(sample.index),
+    message = blame.explain(failure, blame.definition_of(self._culprit)),
+    file = bad_data and bad_data.file,
+    cause = bad_data and bad_data.cause,
+    fatal = not bad_data or on_error == "raise",
+  }
+  if not fault.fatal and #faults == MOST_SUBSTITUTES then
+    fault.fatal = true
+    fault.message = ("%s (the last of %d bad substitutes for sample %d)"):format(
+      fault.message,
+      #faults,
+      faults[1].index
+    )
+  end
+  faults[#faults + 1] = fault
+  local packed = parcel.pack(faults, "faults")
+  C.stk_release(sample.faults)
+  sample.faults = packed
+
+  if not fault.fatal and on_error == "substitute" and job.task == C.STK_TASK_GET then
+    sample.index, sample.substitutions = self:_draw_substitute(job, sample, #faults), #faults
+    return slot
+  end
+  sample.left_out = true
+  return not fault.fatal and slot + 1 or nil -- The consumer looks no further than a fatal fault.
+end
+
+---Waits for some samples and runs them.
+---@return boolean served false if there will be no more
+function Runner:serve()
+  local seat = self._seat
+  if not C.stk_seat_claim(seat) then
+    return false
+  end
+  local slot = tonumber(seat.first) --[[@as integer?]]
+  while slot do
+    self._slot = slot
+    local failure = blame.attempt(self._run_from, self, slot)
+    handles.end_sample()
+    slot = failure and self:_recover(failure)
+  end
+  C.stk_seat_finish(seat)
+  return true
+end
+
+return Runner

@@ -1,8 +1,0 @@
--- The monotonic clock.
-
-local C = require("stoker.internal.runtime")
-
----@return number seconds
-return function()
-  return tonumber(C.stk_now()) / 1e9
-end

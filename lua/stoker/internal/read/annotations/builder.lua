@@ -1,0 +1,134 @@
+-- Collects a set of annotations, sample by sample. What a set holds is told in stoker.annotations.
+
+local errors = require("stoker.internal.base.errors")
+local handles = require("stoker.internal.base.handles")
+local strings = require("stoker.internal.values.strings")
+local tensor = require("stoker.internal.values.tensor")
+
+local builder = {}
+
+-- No picture is this large, and within it geometry stays finite.
+local FARTHEST = 2 ^ 24
+
+---@class stoker.internal.SetBuilder
+---@field file string
+---@field paths stoker.Strings
+---@field sizes number[]
+---@field spans number[]
+---@field numbers number[] the rows added so far, flat
+---@field row_count integer
+local Builder = {}
+Builder.__index = Builder
+
+---@param file string the annotation file, to blame
+---@return stoker.internal.SetBuilder
+function builder.new(file)
+  return setmetatable({ file = file, paths = strings(), sizes = {}, spans = {}, numbers = {}, row_count = 0 }, Builder)
+end
+
+---Appends its further arguments to a list.
+---@param list number[]
+---@param ... number
+function builder.append(list, ...)
+  local count = #list
+  for i = 1, select("#", ...) do
+    list[count + i] = select(i, ...)
+  end
+end
+
+---A flat list as a tensor whose items have the given shape.
+---@param list number[]
+---@param dtype stoker.Dtype
+---@param ... integer
+---@return stoker.Tensor
+function builder.tensor(list, dtype, ...)
+  local flat, item_size = tensor.zeros(dtype, #list), 1
+  local data = flat:data()
+  for i = 1, #list do
+    data[i - 1] = list[i]
+  end
+  handles.hold(flat)
+  for _, size in ipairs({ ... }) do
+    item_size = item_size * size
+  end
+  return flat:view(#list / item_size, ...)
+end
+
+---Reports a fault in a record of a JSON file, in the JSON reader's words.
+---@param file string
+---@param list string?
+---@param record integer
+---@param format string
+---@param ... any
+function builder.bad_record(file, list, record, format, ...)
+  errors.bad_data(file, ("record %d%s: %s"):format(record, list and " of " .. list or "", format:format(...)))
+end
+
+---@param x number
+---@param y number
+---@return boolean
+function builder.is_too_far(x, y)
+  return math.max(math.abs(x), math.abs(y)) > FARTHEST
+end
+
+---Why these corners are not a box, or nil.
+---@param x1 number
+---@param y1 number
+---@param x2 number
+---@param y2 number
+---@return string?
+function builder.box_fault(x1, y1, x2, y2)
+  if x2 < x1 or y2 < y1 then
+    return "ends before it begins"
+  elseif builder.is_too_far(x1, y1) or builder.is_too_far(x2, y2) then
+    return "is impossibly large"
+  end
+end
+
+---Begins a sample. Its rows are those added next, unless it names some of the rows given to `finish`.
+---@param path string
+---@param width integer? 0 or nil if unknown
+---@param height integer?
+---@param first integer?
+---@param count integer?
+function Builder:add_sample(path, width, height, first, count)
+  self.paths:append(path)
+  builder.append(self.sizes, width or 0, height or 0)
+  builder.append(self.spans, first or self.row_count + 1, count or 0)
+end
+
+---Takes the numbers last appended to `self.numbers` as a row of the current sample.
+function Builder:end_row()
+  self.row_count = self.row_count + 1
+  self.spans[#self.spans] = self.spans[#self.spans] + 1
+end
+
+---@param x1 number
+---@param y1 number
+---@param x2 number
+---@param y2 number
+---@param class integer from 1
+function Builder:add_box(x1, y1, x2, y2, class)
+  local numbers, at = self.numbers, self.row_count * 5
+  numbers[at + 1], numbers[at + 2], numbers[at + 3], numbers[at + 4], numbers[at + 5] = x1, y1, x2, y2, class
+  self:end_row()
+end
+
+---@param why string what would have made a sample
+function Builder:require_samples(why)
+  if #self.paths == 0 then
+    errors.bad_data(self.file, "has no " .. why)
+  end
+end
+
+---@param set table the set's other fields; without `rows`, it gets the boxes that were added
+---@return stoker.Annotations
+function Builder:finish(set)
+  set.paths = self.paths
+  set.sizes = builder.tensor(self.sizes, "int32", 2)
+  set.spans = builder.tensor(self.spans, "int64", 2)
+  set.rows = set.rows or builder.tensor(self.numbers, "float64", 5)
+  return set
+end
+
+return builder

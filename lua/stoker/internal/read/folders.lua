@@ -1,0 +1,194 @@
+-- Finding a dataset's files, in torchvision's order: in parallel, and from the index cache where nothing has changed.
+
+local C = require("stoker.internal.base.runtime")
+local Strings = require("stoker.internal.values.strings.class")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local files = require("stoker.internal.read.files")
+local handles = require("stoker.internal.base.handles")
+local index_cache = require("stoker.internal.read.index_cache")
+local new_strings = require("stoker.internal.values.strings")
+local owned = require("stoker.internal.base.owned")
+local schema = require("stoker.internal.base.schema")
+local splits = require("stoker.internal.base.splits")
+local tensor = require("stoker.internal.values.tensor")
+
+---@class stoker.folders
+local folders = {}
+
+---The extensions that torchvision takes for images.
+folders.image_extensions = { "jpg", "jpeg", "png", "ppm", "bmp", "pgm", "tif", "tiff", "webp" }
+
+local SCAN_RULES = { extensions = { type = "table" }, index_cache = index_cache.rule }
+local CLASS_RULES = {
+  extensions = { type = "table", default = folders.image_extensions },
+  index_cache = index_cache.rule,
+  split = { type = "path" },
+  allow_empty = { type = "boolean", default = false },
+  label_base = { one_of = { 0, 1 }, default = 1 },
+}
+
+---@param extensions any[]?
+---@param what string
+---@return stoker.Strings? endings each with its dot
+local function endings_of(extensions, what)
+  if not extensions then
+    return nil
+  elseif #extensions == 0 then
+    check.fail(extensions, what .. ": extensions", 'a list such as { "jpg", "png" }')
+  end
+  local endings = new_strings()
+  for _, extension in ipairs(extensions) do
+    endings:append("." .. check.path(extension, what .. ": each extension"):gsub("^%.", ""))
+  end
+  return endings
+end
+
+---@param scan ffi.cdata*
+---@param what string
+local function finish_scan(scan, what)
+  repeat
+    errors.checked(C.stk_scan_advance(scan), what)
+  until C.stk_scan_is_done(scan)
+end
+jit.off(finish_scan) -- Compiled loops do not notice Ctrl-C.
+
+---@class stoker.internal.Scanned
+---@field paths stoker.Strings
+---@field groups { name: string, count: integer }[] one for each folder in the root
+
+---@param root string
+---@param options table
+---@param with_loose_files boolean whether those directly in the root count
+---@param what string
+---@return stoker.internal.Scanned
+local function scan_groups(root, options, with_loose_files, what)
+  local endings, paths, groups = endings_of(options.extensions, what), new_strings(), {}
+  return owned.consume(C.stk_scan_new(root, index_cache.folder(options.index_cache)), what, function(scan)
+    finish_scan(scan, what)
+    for group = 0, tonumber(C.stk_scan_group_count(scan)) - 1 do
+      local before, wanted = #paths, endings and Strings.unwrap(endings, what)
+      -- Unwanted loose files are gone through all the same, in case one is a folder that cannot be examined.
+      local list = (group > 0 or with_loose_files) and paths or new_strings()
+      errors.checked(C.stk_scan_append_paths(scan, group, wanted, Strings.unwrap(list, what)), what)
+      handles.hold(list)
+      groups[group] = { name = ffi.string(C.stk_scan_group_name(scan, group)), count = #paths - before }
+    end
+    handles.hold(endings)
+    return { paths = paths, groups = groups }
+  end)
+end
+
+---The paths of the files under a folder, at any depth.
+---@param root string
+---@param options { extensions: string[]?, index_cache: string|boolean? }?
+---@return stoker.Strings
+function folders.scan(root, options)
+  local what = "folders.scan"
+  return scan_groups(check.path(root, what .. ": the root"), schema.apply(options, SCAN_RULES, what), true, what).paths
+end
+
+---A class may be called "train" or "test" too, but it holds files where a split holds folders.
+---@param folder string
+---@return boolean
+local function holds_classes(folder)
+  local count = #files.list(folder, "folders")
+  return count > 0 and count >= #files.list(folder, "files")
+end
+
+---The folders in `root`, if it is laid out in splits; otherwise nil.
+---@param root string
+---@param split string? a name to take for a split's, beside the usual ones
+---@return string[]?
+function folders.splits(root, split)
+  check.path(root, "folders.splits: the root")
+  local asked = split ~= nil and check.type(split, "folders.splits: the split", "string"):lower()
+  local present, named = files.list(root, "folders"), {}
+  for _, name in ipairs(present) do
+    if splits.is_usual(name) or name:lower() == asked then
+      named[#named + 1] = name
+    end
+  end
+  if #named > 1 or (#named == 1 and (#present == 1 or holds_classes(files.join(root, named[1])))) then
+    return named
+  end
+end
+
+---@param root string
+---@param split string?
+---@return string folder where the split's classes are
+---@return string? training the folder that numbers the classes, if it is another
+local function locate_split(root, split)
+  local present = split and folders.splits(root, split)
+  if not (split and present) then
+    return root
+  end
+  local found = splits.find(present, split)
+  if not found then
+    errors.bad_data(root, ('it has no folder for the split "%s", only %s'):format(split, table.concat(present, ", ")))
+  end
+  ---@cast found -nil
+  for _, name in ipairs(present) do
+    if splits.is_usual(name) and splits.is_training(name) then
+      return files.join(root, found), name ~= found and files.join(root, name) or nil
+    end
+  end
+  return files.join(root, found)
+end
+
+---@param groups { name: string }[]
+---@param training string?
+---@return string[] classes
+---@return table<string, integer> places
+local function list_classes(groups, training)
+  local classes, places = training and files.list(training, "folders") or {}, {}
+  for place, group in ipairs(training and {} or groups) do
+    classes[place] = group.name
+  end
+  for place, name in ipairs(classes) do
+    places[name] = place
+  end
+  return classes, places
+end
+
+---@class stoker.ClassOptions
+---@field split string? read `root/split` if the root is laid out in splits
+---@field extensions string[]? those of images by default
+---@field allow_empty boolean?
+---@field label_base integer?
+---@field index_cache string|boolean?
+
+---The files under a folder that has a folder for each class.
+---@param root string
+---@param options stoker.ClassOptions?
+---@return stoker.Strings paths
+---@return stoker.Tensor labels int64
+---@return string[] classes
+function folders.scan_classes(root, options)
+  local what = "folders.scan_classes"
+  local given = schema.apply(options, CLASS_RULES, what)
+  local folder, training = locate_split(check.path(root, what .. ": the root"), given.split)
+  local scanned = scan_groups(folder, given, false, what)
+  if #scanned.groups == 0 then
+    errors.bad_data(folder, "it has no class folders; each class needs a folder of its own")
+  end
+  local classes, places = list_classes(scanned.groups, training)
+  local labels, first = tensor.zeros("int64", #scanned.paths), 1
+  for _, group in ipairs(scanned.groups) do
+    local path = files.join(folder, group.name)
+    if not places[group.name] then
+      local cause = "%s lacks this class, so it has no label; to number this split by itself, make it the root"
+      errors.bad_data(path, cause:format(training))
+    elseif group.count > 0 then
+      labels:narrow(1, first, group.count):fill(places[group.name] - 1 + given.label_base)
+      first = first + group.count
+    elseif not given.allow_empty then
+      local cause = "this class has no files ending in %s; set allow_empty to accept that"
+      errors.bad_data(path, cause:format(table.concat(given.extensions, ", ")))
+    end
+  end
+  return scanned.paths, labels, classes
+end
+
+return folders

@@ -1,0 +1,32 @@
+-- Where the index cache is kept.
+
+local check = require("stoker.internal.base.check")
+
+local index_cache = {}
+
+---@type stoker.Rule
+index_cache.rule = { type = "path|boolean", help = "the folder for the index cache, or false for none" }
+
+---@param name string
+---@return string?
+local function variable(name)
+  local value = os.getenv(name)
+  return value ~= "" and value or nil
+end
+
+---The cache's folder, or nil if there is to be none.
+---@param option string|boolean? the `index_cache` option
+---@return string?
+function index_cache.folder(option)
+  if option == "" then
+    check.fail(option, "index_cache", "a folder or false")
+  end
+  local chosen = type(option) == "string" and option or variable("STOKER_INDEX_CACHE")
+  if option == false or chosen == "off" then
+    return nil
+  end
+  local caches = variable("XDG_CACHE_HOME") or (variable("HOME") and variable("HOME") .. "/.cache")
+  return chosen or (caches and caches .. "/stoker")
+end
+
+return index_cache

@@ -1,0 +1,163 @@
+-- Lists as people save them: any line ending, byte-order marks, UTF-16, blank lines and stray spaces.
+
+local C = require("stoker.internal.base.runtime")
+local check = require("stoker.internal.base.check")
+local files = require("stoker.internal.read.files")
+local owned = require("stoker.internal.base.owned")
+local schema = require("stoker.internal.base.schema")
+local tables = require("stoker.internal.base.tables")
+
+---@class stoker.lists
+local lists = {}
+
+local byte, find, sub = string.byte, string.find, string.sub
+local TAB, SPACE, QUOTE = 9, 32, 34
+
+local ENCODING = { type = "path", default = "UTF-8" }
+local ROOT = { type = "path", default = "" }
+local TABLE_RULES = {
+  columns = { type = "table", required = true },
+  header = { type = "table" },
+  separator = { one_of = { ",", ";", "\t", "|", " " } },
+  decimal = { one_of = { ".", "," }, default = "." },
+  encoding = ENCODING,
+  root = ROOT,
+}
+local MULTI_HOT_RULES = tables.merged(TABLE_RULES, {
+  classes = { type = "table" },
+  tags = { type = "string" },
+  tag_separator = { one_of = { " ", "|", ",", ";" } },
+})
+
+---@param path any
+---@param encoding string
+---@param what string
+---@return string
+local function read_text(path, encoding, what)
+  return owned.string(C.stk_text_read(check.path(path, what .. ": the path"), encoding), what)
+end
+
+---@param code integer?
+---@return boolean
+local function is_blank(code)
+  return code == SPACE or code == TAB
+end
+
+---@param line string
+---@return string
+local function trimmed(line)
+  if is_blank(byte(line, 1)) or is_blank(byte(line, -1)) then
+    return line:match("^.*[^ \t]", find(line, "[^ \t]")) or ""
+  end
+  return line
+end
+
+---@param text string
+---@return fun(): integer?, string?
+local function trimmed_lines(text)
+  local position, number = 1, 0
+  -- A tail call, since a loop here would keep the caller's loop from being compiled.
+  local function next_line()
+    if position > #text then
+      return nil
+    end
+    local ending = find(text, "\n", position, true) or #text + 1
+    local line = trimmed(sub(text, position, ending - 1))
+    position, number = ending + 1, number + 1
+    if line == "" then
+      return next_line()
+    end
+    return number, line
+  end
+  return next_line
+end
+
+---Iterates over the lines that are not blank, giving each one's number and its trimmed text.
+---@param path string
+---@param options { encoding: string? }?
+---@return fun(): integer, string
+function lists.lines(path, options)
+  options = schema.apply(options, { encoding = ENCODING }, "lists.lines")
+  return trimmed_lines(read_text(path, options.encoding, "lists.lines"))
+end
+
+---A path as a list has it, made usable: without surrounding quotes, with slashes, and under `root`.
+---@param text string
+---@param root string?
+---@return string
+function lists.path(text, root)
+  check.type(text, "lists.path: the text", "string")
+  if #text > 2 and byte(text, 1) == QUOTE and find(text, '"', 2, true) == #text then
+    text = sub(text, 2, -2)
+  end
+  if find(text, "\\", 1, true) then
+    text = text:gsub("\\", "/")
+  end
+  return files.join(root or "", text)
+end
+
+---Reads a list with one path on each line.
+---@param path string
+---@param options { root: string?, encoding: string? }?
+---@return stoker.Strings
+function lists.paths(path, options)
+  options = schema.apply(options, { encoding = ENCODING, root = ROOT }, "lists.paths")
+  local paths = require("stoker.internal.values.strings")()
+  for _, line in trimmed_lines(read_text(path, options.encoding, "lists.paths")) do
+    paths:append(lists.path(line, options.root))
+  end
+  return paths
+end
+
+---@param read function given the path, the text, the checked options, and what makes a path of a field
+---@param path string
+---@param options table
+---@param rules table<string, stoker.Rule>
+---@param what string
+---@return any ...
+local function read_table(read, path, options, rules, what)
+  options = schema.apply(options, rules, what)
+  return read(path, read_text(path, options.encoding, what), options, function(field)
+    return lists.path(field, options.root)
+  end)
+end
+
+---@class stoker.TableOptions
+---@field columns table<string, "string"|"path"|"integer"|"number"> the columns wanted, by name
+---@field header string[]? the names of all the columns, for a file that has no header
+---@field separator string?
+---@field decimal string?
+---@field encoding string?
+---@field root string? what columns of paths are relative to
+
+---Reads columns of a CSV or TSV table: strings and paths as stoker.strings, and numbers as tensors.
+---@param path string
+---@param options stoker.TableOptions
+---@return table<string, any> columns
+---@return stoker.Tensor lines int32: the line that each row begins on
+function lists.table(path, options)
+  return read_table(require("stoker.internal.read.text.columns").read, path, options, TABLE_RULES, "lists.table")
+end
+
+---@class stoker.MultiHotOptions: stoker.TableOptions
+---@field classes string[]? in the order of the labels' columns
+---@field tags string? the column that lists each row's classes; without it, each class has a column of 0 and 1
+---@field tag_separator (" "|"|"|","|";")?
+
+---Reads a table in which a row may have several classes.
+---@param path string
+---@param options stoker.MultiHotOptions
+---@return table<string, any> columns as from `lists.table`
+---@return stoker.Tensor labels uint8, rows x classes, of 0 and 1
+---@return string[] classes
+function lists.multi_hot(path, options)
+  return read_table(
+    require("stoker.internal.read.text.multi_hot").read,
+    path,
+    options,
+    MULTI_HOT_RULES,
+    "lists.multi_hot"
+  )
+end
+
+return lists

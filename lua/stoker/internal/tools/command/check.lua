@@ -1,0 +1,157 @@
+-- `stoker check`: runs every sample, and reports bad files, what the fields hold, and repeatability.
+
+local dataset = require("stoker.internal.tools.command.dataset")
+local fields = require("stoker.internal.tools.command.fields")
+local findings = require("stoker.internal.tools.command.findings")
+local json = require("stoker.internal.tools.command.json")
+local new_loader = require("stoker.internal.loader.consumer")
+local pairs = require("stoker.internal.base.traversal").pairs
+local progress = require("stoker.internal.base.progress")
+local release = require("stoker.internal.base.handles").release_all
+local survey = require("stoker.internal.tools.command.survey")
+local tables = require("stoker.internal.base.tables")
+local tensor = require("stoker.internal.values.tensor")
+local without_traceback = require("stoker.internal.tools.command.flags").without_traceback
+
+-- The first samples are kept, up to these limits, and compared with later runs.
+local MOST_SAMPLES_COMPARED, MOST_BYTES_COMPARED = 256, 64 * 2 ^ 20
+
+-- Whatever the flags say, each sample runs once and by itself, so that no padding enters the figures.
+local FIXED = { shuffle = false, on_error = "skip" }
+-- stylua: ignore
+local IGNORED = {
+  "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect", "iterations",
+  "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible", "start_iteration",
+  "world_size",
+}
+
+---@alias stoker.internal.Contents table<string, string> each field's bytes
+
+---@param found stoker.internal.Field[]
+---@return stoker.internal.Contents
+---@return integer bytes
+local function contents_of(found)
+  local contents, bytes = {}, 0
+  for _, field in ipairs(found) do
+    local value = field.sample(1)
+    contents[field.name] = tensor.is(value) and tostring(value:size()) .. value:bytes() or json.encode(value)
+    bytes = bytes + #contents[field.name]
+  end
+  return contents, bytes
+end
+
+---Fills in the report's count of good samples, and the tallies.
+---@param loader stoker.Loader
+---@param report table
+---@param tallies table<string, stoker.internal.Tally>
+---@param kept stoker.internal.Contents[] receives those of the first good samples
+---@param class_name fun(label: number): string?
+local function visit_all(loader, report, tallies, kept, class_name)
+  local bar, kept_bytes = progress.new("checking", loader:batches()), 0
+  for n, batch, info in loader:run() do
+    local found = fields.of(batch, info)
+    if #kept < MOST_SAMPLES_COMPARED and kept_bytes < MOST_BYTES_COMPARED then
+      local contents, bytes = contents_of(found)
+      kept[#kept + 1], kept_bytes = contents, kept_bytes + bytes
+    end
+    for _, field in ipairs(found) do
+      survey.add(tallies, field, 1, info.indices[1], class_name)
+    end
+    report.good = report.good + 1
+    release(batch)
+    bar:update(n)
+  end
+  bar:finish()
+end
+
+---The first place where epoch 1 now differs from what was kept of it.
+---@param loader stoker.Loader
+---@param kept stoker.internal.Contents[]
+---@param when string
+---@return table?
+local function first_difference(loader, kept, when)
+  local count = 0
+  for _, batch, info in loader:run({ epoch = 1 }) do
+    count = count + 1
+    local contents = contents_of(fields.of(batch, info))
+    for _, name in ipairs(tables.sorted_keys(kept[count])) do
+      if contents[name] ~= kept[count][name] then
+        return { index = info.indices[1], field = name, when = when }
+      end
+    end
+    release(batch)
+    if count == #kept then
+      return nil
+    end
+  end
+end
+
+---A second run shows state kept between samples; a second loader shows an `init` that varies.
+---@param loader stoker.Loader
+---@param settings table
+---@param kept stoker.internal.Contents[]
+---@return table?
+local function find_difference(loader, settings, kept)
+  local difference = first_difference(loader, kept, "in a second run")
+  if not difference then
+    local again = new_loader(settings)
+    difference = first_difference(again, kept, "in a second loader")
+    again:close()
+  end
+  return difference
+end
+
+---@param settings table
+---@param report table
+local function examine(settings, report)
+  local loader = new_loader(settings)
+  local tallies, kept, class_name = {}, {}, dataset.class_names(loader, settings)
+  report.samples = loader:size()
+  local visited, raised = pcall(visit_all, loader, report, tallies, kept, class_name)
+  report.errors = loader:stats().errors
+  for name, tally in pairs(tallies) do
+    report.fields[name] = survey.describe(tally)
+  end
+  if not visited then
+    error(raised, 0)
+  elseif #kept > 0 then
+    report.difference = find_difference(loader, settings, kept)
+    report.repeatable, report.compared = not report.difference, #kept
+  end
+  loader:close()
+end
+
+---@param flags table<string, any>
+---@param positionals string[]
+---@return integer
+local function run(flags, positionals)
+  local settings = dataset.settings(flags, positionals)
+  for _, name in ipairs(IGNORED) do
+    settings[name] = FIXED[name]
+  end
+
+  local report = { dataset = settings.dataset, split = settings.split, good = 0, errors = {}, fields = json.object({}) }
+  local finished, raised = pcall(examine, settings, report)
+  if not finished and (not report.samples and not flags.json or tostring(raised):find("interrupted!", 1, true)) then
+    error(raised, 0)
+  end
+  report.fatal = not finished and without_traceback(tostring(raised)) or nil
+  report.faults = findings.faults(report)
+  report.ok = #report.faults == 0
+  print(flags.json and json.encode(report) or findings.text(report))
+  return report.ok and 0 or 1
+end
+
+local FLAGS = dataset.flags({ json = { type = "boolean", help = "print the report as JSON" } })
+for _, name in ipairs(IGNORED) do
+  FLAGS[name].hidden = true
+end
+
+return {
+  summary = "Run every sample; list bad files, and describe each field",
+  usage = "stoker check DATASET [flags]",
+  example = "stoker check imagefolder --set root=photos --split val",
+  flags = FLAGS,
+  more_help = dataset.help,
+  run = run,
+}

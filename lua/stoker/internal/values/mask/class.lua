@@ -1,0 +1,224 @@
+-- The mask class: one channel of labels that no step ever blends.
+
+local C = require("stoker.internal.base.runtime")
+local base = require("stoker.internal.values.image.base")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local filters = require("stoker.internal.values.image.filters")
+local hold = require("stoker.internal.base.handles").hold
+local tables = require("stoker.internal.base.tables")
+
+---@class stoker.Mask
+---@field _image stoker.Image
+---@field _fill number
+local Mask = {}
+Mask.__index = Mask
+
+---@param value any
+---@return boolean
+function Mask._is(value)
+  return type(value) == "table" and getmetatable(value) == Mask
+end
+
+---@param image stoker.Image
+---@param fill number
+---@param what string
+---@return stoker.Mask
+function Mask._new(image, fill, what)
+  if image:channels() ~= 1 then
+    errors.raise("%s: a mask has one channel, but the image has %d", what, image:channels())
+  end
+  return setmetatable({ _image = image, _fill = fill }, Mask)
+end
+
+---@param mask stoker.Mask
+---@param image stoker.Image
+---@return stoker.Mask
+local function like(mask, image)
+  return setmetatable({ _image = image, _fill = mask._fill }, Mask)
+end
+
+---@return string
+function Mask:__tostring()
+  return self._image._object == nil and "a freed mask" or ("mask %dx%d"):format(self:width(), self:height())
+end
+
+---@return integer
+function Mask:width()
+  return (self._image:width())
+end
+
+---@return integer
+function Mask:height()
+  return (self._image:height())
+end
+
+---@return "uint8"|"uint16"|"float32"
+function Mask:dtype()
+  return (self._image:dtype())
+end
+
+---The same values as an image of one channel.
+---@return stoker.Image
+function Mask:image()
+  return self._image
+end
+
+---@return stoker.Mask
+function Mask:keep()
+  self._image:keep()
+  return self
+end
+
+---@param x integer
+---@param y integer
+---@param width integer
+---@param height integer
+---@return stoker.Mask
+function Mask:crop(x, y, width, height)
+  return (like(self, self._image:crop(x, y, width, height)))
+end
+
+---@param width integer
+---@param height integer
+---@param filter stoker.Filter? the mask takes the nearest filter that goes with it
+---@return stoker.Mask
+function Mask:resize(width, height, filter)
+  return (like(self, self._image:resize(width, height, filters.named(filter, "resize: the filter").for_masks)))
+end
+
+---@return stoker.Mask
+function Mask:hflip()
+  return (like(self, self._image:hflip()))
+end
+
+---@return stoker.Mask
+function Mask:vflip()
+  return (like(self, self._image:vflip()))
+end
+
+---@param left integer
+---@param top integer
+---@param right integer
+---@param bottom integer
+---@param options { mode: stoker.Border? }? a constant border is the mask's own fill
+---@return stoker.Mask
+function Mask:pad(left, top, right, bottom, options)
+  local given = options == nil and {} or check.type(options --[[@as table]], "pad: the options", "table")
+  local own = tables.merged(given, { fill = self._fill })
+  return (like(self, self._image:pad(left, top, right, bottom, own)))
+end
+
+---@param matrix number[]
+---@param width integer
+---@param height integer
+---@return stoker.Mask
+function Mask:warp(matrix, width, height)
+  return (like(self, self._image:warp(matrix, width, height, { filter = "nearest", fill = self._fill })))
+end
+
+---value * scale + shift as float32, such as depth in metres from millimetres. The fill changes likewise.
+---@param scale number
+---@param shift number?
+---@return stoker.Mask
+function Mask:linear(scale, shift)
+  scale, shift = check.number(scale, "linear: the scale"), check.number(shift or 0, "linear: the shift")
+  local values = base.cast(self._image, "float32", "linear"):linear(scale, shift)
+  return (Mask._new(values, self._fill * scale + shift, "linear"))
+end
+
+---@param side integer
+---@return stoker.Mask
+function Mask:erode(side)
+  return (like(self, self._image:erode(side)))
+end
+
+---@param side integer
+---@return stoker.Mask
+function Mask:dilate(side)
+  return (like(self, self._image:dilate(side)))
+end
+
+---@param value any
+---@param what string
+---@return stoker.Mask
+function Mask._expect(value, what)
+  if not Mask._is(value) then
+    check.fail(value, what, "a mask")
+  end
+  return value
+end
+
+---`other` where this mask is 0, and this mask's values elsewhere, in the wider of their types.
+---@param other stoker.Mask
+---@return stoker.Mask
+function Mask:union(other)
+  local own, others = self:dtype(), Mask._expect(other, "union: the argument"):dtype()
+  local wider = (own == "float32" or others == "uint8") and own or others
+  return (like(self, base.cast(other._image, wider, "union"):blend(base.cast(self._image, wider, "union"), self)))
+end
+
+---This mask's values where `other` is not 0, and 0 elsewhere.
+---@param other stoker.Mask
+---@return stoker.Mask
+function Mask:intersection(other)
+  local zeros = base.filled(self:width(), self:height(), 1, self:dtype(), 0, "intersection")
+  return (like(self, zeros:blend(self._image, Mask._expect(other, "intersection: the argument"))))
+end
+
+---This mask's values where `other` is 0, and 0 elsewhere.
+---@param other stoker.Mask
+---@return stoker.Mask
+function Mask:difference(other)
+  return (like(self, self._image:blend(0, Mask._expect(other, "difference: the argument"))))
+end
+
+---1 where the mask is 0, and 0 elsewhere.
+---@return stoker.Mask
+function Mask:invert()
+  return (self._image:eq(0))
+end
+
+---The smallest rectangle around the pixels that are not 0, or nil. This computes the mask.
+---@return integer x
+---@return integer y
+---@return integer width
+---@return integer height
+function Mask:bounding_box()
+  local flags = self:dtype() == "uint8" and self._image or self._image:ne(0)._image
+  local box = ffi.new("stk_rect") --[[@as any]]
+  errors.checked(C.stk_image_bounding_box(flags._object, box), "bounding_box")
+  hold(flags)
+  if box.width <= 0 or box.height <= 0 then
+    return nil ---@diagnostic disable-line: missing-return-value, return-type-mismatch
+  end
+  return box.x, box.y, box.width, box.height
+end
+
+---The values as a new tensor of height x width.
+---@return stoker.Tensor
+function Mask:tensor()
+  return self._image:tensor()[1]
+end
+
+---@param array any an stk_array
+---@return string kind
+function Mask:_describe(array)
+  self._image:_describe(array)
+  array.dims, array.shape[0], array.shape[1] = 2, array.shape[1], array.shape[2]
+  return "mask"
+end
+
+function Mask:_want()
+  self._image:_want()
+end
+
+---@param array any an stk_array
+function Mask:_write(array)
+  self._image:_write_values(array)
+end
+
+check.receivers(Mask, "a mask")
+
+return Mask

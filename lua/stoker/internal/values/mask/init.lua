@@ -1,0 +1,71 @@
+-- Masks: maps of labels that move with their image and are never blended.
+
+local C = require("stoker.internal.base.runtime")
+local Mask = require("stoker.internal.values.mask.class")
+local Tensor = require("stoker.internal.values.tensor.class")
+local errors = require("stoker.internal.base.errors")
+local image = require("stoker.internal.values.image")
+local loading = require("stoker.internal.values.image.loading")
+local schema = require("stoker.internal.base.schema")
+
+---@class stoker.mask
+local mask = {}
+
+---@class stoker.MaskOptions
+---@field fill number? the value of pixels that padding or warping adds; 255 by default
+---@field exif boolean? for files; true by default
+---@field name string? for `decode`, as in image.decode
+
+local FILL = { type = "number", default = 255 }
+local EXIF = { type = "boolean", default = true }
+local FROM_RULES = { fill = FILL }
+local LOAD_RULES = { fill = FILL, exif = EXIF }
+local DECODE_RULES = { fill = FILL, exif = EXIF, name = { type = "path" } }
+
+-- Wider labels are held in float32, which is exact up to here.
+local LARGEST_LABEL = 2 ^ 24
+
+mask.is = Mask._is
+
+---The file's own values: a palette's indices, or grey levels of up to 16 bits.
+---@param path string
+---@param options stoker.MaskOptions?
+---@return stoker.Mask
+function mask.load(path, options)
+  options = schema.apply(options, LOAD_RULES, "mask.load")
+  return (Mask._new(loading.from_file(path, C.STK_READ_LABELS, options, "mask.load"), options.fill, "mask.load"))
+end
+
+---@param bytes string|stoker.Tensor a file's contents
+---@param options stoker.MaskOptions?
+---@return stoker.Mask
+function mask.decode(bytes, options)
+  options = schema.apply(options, DECODE_RULES, "mask.decode")
+  return (Mask._new(loading.from_bytes(bytes, C.STK_READ_LABELS, options, "mask.decode"), options.fill, "mask.decode"))
+end
+
+---@param tensor any
+---@return stoker.Image
+local function image_of_labels(tensor)
+  local dtype = Tensor.unwrap(tensor, "mask.from").array.dtype
+  if dtype <= C.STK_UINT16 or dtype >= C.STK_FLOAT16 then
+    return (image.from(tensor))
+  elseif tensor:count() > 0 and math.max(tensor:max(), -tensor:min()) > LARGEST_LABEL then
+    errors.raise("mask.from: labels must be within %d of 0", LARGEST_LABEL)
+  end
+  return (loading.from_tensor(tensor, C.STK_FLOAT32, "mask.from"))
+end
+
+---Signed integers become float32; a field's `dtype` turns them back.
+---@param values stoker.Tensor|stoker.Image|stoker.Mask height x width, or one channel
+---@param options stoker.MaskOptions?
+---@return stoker.Mask
+function mask.from(values, options)
+  local fill = schema.apply(options, FROM_RULES, "mask.from").fill
+  local source = mask.is(values) and values:image() or image.is(values) and values or image_of_labels(values)
+  return (
+    Mask._new(source --[[@as stoker.Image]], fill, "mask.from")
+  )
+end
+
+return mask
