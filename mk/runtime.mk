@@ -3,7 +3,7 @@
 PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
 OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG
-# Not linked: runtime/formats/ffmpeg.c loads them when the first video is opened.
+# Not linked: runtime/video/ffmpeg.c loads them when the first video is opened.
 FFMPEG_PACKAGES := libavformat libavcodec libavutil libswscale
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
@@ -26,7 +26,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANI
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES),$(PACKAGES)) 2>/dev/null) \
   -pthread -ldl -lrt -lm
 
-RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
+RUNTIME_SOURCES := $(wildcard runtime/*/*.c runtime/*/*/*.c)
+RUNTIME_HEADERS := $(wildcard runtime/*/*.h runtime/*/*/*.h)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
 RUNTIME := $(BUILD)/lib/stoker/runtime.so
 
@@ -54,7 +55,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@$(COMPILE) $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -c $< -o $@
 
 # Lua's FFI declarations are the headers themselves, so the two cannot drift apart.
-$(BUILD)/declarations.c: $(wildcard runtime/*/*.h) | $(BUILD)/flags
+$(BUILD)/declarations.c: $(RUNTIME_HEADERS) | $(BUILD)/flags
 	@grep -l '^STK_API' $^ | sed 's|^runtime/\(.*\)|#include "\1"|' \
 	  | $(CC) -E -P -DSTK_FFI -iquote runtime -x c - -o $@.text
 	@{ echo '__attribute__((visibility("default"))) const char stk_declarations[] ='; \

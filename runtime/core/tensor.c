@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/file.h"
 #include "core/memory.h"
 #include "core/runs.h"
 
@@ -60,12 +59,6 @@ stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size) {
 
 static stk_array row_of(uint8_t *data, stk_dtype dtype, int64_t count) {
     return (stk_array){.data = data, .dtype = dtype, .dims = 1, .shape = {count}, .strides = {1}};
-}
-
-stk_tensor *stk_tensor_read(const char *path) {
-    stk_buffer *buffer = stk_file_read(path);
-    if (!buffer) return NULL;
-    return stk_tensor_adopt(buffer, row_of(NULL, STK_UINT8, (int64_t)buffer->size));
 }
 
 stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap) {

@@ -33,9 +33,8 @@ STK_API stk_tensor *stk_tensor_over(stk_buffer *buffer, const stk_array *array);
  * it fails, and passes on the failure of a NULL buffer. */
 stk_tensor *stk_tensor_adopt(stk_buffer *buffer, stk_array array);
 
-/* One-dimensional uint8 tensors: a copy of some bytes, and the contents of a file. */
+/* A copy of some bytes, as a one-dimensional uint8 tensor. */
 STK_API stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size);
-STK_API stk_tensor *stk_tensor_read(const char *path);
 
 /* The bytes of a contiguous uint8 tensor as a row of `dtype`: a view, unless they must be swapped
  * or aligned. */

@@ -1,6 +1,6 @@
 /* Windows bitmaps: palettes, run-length coding, and bit fields of 16, 24 or 32 bits. */
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/samples.h"
 
 enum {

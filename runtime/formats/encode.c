@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/error.h"
-#include "formats/jpeg_errors.h"
+#include "formats/jpeg/errors.h"
 #include "formats/picture.h"
 
 /* Trades a little size for speed. */

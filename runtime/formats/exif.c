@@ -1,6 +1,6 @@
 #include "formats/exif.h"
 
-#include "formats/bytes.h"
+#include "core/bytes.h"
 
 enum { PREFIX_SIZE = 6, HEADER_SIZE = 8, ENTRY_SIZE = 12 };
 enum { TAG_ORIENTATION = 0x112, TYPE_SHORT = 3, TYPE_LONG = 4 };

@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <inttypes.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/samples.h"
 
 enum { HEADER_SIZE = 12, SHORT_PAIR = 4, FLOAT_PAIR = 8 };

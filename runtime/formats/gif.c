@@ -1,6 +1,6 @@
 /* The first frame of a GIF, through giflib. */
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/samples.h"
 
 static bool recognize(stk_bytes file) {

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
-#include "core/file.h"
 #include "core/limits.h"
-#include "formats/bytes.h"
 #include "formats/format.h"
+#include "storage/file.h"
 
 static const stk_format *const formats[] = {
     &stk_jpeg_format, &stk_png_format, &stk_flo_format,  &stk_webp_format,

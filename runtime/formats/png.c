@@ -3,9 +3,9 @@
 #include <libdeflate.h>
 #include <png.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/memory.h"
-#include "formats/bytes.h"
 #include "formats/png_chunks.h"
 #include "formats/png_filters.h"
 

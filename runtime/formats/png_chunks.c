@@ -3,7 +3,7 @@
 #include <libdeflate.h>
 #include <png.h>
 
-#include "formats/bytes.h"
+#include "core/bytes.h"
 #include "formats/exif.h"
 
 enum { SIGNATURE_SIZE = 8, HEADER_SIZE = 13, TYPE_SIZE = 4, CHUNK_OVERHEAD = 12 };

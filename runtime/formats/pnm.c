@@ -1,6 +1,6 @@
 /* Netpbm's PBM, PGM and PPM, binary and plain, and the floating-point PFM. */
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/samples.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "kernels/kernels.h"
 
 enum { RED, GREEN, BLUE, ALPHA, RUN_LENGTH = 256 };

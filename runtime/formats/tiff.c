@@ -1,6 +1,6 @@
 /* The first page of a TIFF, through libtiff. Only strips or tiles that meet the region are read. */
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/samples.h"
 
 static bool recognize(stk_bytes file) {
@@ -10,7 +10,7 @@ static bool recognize(stk_bytes file) {
 
 #ifdef STK_HAVE_TIFF
 
-#include "formats/tiff_source.h"
+#include "formats/tiff_input.h"
 
 enum { MOST_SAMPLES = 8 };
 
@@ -18,7 +18,7 @@ static const bool HOST_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
 /* A block is a strip or a tile. */
 typedef struct {
-    stk_tiff_source source;
+    stk_tiff_input input;
     uint32_t width, height, block_width, block_height;
     bool separate_planes;
     bool needs_conversion; /* Its colours are left to libtiff, which gives 8-bit RGBA. */
@@ -27,19 +27,19 @@ typedef struct {
 } page;
 
 static int short_field(const page *self, uint32_t tag, uint16_t value) {
-    TIFFGetField(self->source.tiff, tag, &value);
+    TIFFGetField(self->input.tiff, tag, &value);
     return value;
 }
 
 static uint32_t long_field(const page *self, uint32_t tag, uint32_t value) {
-    TIFFGetField(self->source.tiff, tag, &value);
+    TIFFGetField(self->input.tiff, tag, &value);
     return value;
 }
 
 static bool read_palette(page *self) {
     uint16_t *colors[3];
     if (self->packing.bits > 8 ||
-        !TIFFGetField(self->source.tiff, TIFFTAG_COLORMAP, &colors[0], &colors[1], &colors[2])) {
+        !TIFFGetField(self->input.tiff, TIFFTAG_COLORMAP, &colors[0], &colors[1], &colors[2])) {
         return stk_fail(STK_BAD_DATA,
                         "TIFF whose palette is missing or too large is not supported");
     }
@@ -55,7 +55,7 @@ static bool read_palette(page *self) {
 /* Adds alpha to the model if the sample after its `colors` is that. */
 static void choose_alpha(page *self, int colors, stk_color_model without, stk_color_model with) {
     uint16_t count = 0, *kinds = NULL;
-    TIFFGetField(self->source.tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    TIFFGetField(self->input.tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
     bool alpha = self->packing.samples > colors && count > 0 && kinds[0] != EXTRASAMPLE_UNSPECIFIED;
     self->packing.model = alpha ? with : without;
     self->packing.premultiplied = alpha && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
@@ -77,7 +77,7 @@ static bool choose_model(page *self) {
         char cause[1024];
         self->needs_conversion = true;
         *packing = (stk_packing){STK_RGB, .samples = 4, .bits = 8};
-        return TIFFRGBAImageOK(self->source.tiff, cause) ||
+        return TIFFRGBAImageOK(self->input.tiff, cause) ||
                stk_fail(STK_BAD_DATA, "this TIFF is not supported: %s", cause);
     }
     return true;
@@ -100,7 +100,7 @@ static bool check_samples(const page *self) {
 /* Call close_page whatever the result. */
 static bool open_page(page *self, stk_bytes file) {
     *self = (page){0};
-    if (!stk_tiff_open(&self->source, file)) return false;
+    if (!stk_tiff_open(&self->input, file)) return false;
     self->width = long_field(self, TIFFTAG_IMAGEWIDTH, 0);
     self->height = long_field(self, TIFFTAG_IMAGELENGTH, 0);
     self->packing = (stk_packing){.samples = short_field(self, TIFFTAG_SAMPLESPERPIXEL, 1),
@@ -108,7 +108,7 @@ static bool open_page(page *self, stk_bytes file) {
                                   .big_endian = HOST_IS_BIG_ENDIAN};
     self->separate_planes = self->packing.samples > 1 &&
                             short_field(self, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
-    if (TIFFIsTiled(self->source.tiff)) {
+    if (TIFFIsTiled(self->input.tiff)) {
         self->block_width = long_field(self, TIFFTAG_TILEWIDTH, 0);
         self->block_height = long_field(self, TIFFTAG_TILELENGTH, 0);
     } else {
@@ -120,18 +120,18 @@ static bool open_page(page *self, stk_bytes file) {
 }
 
 static void close_page(page *self) {
-    if (self->source.tiff) TIFFClose(self->source.tiff);
+    if (self->input.tiff) TIFFClose(self->input.tiff);
 }
 
 static bool read_plane(page *self, stk_rect block, int plane, uint8_t *target, size_t size) {
-    TIFF *tiff = self->source.tiff;
+    TIFF *tiff = self->input.tiff;
     tmsize_t read =
         TIFFIsTiled(tiff)
             ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, block.x, block.y, 0, plane), target,
                                   (tmsize_t)size)
             : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, block.y, plane), target,
                                    (tmsize_t)size);
-    return read == (tmsize_t)size || stk_tiff_fail(&self->source);
+    return read == (tmsize_t)size || stk_tiff_fail(&self->input);
 }
 
 static bool read_separate_planes(page *self, stk_rect block, uint8_t *pixels, size_t size) {
@@ -152,7 +152,7 @@ static bool read_separate_planes(page *self, stk_rect block, uint8_t *pixels, si
 static bool read_converted(page *self, stk_rect block, uint32_t *pixels) {
     TIFFRGBAImage image;
     char cause[1024] = "";
-    if (!TIFFRGBAImageBegin(&image, self->source.tiff, true, cause)) {
+    if (!TIFFRGBAImageBegin(&image, self->input.tiff, true, cause)) {
         return stk_fail(STK_BAD_DATA, "this TIFF is not supported: %s", cause);
     }
     image.req_orientation = image.orientation; /* That is, as stored. */
@@ -161,7 +161,7 @@ static bool read_converted(page *self, stk_rect block, uint32_t *pixels) {
     bool read = TIFFRGBAImageGet(&image, pixels, block.width, block.height);
     TIFFRGBAImageEnd(&image);
     if (HOST_IS_BIG_ENDIAN) TIFFSwabArrayOfLong(pixels, (tmsize_t)block.width * block.height);
-    return read || stk_tiff_fail(&self->source);
+    return read || stk_tiff_fail(&self->input);
 }
 
 static bool decode_block(page *self, const stk_decoding *job, stk_rect block, uint8_t *pixels) {
@@ -172,7 +172,7 @@ static bool decode_block(page *self, const stk_decoding *job, stk_rect block, ui
     bool read = self->needs_conversion  ? read_converted(self, block, (uint32_t *)pixels)
                 : self->separate_planes ? read_separate_planes(self, block, pixels, size)
                                         : read_plane(self, block, 0, pixels, size);
-    if (read && self->source.damaged) return stk_tiff_fail(&self->source);
+    if (read && self->input.damaged) return stk_tiff_fail(&self->input);
     return read && stk_store_pixels(job, &self->packing, block, pixels, (ptrdiff_t)stride);
 }
 
@@ -227,12 +227,12 @@ static size_t least_size(const page *self) {
 }
 
 static bool check_blocks(const page *self) {
-    if (self->source.file.size < least_size(self)) return stk_fail_truncated("TIFF");
-    TIFF *tiff = self->source.tiff;
+    if (self->input.file.size < least_size(self)) return stk_fail_truncated("TIFF");
+    TIFF *tiff = self->input.tiff;
     uint32_t count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t size = TIFFGetStrileByteCount(tiff, i);
-        if (size == 0 || !stk_holds(self->source.file, TIFFGetStrileOffset(tiff, i), size)) {
+        if (size == 0 || !stk_holds(self->input.file, TIFFGetStrileOffset(tiff, i), size)) {
             return stk_fail_truncated("TIFF");
         }
     }

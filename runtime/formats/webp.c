@@ -1,6 +1,6 @@
 /* WebP, or the first frame of an animated one, through libwebp. */
+#include "core/bytes.h"
 #include "core/error.h"
-#include "formats/bytes.h"
 #include "formats/exif.h"
 #include "formats/samples.h"
 

@@ -2,7 +2,7 @@
 #ifndef STK_IMAGE_GEOMETRY_H
 #define STK_IMAGE_GEOMETRY_H
 
-#include "image/source.h"
+#include "image/origin.h"
 
 typedef enum {
     STK_FILTER_BILINEAR, /* Pillow's three. */

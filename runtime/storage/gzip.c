@@ -2,10 +2,10 @@
 
 #include <libdeflate.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
-#include "core/file.h"
 #include "core/limits.h"
-#include "formats/bytes.h"
+#include "storage/file.h"
 
 enum { SMALLEST_MEMBER = 18, GREATEST_RATIO = 1032 };
 

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/file.h"
 #include "core/hash.h"
 #include "core/memory.h"
+#include "storage/file.h"
 #include "storage/filesystem.h"
 
 #define SECOND UINT64_C(1000000000)

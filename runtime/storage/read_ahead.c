@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/file.h"
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/strings.h"
+#include "storage/file.h"
 #include "storage/parallel.h"
 
 enum { THREADS_PER_LIST = 4, MOST_THREADS = 16 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/file.h"
 #include "core/memory.h"
+#include "storage/file.h"
 #include "storage/index.h"
 #include "storage/parallel.h"
 #include "storage/tar.h"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/file.h"
+#include "storage/file.h"
 
 /* A window this large usually holds a sample's small members along with the next header. */
 enum { BLOCK = 512, WINDOW = 8 * BLOCK, LARGEST_EXTENSION = 1 << 20 };

@@ -4,10 +4,10 @@
 #include <iconv.h>
 #include <string.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
-#include "core/file.h"
 #include "core/memory.h"
-#include "formats/bytes.h"
+#include "storage/file.h"
 
 /* UTF-8 needs at most this many bytes for each byte of another encoding. */
 enum { GREATEST_GROWTH = 3 };

@@ -15,12 +15,12 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/file.h"
 #include "core/memory.h"
 #include "core/pool.h"
 #include "core/random.h"
 #include "core/strings.h"
 #include "core/thread.h"
+#include "storage/file.h"
 
 enum { MIB = 1 << 20 };
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/file.h"
 #include "core/memory.h"
+#include "storage/file.h"
 #include "storage/filesystem.h"
 #include "storage/index.h"
 #include "storage/scan.h"

@@ -1,7 +1,7 @@
 /* Reads the input in both layouts, with every kind of field, and checks that the columns agree. */
 #include <stdlib.h>
 
-#include "labels/json.h"
+#include "parsers/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

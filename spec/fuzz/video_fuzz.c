@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "core/limits.h"
-#include "formats/video.h"
+#include "video/video.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

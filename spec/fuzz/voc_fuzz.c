@@ -1,7 +1,7 @@
 /* Reads the input as a VOC annotation, and checks that every name has its box. */
 #include <stdlib.h>
 
-#include "labels/voc.h"
+#include "parsers/voc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,99 @@
+#include "core/error.h"
+
+#ifdef STK_HAVE_FFMPEG
+
+#include "video/pixels.h"
+
+#include "formats/format.h"
+#include "kernels/kernels.h"
+
+enum { PIXEL_SIZE = 4, ROW_SLACK = 256 /* libswscale writes whole vectors. */ };
+
+/* Where stored rows and columns go: along which axis, and whether backward. */
+typedef struct {
+    bool transposed, columns_reversed, rows_reversed;
+} orientation;
+
+static orientation read_orientation(const AVStream *stream) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+    const AVPacketSideData *notes = stream->codecpar->coded_side_data;
+    int count = stream->codecpar->nb_coded_side_data;
+#else
+    const AVPacketSideData *notes = stream->side_data;
+    int count = stream->nb_side_data;
+#endif
+    int32_t matrix[9]; /* (x, y) is shown at (m0 x + m3 y, m1 x + m4 y). */
+    for (int i = 0; i < count; i++) {
+        if (notes[i].type != AV_PKT_DATA_DISPLAYMATRIX || (size_t)notes[i].size < sizeof matrix)
+            continue;
+        memcpy(matrix, notes[i].data, sizeof matrix);
+        bool transposed = llabs(matrix[1]) > llabs(matrix[0]);
+        return (orientation){transposed, matrix[transposed ? 1 : 0] < 0,
+                             matrix[transposed ? 3 : 4] < 0};
+    }
+    return (orientation){0};
+}
+
+static bool prepare_scaler(stk_frame_converter *self, const AVFrame *frame) {
+    stk_frame_kind kind = {frame->width, frame->height, frame->format, frame->colorspace,
+                           frame->color_range};
+    if (self->scaler && memcmp(&kind, &self->kind, sizeof kind) == 0) return true;
+    stk_ffmpeg.sws_freeContext(self->scaler);
+    self->kind = kind;
+    self->scaler =
+        stk_ffmpeg.sws_getContext(kind.width, kind.height, kind.format, kind.width, kind.height,
+                                  AV_PIX_FMT_RGBA, SWS_BICUBIC, NULL, NULL, NULL);
+    if (!self->scaler) return stk_fail(STK_BAD_DATA, "cannot convert the video's pixels to RGB");
+    if (kind.colorspace != AVCOL_SPC_UNSPECIFIED || kind.range == AVCOL_RANGE_JPEG) {
+        const int *weights = stk_ffmpeg.sws_getCoefficients(kind.colorspace), unit = 1 << 16;
+        stk_ffmpeg.sws_setColorspaceDetails(self->scaler, weights, kind.range == AVCOL_RANGE_JPEG,
+                                            weights, true, 0, unit, unit);
+    }
+    return true;
+}
+
+static void store_planes(const stk_array *planes, orientation turn, const AVFrame *frame,
+                         const uint8_t *packed, ptrdiff_t stride) {
+    ptrdiff_t across = planes->strides[turn.transposed ? 1 : 2];
+    ptrdiff_t down = planes->strides[turn.transposed ? 2 : 1], plane = planes->strides[0];
+    for (int y = 0; y < frame->height; y++, packed += stride) {
+        uint8_t *row = planes->data + (turn.rows_reversed ? frame->height - 1 - y : y) * down;
+        if (across == 1 && !turn.columns_reversed) {
+            stk_kernel.split_rgbx(row, plane, packed, frame->width);
+            continue;
+        }
+        for (int x = 0; x < frame->width; x++) {
+            uint8_t *pixel = row + (turn.columns_reversed ? frame->width - 1 - x : x) * across;
+            for (int c = 0; c < 3; c++) pixel[c * plane] = packed[x * PIXEL_SIZE + c];
+        }
+    }
+}
+
+stk_tensor *stk_frame_convert(stk_frame_converter *converter, const AVFrame *frame,
+                              const AVStream *stream) {
+    if (!stk_check_picture_size(frame->width, frame->height)) return NULL;
+    if (!prepare_scaler(converter, frame)) return NULL;
+    int stride = FFALIGN(frame->width * PIXEL_SIZE + ROW_SLACK, 64);
+    stk_buffer *packed = stk_buffer_new((size_t)stride * (size_t)frame->height);
+    if (!packed) return NULL;
+    int status = stk_ffmpeg.sws_scale(converter->scaler, (const uint8_t *const *)frame->data,
+                                      frame->linesize, 0, frame->height,
+                                      (uint8_t *[4]){packed->data}, (int[4]){stride});
+    orientation turn = read_orientation(stream);
+    int64_t shape[] = {3, turn.transposed ? frame->width : frame->height,
+                       turn.transposed ? frame->height : frame->width};
+    stk_tensor *planes = NULL;
+    if (status >= 0 || stk_ffmpeg_fail(status, "cannot convert the video's pixels to RGB")) {
+        planes = stk_tensor_new(STK_UINT8, STK_COUNT(shape), shape);
+    }
+    if (planes) store_planes(&planes->array, turn, frame, packed->data, stride);
+    stk_release(packed);
+    return planes;
+}
+
+void stk_frame_converter_free(stk_frame_converter *converter) {
+    stk_ffmpeg.sws_freeContext(converter->scaler);
+    converter->scaler = NULL;
+}
+
+#endif
