@@ -1,13 +1,13 @@
 #include "formats/picture.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "formats/format.h"
-#include "storage/file.h"
+#include "storage/read.h"
+#include "storage/source.h"
 
 static const stk_format *const formats[] = {
     &stk_jpeg_format, &stk_png_format, &stk_flo_format,  &stk_webp_format,
@@ -118,25 +118,24 @@ bool stk_picture_decode(const stk_picture *picture, stk_bytes file, int reductio
 }
 
 /* Reads ever more of the file, until that holds the header. */
-static bool read_header_from(int descriptor, const char *path, int64_t size, stk_header *header) {
+static bool read_header_from(stk_source *source, stk_header *header) {
     for (int64_t wanted = 4096;; wanted *= 16) {
-        stk_buffer *start = stk_file_read_range(descriptor, path, 0, STK_MIN(wanted, size));
+        stk_buffer *start = stk_read_range(source, 0, STK_MIN(wanted, source->size));
         if (!start) return false;
         stk_bytes bytes = {start->data, start->size};
         const stk_format *format = find_format(bytes);
         bool found = format && read_header(format, bytes, header);
         stk_release(start);
-        if (found || !format || wanted >= size) return found;
+        if (found || !format || wanted >= source->size) return found;
     }
 }
 
 bool stk_picture_measure(const char *path, bool apply_orientation, int *width, int *height) {
-    int64_t size = 0;
-    int descriptor = stk_file_open(path, &size);
-    if (descriptor < 0) return false;
+    stk_source source;
+    if (!stk_source_open(&source, path)) return false;
     stk_header header;
-    bool found = read_header_from(descriptor, path, size, &header);
-    close(descriptor);
+    bool found = read_header_from(&source, &header);
+    stk_source_close(&source);
     if (!found) return stk_blame(path);
 
     bool transposed = apply_orientation && header.orientation >= 5;

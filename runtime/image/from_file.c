@@ -8,7 +8,7 @@
 #include "image/geometry.h"
 #include "image/node.h"
 #include "image/origin.h"
-#include "storage/file.h"
+#include "storage/read.h"
 
 typedef struct {
     stk_picture picture;

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
 #include "parsers/json_walk.h"
-#include "storage/file.h"
+#include "storage/read.h"
+#include "storage/source.h"
 
 /* yajl keeps an unfinished token in memory and scans it again with every piece. */
 enum { PIECE_BYTES = 1 << 20, LONGEST_TOKEN_MB = 32 };
@@ -106,11 +106,11 @@ bool stk_json_parse(stk_bytes text, stk_json_array *arrays, int array_count) {
     return parsed;
 }
 
-static bool feed_file(json_stream *stream, int descriptor, const char *path, int64_t size) {
+static bool feed_source(json_stream *stream, stk_source *source) {
     int64_t piece_size = STK_CLAMP(stk_limit_get(STK_MAX_FILE_BYTES), 1, PIECE_BYTES);
-    while (stream->offset < size) {
-        stk_buffer *piece = stk_file_read_range(descriptor, path, stream->offset,
-                                                STK_MIN(size - stream->offset, piece_size));
+    while (stream->offset < source->size) {
+        stk_buffer *piece = stk_read_range(source, stream->offset,
+                                           STK_MIN(source->size - stream->offset, piece_size));
         bool fed = piece && feed(stream, piece->data, piece->size);
         stk_release(piece);
         if (!fed) return false;
@@ -119,13 +119,12 @@ static bool feed_file(json_stream *stream, int descriptor, const char *path, int
 }
 
 bool stk_json_read(const char *path, stk_json_array *arrays, int array_count) {
-    int64_t size = 0;
-    int descriptor = stk_file_open(path, &size);
-    if (descriptor < 0) return false;
+    stk_source source;
+    if (!stk_source_open(&source, path)) return false;
     json_stream stream;
-    bool parsed = start(&stream, arrays, array_count) &&
-                  feed_file(&stream, descriptor, path, size) && finish(&stream);
+    bool parsed =
+        start(&stream, arrays, array_count) && feed_source(&stream, &source) && finish(&stream);
     discard(&stream);
-    close(descriptor);
+    stk_source_close(&source);
     return parsed || stk_blame(path);
 }

@@ -12,7 +12,7 @@
 #include "core/planes.h"
 #include "parsers/number.h"
 #include "parsers/series.h"
-#include "storage/file.h"
+#include "storage/read.h"
 
 enum { LONGEST_TEXT = 1024 };
 

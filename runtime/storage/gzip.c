@@ -5,7 +5,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/limits.h"
-#include "storage/file.h"
+#include "storage/read.h"
 
 enum { SMALLEST_MEMBER = 18, GREATEST_RATIO = 1032 };
 

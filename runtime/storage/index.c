@@ -6,12 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "core/hash.h"
 #include "core/memory.h"
-#include "storage/file.h"
 #include "storage/filesystem.h"
+#include "storage/read.h"
 
 #define SECOND UINT64_C(1000000000)
 
@@ -35,15 +34,6 @@ struct stk_index {
     use *uses;
     size_t use_count;
 };
-
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
-stk_stamp stk_stamp_of(const struct stat *status) {
-    return (stk_stamp){status->st_ino, (uint64_t)status->st_size, nanoseconds(status->st_mtim),
-                       nanoseconds(status->st_ctim)};
-}
 
 /* A second change within one tick of the file system's clock would leave the stamp as it is, so a
  * listing is stored only if that tick was over. Clocks that count whole seconds may tick by two. */
@@ -95,9 +85,7 @@ stk_index *stk_index_open(const char *folder, const char *kind, const char *cons
     stk_index *index = stk_object_new(sizeof *index, destroy_index);
     if (!index) return NULL;
     pthread_mutex_init(&index->lock, NULL);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    index->opened = nanoseconds(now);
+    index->opened = stk_stamp_now();
     if (folder) load(index, folder, kind, hash_paths(paths, path_count));
     return index;
 }

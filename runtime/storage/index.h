@@ -5,8 +5,6 @@
 #ifndef STK_STORAGE_INDEX_H
 #define STK_STORAGE_INDEX_H
 
-#include <sys/stat.h>
-
 #include "core/strings.h"
 #include "storage/index_file.h"
 
@@ -14,8 +12,6 @@ typedef struct stk_index stk_index;
 
 /* Lists a folder or an archive, as strings without zero bytes. */
 typedef stk_strings *(*stk_lister)(const char *path);
-
-stk_stamp stk_stamp_of(const struct stat *status);
 
 /* Opens the cache in `folder`, or none if that is NULL, for the dataset that lies at `paths`.
  * `kind` says what sort of listings it has. The result is a counted object. */

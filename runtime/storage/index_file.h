@@ -2,14 +2,9 @@
 #ifndef STK_STORAGE_INDEX_FILE_H
 #define STK_STORAGE_INDEX_FILE_H
 
-#include "core/base.h"
+#include "storage/stamp.h"
 
 enum { STK_INDEX_VERSION = 1 };
-
-/* What changes when a folder or file does. Times are in nanoseconds, modulo 2^64. */
-typedef struct {
-    uint64_t inode, size, modified, changed;
-} stk_stamp;
 
 /* Owns nothing. */
 typedef struct {

@@ -1,17 +1,15 @@
 #include "storage/read_ahead.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/strings.h"
-#include "storage/file.h"
 #include "storage/parallel.h"
+#include "storage/source.h"
 
 enum { THREADS_PER_LIST = 4, MOST_THREADS = 16 };
 
@@ -53,12 +51,11 @@ bool stk_hints_add(stk_hints *hints, const char *path, int64_t offset, int64_t s
 }
 
 static void advise(const char *path, range part) {
-    int64_t file_size;
-    int descriptor = stk_file_open(path, &file_size);
-    if (descriptor < 0) return;
-    if ((part.size ? part.size : file_size - part.offset) <= stk_limit_get(STK_MAX_FILE_BYTES))
-        posix_fadvise(descriptor, part.offset, part.size, POSIX_FADV_WILLNEED);
-    close(descriptor);
+    stk_source source;
+    if (!stk_source_open(&source, path)) return;
+    if ((part.size ? part.size : source.size - part.offset) <= stk_limit_get(STK_MAX_FILE_BYTES))
+        stk_source_will_read(&source, part.offset, part.size);
+    stk_source_close(&source);
 }
 
 static void *send_hints(void *argument) {

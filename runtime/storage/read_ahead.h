@@ -1,4 +1,4 @@
-/* Asking the kernel for files before they are read, so that a cold disk has a queue to work on. */
+/* Asking for files before they are read, so that a cold disk has a queue to work on. */
 #ifndef STK_STORAGE_READ_AHEAD_H
 #define STK_STORAGE_READ_AHEAD_H
 

@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "storage/file.h"
 #include "storage/index.h"
 #include "storage/parallel.h"
+#include "storage/read.h"
+#include "storage/source.h"
 #include "storage/tar.h"
 
 typedef struct {
-    char *real_path;
+    char *true_name;
     int64_t fingerprint, member_count;
     stk_bytes listing;
 } archive;
@@ -31,7 +31,7 @@ static void destroy_shards(void *self) {
     stk_shards *shards = self;
     stk_release(shards->index);
     for (int64_t i = 0; shards->archives && i < shards->paths->count; i++)
-        free(shards->archives[i].real_path);
+        free(shards->archives[i].true_name);
     free(shards->archives);
     stk_release(shards->paths);
     stk_release(shards->columns.fingerprints);
@@ -56,23 +56,15 @@ stk_shards *stk_shards_new(stk_strings *paths, const char *cache_folder) {
     return NULL;
 }
 
-/* Of the contents only, since a chmod or a new link is no reason to stop a job. It fits in a Lua
- * number. */
-static int64_t fingerprint_of(stk_stamp stamp) {
-    return (int64_t)((stamp.modified + stamp.size * UINT64_C(0x9E3779B97F4A7C15)) &
-                     ((UINT64_C(1) << 53) - 1));
-}
-
 static bool list_archive(void *context, int64_t place) {
     const stk_shards *shards = context;
     archive *current = &shards->archives[place];
     const char *path = stk_strings_text(shards->paths, place);
-    struct stat status;
-    current->real_path = realpath(path, NULL);
-    if (!current->real_path || stat(path, &status) != 0) return stk_fail_errno("open", path);
-    stk_stamp stamp = stk_stamp_of(&status);
-    current->fingerprint = fingerprint_of(stamp);
-    if (!stk_index_listing(shards->index, path, current->real_path, stamp, stk_tar_list,
+    stk_stamp stamp;
+    current->true_name = stk_source_identify(path, &stamp);
+    if (!current->true_name) return false;
+    current->fingerprint = stk_stamp_fingerprint(stamp);
+    if (!stk_index_listing(shards->index, path, current->true_name, stamp, stk_tar_list,
                            &current->listing))
         return false;
     for (const char *listed = NULL; (listed = stk_listing_next(current->listing, listed));)
@@ -126,9 +118,9 @@ static bool add_member(stk_shard_columns *columns, int64_t place, const stk_tar_
     return true;
 }
 
-static bool add_archive(stk_shard_columns *columns, int64_t place, const archive *source) {
-    cells(columns->fingerprints)[place] = source->fingerprint;
-    for (const char *listed = NULL; (listed = stk_listing_next(source->listing, listed));) {
+static bool add_archive(stk_shard_columns *columns, int64_t place, const archive *current) {
+    cells(columns->fingerprints)[place] = current->fingerprint;
+    for (const char *listed = NULL; (listed = stk_listing_next(current->listing, listed));) {
         stk_tar_member member;
         if (!stk_tar_member_parse(listed, &member))
             return stk_fail(STK_BAD_DATA, "its entry in the index cache is corrupt; delete that");
@@ -175,24 +167,20 @@ const stk_shard_columns *stk_shards_columns(const stk_shards *shards) {
     return shards->done ? &shards->columns : NULL;
 }
 
-static bool check_unchanged(int descriptor, const char *path, int64_t fingerprint) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) return stk_fail_errno("examine", path);
-    if (fingerprint_of(stk_stamp_of(&status)) == fingerprint) return true;
+static bool check_unchanged(const stk_source *source, int64_t fingerprint) {
+    if (stk_stamp_fingerprint(source->stamp) == fingerprint) return true;
     stk_fail(STK_BAD_DATA, "the archive has changed since it was opened");
-    return stk_blame(path);
+    return stk_blame(source->name);
 }
 
 stk_tensor *stk_shard_read(const char *path, int64_t fingerprint, int64_t offset, int64_t size) {
     stk_array array;
     size_t bytes;
-    int64_t file_size;
-    if (!stk_array_init(&array, STK_UINT8, 1, &size, &bytes)) return NULL;
-    int descriptor = stk_file_open(path, &file_size);
-    if (descriptor < 0) return NULL;
-    stk_buffer *buffer = check_unchanged(descriptor, path, fingerprint)
-                             ? stk_file_read_range(descriptor, path, offset, size)
-                             : NULL;
-    close(descriptor);
+    stk_source source;
+    if (!stk_array_init(&array, STK_UINT8, 1, &size, &bytes) || !stk_source_open(&source, path))
+        return NULL;
+    stk_buffer *buffer =
+        check_unchanged(&source, fingerprint) ? stk_read_range(&source, offset, size) : NULL;
+    stk_source_close(&source);
     return stk_tensor_adopt(buffer, array);
 }

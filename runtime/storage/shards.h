@@ -29,7 +29,7 @@ STK_API bool stk_shards_advance(stk_shards *shards);
 STK_API const stk_shard_columns *stk_shards_columns(const stk_shards *shards);
 
 /* A member's bytes, as a uint8 tensor. It fails if the archive is no longer the one with this
- * fingerprint. No descriptor stays open, so there may be any number of archives and threads. */
+ * fingerprint. Nothing stays open, so there may be any number of archives and threads. */
 STK_API stk_tensor *stk_shard_read(const char *path, int64_t fingerprint, int64_t offset,
                                    int64_t size);
 

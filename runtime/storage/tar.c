@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
-#include "storage/file.h"
+#include "storage/read.h"
+#include "storage/source.h"
 
 /* A window this large usually holds a sample's small members along with the next header. */
 enum { BLOCK = 512, WINDOW = 8 * BLOCK, LARGEST_EXTENSION = 1 << 20 };
@@ -19,9 +19,8 @@ typedef struct {
 } header;
 
 typedef struct {
-    const char *path;
-    int descriptor;
-    int64_t file_size, window_offset;
+    stk_source source;
+    int64_t window_offset;
     stk_buffer *window;
     /* What extension headers have said about the next member: empty and -1 if nothing. */
     char name[PATH_MAX];
@@ -43,8 +42,8 @@ static const uint8_t *view(reader *tar, int64_t offset, int64_t size) {
         offset + size > tar->window_offset + (int64_t)tar->window->size) {
         stk_release(tar->window);
         tar->window_offset = offset;
-        tar->window = stk_file_read_range(tar->descriptor, tar->path, offset,
-                                          STK_MIN(STK_MAX(size, WINDOW), tar->file_size - offset));
+        tar->window = stk_read_range(&tar->source, offset,
+                                     STK_MIN(STK_MAX(size, WINDOW), tar->source.size - offset));
     }
     return tar->window ? tar->window->data + (offset - tar->window_offset) : NULL;
 }
@@ -94,7 +93,7 @@ static bool fail_sparse(void) {
 }
 
 static bool fail_not_tar(reader *tar) {
-    size_t size = (size_t)STK_MIN(tar->file_size, BLOCK);
+    size_t size = (size_t)STK_MIN(tar->source.size, BLOCK);
     const uint8_t *start = view(tar, 0, (int64_t)size);
     if (!start) return false;
     for (size_t i = 0; i < STK_COUNT(OTHER_FORMATS); i++) {
@@ -175,10 +174,10 @@ static bool read_member(reader *tar, const header *head, int64_t offset, int64_t
     bool is_extension = is_one_of(head->type, "xgLK");
     if (!is_extension && tar->size >= 0) *size = tar->size;
     if (is_one_of(head->type, "123456")) *size = 0; /* Links, devices and folders have no data. */
-    if (*size > tar->file_size - offset - BLOCK)
+    if (*size > tar->source.size - offset - BLOCK)
         return stk_fail(STK_BAD_DATA,
                         "the archive is cut off: it ends at byte %" PRId64 ", inside %.100s",
-                        tar->file_size, head->name);
+                        tar->source.size, head->name);
     if (is_extension) return read_extension(tar, head->type, offset, *size);
     if (head->type == 'S') return fail_sparse();
     bool is_regular = head->type == '\0' || is_one_of(head->type, "07");
@@ -191,9 +190,9 @@ static bool read_member(reader *tar, const header *head, int64_t offset, int64_t
 /* Reads on past zeros, so that joined archives work and a zeroed header is not taken for the end.
  */
 static bool read_members(reader *tar) {
-    if (tar->file_size < BLOCK) return fail_not_tar(tar);
+    if (tar->source.size < BLOCK) return fail_not_tar(tar);
     bool at_marker = false;
-    for (int64_t offset = 0; offset <= tar->file_size - BLOCK; offset += BLOCK) {
+    for (int64_t offset = 0; offset <= tar->source.size - BLOCK; offset += BLOCK) {
         const uint8_t *block = view(tar, offset, BLOCK);
         if (!block) return false;
         at_marker = block[0] == 0 && sum_bytes(block, BLOCK) == 0;
@@ -207,16 +206,15 @@ static bool read_members(reader *tar) {
     return at_marker ||
            stk_fail(STK_BAD_DATA,
                     "the archive is cut off: it ends at byte %" PRId64 " with no end marker",
-                    tar->file_size);
+                    tar->source.size);
 }
 
 stk_strings *stk_tar_list(const char *path) {
-    reader tar = {.path = path, .size = -1};
-    tar.descriptor = stk_file_open(path, &tar.file_size);
-    if (tar.descriptor < 0) return NULL;
+    reader tar = {.size = -1};
+    if (!stk_source_open(&tar.source, path)) return NULL;
     tar.members = stk_strings_new();
     bool ok = tar.members && read_members(&tar);
-    close(tar.descriptor);
+    stk_source_close(&tar.source);
     stk_release(tar.window);
     if (ok) return tar.members;
     stk_release(tar.members);

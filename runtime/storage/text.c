@@ -7,7 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/memory.h"
-#include "storage/file.h"
+#include "storage/read.h"
 
 /* UTF-8 needs at most this many bytes for each byte of another encoding. */
 enum { GREATEST_GROWTH = 3 };

@@ -4,8 +4,6 @@
 
 #include "video/packets.h"
 
-#include <unistd.h>
-
 enum { INPUT_BUFFER_SIZE = 1 << 16 };
 
 /* Self-contained files only: no playlists, scripts or image sequences. */
@@ -14,8 +12,8 @@ static const char CONTAINERS[] = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,nut,m
 
 static int read_bytes(void *opaque, uint8_t *target, int wanted) {
     stk_packets *self = opaque;
-    ssize_t count = TEMP_FAILURE_RETRY(pread(self->descriptor, target, wanted, self->position));
-    if (count <= 0) return count == 0 ? AVERROR_EOF : AVERROR(errno);
+    int64_t count = stk_source_read(self->source, self->position, target, (size_t)wanted);
+    if (count <= 0) return count == 0 ? AVERROR_EOF : AVERROR((int)-count);
     self->position += count;
     return (int)count;
 }
@@ -23,7 +21,7 @@ static int read_bytes(void *opaque, uint8_t *target, int wanted) {
 /* FFmpeg turns relative moves into absolute ones itself. */
 static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
     stk_packets *self = opaque;
-    if (whence & AVSEEK_SIZE) return self->size;
+    if (whence & AVSEEK_SIZE) return self->source->size;
     if ((whence & ~AVSEEK_FORCE) != SEEK_SET || offset < 0) return AVERROR(EINVAL);
     self->position = offset;
     return offset;
@@ -114,7 +112,7 @@ void stk_packets_close(stk_packets *packets) {
     stk_ffmpeg.avformat_close_input(&packets->container);
     if (packets->input) stk_ffmpeg.av_free(packets->input->buffer);
     stk_ffmpeg.avio_context_free(&packets->input);
-    *packets = (stk_packets){.descriptor = packets->descriptor, .size = packets->size};
+    *packets = (stk_packets){.source = packets->source};
 }
 
 int stk_packets_read(stk_packets *packets) {

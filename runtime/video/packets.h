@@ -3,11 +3,12 @@
 #ifndef STK_VIDEO_PACKETS_H
 #define STK_VIDEO_PACKETS_H
 
+#include "storage/source.h"
 #include "video/ffmpeg.h"
 
 typedef struct {
-    int descriptor; /* The caller's to set and to close, as is `size`. */
-    int64_t size, position;
+    stk_source *source; /* The caller's to set, and to keep open. */
+    int64_t position;
     /* Whether each packet is expected to be one frame. If so, nothing is decoded in opening. */
     bool framed;
     bool begun; /* A packet has been read. */

@@ -7,13 +7,11 @@
 
 #ifdef STK_HAVE_FFMPEG
 
-#include <unistd.h>
-
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/meter.h"
 #include "formats/format.h"
-#include "storage/file.h"
+#include "storage/source.h"
 #include "video/index.h"
 #include "video/pixels.h"
 
@@ -22,6 +20,7 @@
 typedef struct {
     stk_video video;
     char *path;
+    stk_source source;
     stk_packets packets;
     stk_video_index index;
     bool indexed;
@@ -40,7 +39,7 @@ static void destroy(void *object) {
     stk_frame_converter_free(&self->converter);
     stk_video_index_free(&self->index);
     stk_packets_close(&self->packets);
-    if (self->packets.descriptor >= 0) close(self->packets.descriptor);
+    stk_source_close(&self->source);
     free(self->path);
 }
 
@@ -183,11 +182,11 @@ static bool count_all(reader *self) {
 
 static bool open_reader(reader *self, const char *path) {
     self->current = NO_FRAME;
-    self->packets.descriptor = stk_file_open(path, &self->packets.size);
-    if (self->packets.descriptor < 0) return false;
-    if (self->packets.size == 0) return stk_fail(STK_BAD_DATA, "the file is empty");
     self->path = stk_duplicate_text(path);
-    if (!self->path || !stk_packets_open(&self->packets, true)) return false;
+    if (!self->path || !stk_source_open(&self->source, self->path)) return false;
+    if (self->source.size == 0) return stk_fail(STK_BAD_DATA, "the file is empty");
+    self->packets.source = &self->source;
+    if (!stk_packets_open(&self->packets, true)) return false;
     if (self->packets.framed && !stk_video_index_build(&self->index, &self->packets)) return false;
 
     self->video.count = (int64_t)self->index.frame_count;

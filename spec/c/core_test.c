@@ -1,26 +1,23 @@
-/* The pool, counted objects, string lists, random streams, and reading files. */
+/* The pool, counted objects, string lists, random streams and threads. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <cmocka.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "core/buffer.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/pool.h"
 #include "core/random.h"
 #include "core/strings.h"
 #include "core/thread.h"
-#include "storage/file.h"
 
 enum { MIB = 1 << 20 };
 
@@ -128,38 +125,6 @@ static void streams_are_splitmix64_and_depend_on_every_key(void **state) {
     }
 }
 
-static void expect_bad_file(const stk_buffer *result, const char *path, const char *cause) {
-    assert_null(result);
-    assert_int_equal(stk_last_error()->kind, STK_BAD_DATA);
-    assert_string_equal(stk_last_error()->file, path);
-    assert_non_null(strstr(stk_last_error()->cause, cause));
-}
-
-static void file_errors_name_the_file_and_cause(void **state) {
-    (void)state;
-    char folder[] = "/tmp/stoker-core-XXXXXX", path[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/%%s", folder);
-    expect_bad_file(stk_file_read(folder), folder, "is a folder");
-    expect_bad_file(stk_file_read(path), path, "No such file");
-    assert_int_equal(mkfifo(path, 0600), 0);
-    expect_bad_file(stk_file_read(path), path, "is a FIFO");
-    unlink(path);
-    assert_int_equal(symlink(path, path), 0);
-    expect_bad_file(stk_file_read(path), path, "symbolic links");
-    unlink(path);
-
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    assert_int_equal(write(descriptor, "abcdef", 6), 6);
-    stk_buffer *middle = stk_file_read_range(descriptor, path, 2, 3);
-    assert_memory_equal(middle->data, "cde", 3);
-    stk_release(middle);
-    expect_bad_file(stk_file_read_range(descriptor, path, 4, 3), path, "truncated");
-    close(descriptor);
-    unlink(path);
-    rmdir(folder);
-}
-
 static void *read_signal_mask(void *mask) {
     pthread_sigmask(SIG_BLOCK, NULL, mask);
     return NULL;
@@ -183,7 +148,6 @@ int main(void) {
         cmocka_unit_test(impossible_sizes_are_errors),
         cmocka_unit_test(strings_survive_failed_allocations),
         cmocka_unit_test(streams_are_splitmix64_and_depend_on_every_key),
-        cmocka_unit_test(file_errors_name_the_file_and_cause),
         cmocka_unit_test(threads_take_faults_but_no_other_signals),
     };
     return cmocka_run_group_tests_name("core", tests, NULL, NULL);

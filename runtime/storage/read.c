@@ -1,0 +1,59 @@
+#include "storage/read.h"
+
+#include <inttypes.h>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/meter.h"
+#include "storage/source.h"
+
+static bool fill(stk_buffer *buffer, stk_source *source, int64_t offset) {
+    for (size_t done = 0; done < buffer->size;) {
+        int64_t count = stk_source_read(source, offset + (int64_t)done, buffer->data + done,
+                                        buffer->size - done);
+        if (count == 0) return stk_fail(STK_BAD_DATA, "truncated: it ended while being read");
+        if (count < 0) return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static stk_buffer *read_range(stk_source *source, int64_t offset, int64_t size) {
+    int64_t limit = stk_limit_get(STK_MAX_FILE_BYTES);
+    stk_buffer *buffer = NULL;
+    if (size > limit) {
+        stk_fail(STK_BAD_DATA, "%" PRId64 " bytes is over the max_file_bytes limit of %" PRId64,
+                 size, limit);
+    } else {
+        buffer = stk_buffer_new((size_t)size);
+        if (buffer && fill(buffer, source, offset)) return buffer;
+    }
+    stk_release(buffer);
+    stk_blame(source->name);
+    return NULL;
+}
+
+stk_buffer *stk_read_range(stk_source *source, int64_t offset, int64_t size) {
+    int64_t start = stk_now();
+    stk_buffer *buffer = read_range(source, offset, size);
+    stk_meter_charge(STK_STAGE_READ, start);
+    return buffer;
+}
+
+stk_buffer *stk_file_read(const char *name) {
+    int64_t start = stk_now();
+    stk_source source;
+    stk_buffer *buffer =
+        stk_source_open(&source, name) ? read_range(&source, 0, source.size) : NULL;
+    stk_source_close(&source);
+    stk_meter_charge(STK_STAGE_READ, start);
+    return buffer;
+}
+
+stk_tensor *stk_tensor_read(const char *name) {
+    stk_buffer *buffer = stk_file_read(name);
+    if (!buffer) return NULL;
+    stk_array row = {
+        .dtype = STK_UINT8, .dims = 1, .shape = {(int64_t)buffer->size}, .strides = {1}};
+    return stk_tensor_adopt(buffer, row);
+}
