@@ -43,6 +43,46 @@ describe("the runtime's folders", function()
     end
     assert.is_true(includes > 100)
   end)
+
+  -- The files that call any of these functions, sorted. Comments, strings and members do not count.
+  local function callers(names)
+    local wanted, found = {}, {}
+    for name in names:gmatch("%S+") do
+      wanted[name], wanted[name .. "64"] = true, true
+    end
+    for path, text in pairs(texts) do
+      local code = text:gsub("/%*.-%*/", ""):gsub('"[^"\n]*"', ""):gsub("%->[%w_]+", ""):gsub("%.[%w_]+", "")
+      code = code:gsub("mmap%([^;]*MAP_ANONYMOUS", "")
+      for name in code:gmatch("([%w_]+)%(") do
+        if wanted[name] then
+          found[#found + 1] = path
+          break
+        end
+      end
+    end
+    table.sort(found)
+    return found
+  end
+
+  it("leave opening and examining files to storage", function()
+    local found = callers([[
+      open openat creat fopen freopen fdopen opendir fdopendir readdir scandir glob ftw nftw
+      stat lstat fstat fstatat statx access faccessat realpath readlink readlinkat
+    ]])
+    assert.is_true(#found > 0)
+    for _, path in ipairs(found) do
+      assert.matches("^storage/", path)
+    end
+  end)
+
+  it("leave reading a file's bytes to the file source", function()
+    local found = callers([[
+      read pread readv preadv preadv2 fread fgets fgetc getc getline getdelim fscanf lseek
+      mmap sendfile splice copy_file_range posix_fadvise readahead
+      TIFFOpen DGifOpenFileName DGifOpenFileHandle gzopen avio_open
+    ]])
+    assert.same({ "storage/file_source.c" }, found)
+  end)
 end)
 
 describe("the bundled datasets", function()
