@@ -31,8 +31,8 @@ describe("beside Python's libraries,", function()
 
   it("validation crops of real photographs are within one level", function()
     local photos = support.shared("data/photos")
-    if not (PYTHON and photos) then
-      return pending("needs TORCH_PYTHON and the shared photographs")
+    if not PYTHON then
+      return pending("needs TORCH_PYTHON")
     end
     peer("validate", photos, root)
     for recipe, exif in pairs({ torchvision = false, opencv = true }) do

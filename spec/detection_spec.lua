@@ -127,9 +127,6 @@ describe("the detection dataset", function()
 
   it("reads a real VOC annotation", function()
     local shared = files.shared("data/files/voc")
-    if not shared then
-      return pending("no shared data")
-    end
     files.write(root .. "/real/ImageSets/Main/val.txt", "000001\n")
     files.write(root .. "/real/Annotations/000001.xml", files.read(shared .. "/000001.xml"))
     files.write(root .. "/real/JPEGImages/000001.jpg", files.read(shared .. "/000001.jpg"))

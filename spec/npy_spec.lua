@@ -75,9 +75,6 @@ describe("stoker.npy", function()
 
   it("reads real files as NumPy does", function()
     local folder = files.shared("data/files/npy")
-    if not folder then
-      pending("the shared test files are absent")
-    end
     for name, expected in pairs({
       ["2011_000003.npy"] = { kind = "int32 338x500", sum = 488405.0 },
       ["test_h36m_2d_detection.npy"] = { kind = "float64 4x17x3", sum = 64098.154556274414 },

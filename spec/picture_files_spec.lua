@@ -111,10 +111,8 @@ describe("a picture file", function()
 end)
 
 describe("the public test files", function()
-  local folder = files.shared("data/files/")
-  local with_files = folder and it or pending
-
-  with_files("read as EXPECTED.tsv says, whole and by region", function()
+  it("read as EXPECTED.tsv says, whole and by region", function()
+    local folder = files.shared("data/files/")
     random.seed(6)
     each_file(folder, folder .. "EXPECTED.tsv", function(path, row)
       if row.flag == "pillow-fails" then
@@ -137,15 +135,15 @@ describe("the public test files", function()
     end)
   end)
 
-  with_files("give a palette mask's indices", function()
-    local labels = stoker.mask.load(folder .. "voc/2007_000063.png"):tensor()
+  it("give a palette mask's indices", function()
+    local labels = stoker.mask.load(files.shared("data/files/voc/2007_000063.png")):tensor()
     for label, count in pairs({ [0] = 72224, [9] = 78930, [12] = 27632, [255] = 8714 }) do
       assert.equal(count, labels:eq(label):sum())
     end
   end)
 
-  with_files("give Middlebury's unknown pixels", function()
-    local valid = stoker.flow.load(folder .. "flow/middlebury_flow_gt.flo"):valid():tensor()
+  it("give Middlebury's unknown pixels", function()
+    local valid = stoker.flow.load(files.shared("data/files/flow/middlebury_flow_gt.flo")):valid():tensor()
     assert.equal(584 * 388 - 3622, valid:sum())
   end)
 end)

@@ -93,9 +93,6 @@ describe("the pose dataset", function()
 
   it("runs on real COCO and MPII files", function()
     local shared = files.shared("data/files")
-    if not shared then
-      return pending("no shared data")
-    end
     local coco = first_batch("train", 64, { root = shared .. "/coco", annotations = "test_coco.json", images = "." })
     assert.equal("12x5x17x64x48", tostring(coco.labels:size()))
     local mpii = { root = shared .. "/mpii", format = "mpii", annotations = "test_mpii.json", images = "." }

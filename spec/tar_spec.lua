@@ -143,9 +143,6 @@ describe("stoker.tar", function()
 
   it("reads WebDataset's own test archives", function()
     local folder = support.shared("data/files/webdataset")
-    if not folder then
-      return pending("the shared test files are absent")
-    end
     local index = tar.open(folder .. "/mpdata.tar")
     assert.equal(tonumber((support.shell("tar tf " .. folder .. "/mpdata.tar | wc -l"))), index.count)
     assert.equal(support.shell("tar xOf " .. folder .. "/mpdata.tar 000007.mp"), (tar.read(index, 8, "mp")))

@@ -105,10 +105,8 @@ describe("a video file", function()
     refuses(files.read(ffmpeg("-f lavfi -i sine=duration=0.1", "sound.m4a")), "has no video stream")
   end)
 
-  local real = files.shared("data/files/video/")
-  local with_real_files = real and with_ffmpeg or pending
-
-  with_real_files("from a real dataset has the frames that OpenCV finds", function()
+  with_ffmpeg("from a real dataset has the frames that OpenCV finds", function()
+    local real = files.shared("data/files/video/")
     for name, count in pairs({
       ["flipping_a_pancake.mkv"] = 310,
       ["mmaction2_demo.mp4"] = 280,

@@ -66,15 +66,22 @@ function files.remove(path)
   must("rm -rf -- " .. quote(path))
 end
 
----The path of something in the folder of test data beside the checkout, or nil if it is absent.
+local function exists(path)
+  local file = io.open(path, "rb")
+  return file and file:close()
+end
+
+---The path of something in the folder of test data beside the checkout. Call it inside a test, which ends as pending
+---if that whole folder is absent, and fails if the folder lacks the path.
 ---@param relative string such as "data/files/npy"
 function files.shared(relative)
-  local path = (os.getenv("STOKER_SHARED") or "../shared") .. "/" .. relative
-  local file = io.open(path, "rb")
-  if file then
-    file:close()
-    return path
+  local folder = os.getenv("STOKER_SHARED") or "../shared"
+  if not exists(folder) then
+    -- Busted gives `pending` only to a spec's own environment. .ci/run looks for these words.
+    getfenv(2).pending("the shared folder is absent: " .. folder)
   end
+  assert(exists(folder .. "/" .. relative), ("the shared folder %s lacks %s"):format(folder, relative))
+  return folder .. "/" .. relative
 end
 
 ---Runs Lua source in a new LuaJIT. The exit code is 124 or 137 if it outlasts the timeout.
