@@ -142,7 +142,7 @@ describe("a saved state", function()
 
   it("of version 1 keeps its meaning", function()
     -- perm(1, 10) is 5 6 1 2 0 8 9 3 7 4. Three ranks took one sample each, then two did.
-    local resume = dofile("spec/fixtures/state_version_1.lua")
+    local resume = dofile("spec/releases/0.1.0/stored/state_version_1.lua")
     assert.equal("[8] [3] [4]", show(take(new(10, { shuffle = true, world_size = 2, resume = resume }))))
     assert.equal("[8] [9] [3] [7] [4]", show(take(new(10, { shuffle = true, resume = resume }))))
   end)

@@ -248,7 +248,7 @@ static void reading_survives_failed_allocations(void **state) {
 }
 
 /* Written from docs/storage.md by a Python script. It must never change. */
-static const char FROZEN[] = "spec/fixtures/index.v1";
+static const char FROZEN[] = "spec/releases/0.1.0/stored/index.v1";
 
 static void check_folder_entry(const stk_index_entry *entry) {
     stk_stamp stamp = {2, 4096, 1700000000123456789, 1700000001987654321};
