@@ -26,12 +26,13 @@ local Detection = {
   },
   fields = {
     labels = {
+      optional = true,
       collate = "concat",
       preview = { as = "boxes", format = "cxcywh", relative = true, column = 3, label = 2 },
     },
-    boxes_8 = { preview = CENTRED_BOXES },
-    boxes_16 = { preview = CENTRED_BOXES },
-    boxes_32 = { preview = CENTRED_BOXES },
+    boxes_8 = { optional = true, preview = CENTRED_BOXES },
+    boxes_16 = { optional = true, preview = CENTRED_BOXES },
+    boxes_32 = { optional = true, preview = CENTRED_BOXES },
   },
 }
 

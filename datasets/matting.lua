@@ -2,11 +2,12 @@
 -- object's mask, attenuation and refractive flow.
 
 local stoker = require("stoker")
-local image, random = stoker.image, stoker.random
+local image, map, random = stoker.image, stoker.spatial.map, stoker.random
 
 local Matting = {
   accepts = {
-    data_dir = { type = "path", required = true, help = "holds the lists, train/Images and val/Images" },
+    root = { type = "path", help = "holds the lists, train/Images and val/Images (required)" },
+    data_dir = { type = "path", help = "another name for root" },
     train_list = { type = "path", default = "train.txt" },
     val_list = { type = "path", default = "val.txt" },
     data_aug = { type = "boolean", default = true, help = "augment, in validation too" },
@@ -23,7 +24,7 @@ local Matting = {
   },
   fields = {
     mask = { dtype = "float32", preview = "mask" },
-    trimap = { dtype = "float32", preview = "mask" },
+    trimap = { dtype = "float32", preview = "mask", optional = true },
     flow = { preview = { { as = "flow", order = "yx" }, { as = "map", select = { 3 }, title = "flow weight" } } },
   },
 }
@@ -36,14 +37,17 @@ local DARK = 0.7
 ---@param split string
 function Matting:init(options, split)
   self.options, self.training = options, stoker.is_training(split)
-  if not self.training and split ~= "val" then
+  local root = assert(options.root or options.data_dir, 'matting: the option "root", or "data_dir", is required')
+  if root ~= (options.data_dir or root) then
+    error("matting: root and data_dir are one option, but they differ", 0)
+  elseif not self.training and split ~= "val" then
     error(('matting: the split must be "train" or "val", got %q'):format(split), 0)
   elseif self.training and (options.crop_w > options.scale_w or options.crop_h > options.scale_h) then
     local sizes = { options.crop_w, options.crop_h, options.scale_w, options.scale_h }
     error(("matting: the crop, %dx%d, is larger than the scale, %dx%d"):format(unpack(sizes)), 0)
   end
-  self.folder = stoker.files.join(options.data_dir, self.training and "train" or "val", "Images")
-  local list = stoker.files.join(options.data_dir, options[self.training and "train_list" or "val_list"])
+  self.folder = stoker.files.join(root, self.training and "train" or "val", "Images")
+  local list = stoker.files.join(root, options[self.training and "train_list" or "val_list"])
   self.lines = stoker.lists.paths(list)
   if #self.lines == 0 then
     stoker.bad_data(list, "it lists no samples")
@@ -107,15 +111,6 @@ function Matting:load(i)
     end
   end
   return parts
-end
-
----@param parts table
----@param method string
----@param ... any
-local function move_all(parts, method, ...)
-  for key, part in pairs(parts) do
-    parts[key] = part[method](part, ...)
-  end
 end
 
 ---Anticlockwise about the centre of `part`, by `angle` radians.
@@ -213,7 +208,9 @@ function Matting:get(i)
 
   local parts = self:load(i)
   local flipping = augmenting and random.uniform() > 0.5
-  move_all(parts, "resize", width, height, options.filter)
+  parts = map(parts, function(part)
+    return part:resize(width, height, options.filter)
+  end)
   local dark = parts.rho:lt(DARK)
   parts.weight = image.new(width, height, complex and 0.5 or 1, "float32"):blend(0, dark)
   if augmenting then
@@ -221,15 +218,22 @@ function Matting:get(i)
   end
 
   if flipping then
-    move_all(parts, random.uniform() > 0.8 and not line:find("water", 1, true) and "vflip" or "hflip")
+    local vertically = random.uniform() > 0.8 and not line:find("water", 1, true)
+    parts = map(parts, function(part)
+      return vertically and part:vflip() or part:hflip()
+    end)
   end
   if augmenting and self.training and options.data_rot then
     local matrix = rotation(parts.mask, random.uniform(-options.rot_ang, options.rot_ang))
-    move_all(parts, "warp", matrix, width, height, { filter = "nearest" })
+    parts = map(parts, function(part)
+      return part:warp(matrix, width, height, { filter = "nearest" })
+    end)
   end
   if self.training then
     local top, left = random.integer(0, height - options.crop_h), random.integer(0, width - options.crop_w)
-    move_all(parts, "crop", left, top, options.crop_w, options.crop_h)
+    parts = map(parts, function(part)
+      return part:crop(left, top, options.crop_w, options.crop_h)
+    end)
   end
 
   return {

@@ -18,8 +18,9 @@ local Multipose = {
   },
   fields = {
     images = { preview = { order = "bgr" } },
-    joints = { preview = { edges = stoker.skeletons.mix.limbs } },
+    joints = { optional = true, preview = { edges = stoker.skeletons.mix.limbs } },
     labels = {
+      optional = true,
       preview = {
         { as = "heatmaps", select = { 1, { 1, 15 } }, title = "heatmaps" },
         { as = "limbs", select = { 1, { 16, 57 } }, step = 3, title = "limbs" },

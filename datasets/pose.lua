@@ -15,7 +15,10 @@ local Pose = {
     upper_body_chance = { type = "number", default = 0.6915, min = 0, max = 1, help = "of the upper half-body" },
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
   },
-  fields = { images = { preview = { order = "bgr" } }, labels = { preview = { as = "heatmaps", select = { 3 } } } },
+  fields = {
+    images = { preview = { order = "bgr" } },
+    labels = { optional = true, preview = { as = "heatmaps", select = { 3 } } },
+  },
 }
 
 local MEAN, STD = { 0.406, 0.456, 0.485 }, { 0.225, 0.224, 0.229 } -- Blue, green, red.

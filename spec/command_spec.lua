@@ -1,6 +1,6 @@
 local files = require("spec.support.files")
 local flags = require("stoker.internal.tools.command.flags")
-local json = require("stoker.internal.tools.command.json")
+local json = require("stoker.internal.base.json")
 local stoker = require("stoker")
 
 local CHECKOUT = files.shell("pwd"):gsub("\n$", "")

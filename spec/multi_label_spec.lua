@@ -67,7 +67,7 @@ describe("multi-label data", function()
 
   it("is named in a preview", function()
     local batch, info = loading.first(SCRIPT)
-    local fields = require("stoker.internal.tools.command.fields").of(batch, info)
+    local fields = require("stoker.internal.tools.fields").of(batch, info)
     local function note(classes)
       return require("stoker.internal.tools.preview.panels").of_sample(fields, 1, 64, function(label)
         return classes[label]

@@ -1,4 +1,4 @@
-local fields = require("stoker.internal.tools.command.fields")
+local fields = require("stoker.internal.tools.fields")
 local panels = require("stoker.internal.tools.preview.panels")
 local sheet = require("stoker.internal.tools.preview.sheet")
 local stoker = require("stoker")

@@ -225,7 +225,7 @@ describe("a target", function()
       stoker.tensor.zeros("float32", 2, 4, 8),
       stoker.tensor.zeros("float64", 8, 4, 2):permute(3, 2, 1),
     }) do
-      wide:_write(into:fill(9)._object.array)
+      require("stoker.internal.values.kinds").of(wide).write(wide, into:fill(9)._object.array)
       assert.same(wide:tensor():totable(), into:totable())
     end
   end)

@@ -32,6 +32,7 @@ end
 ---@field pickle stoker.pickle plain data from Python's pickles
 ---@field samplers stoker.samplers weighted and class-balanced sampling
 ---@field skeletons stoker.skeletons the joints and limbs of pose datasets
+---@field spatial stoker.spatial new kinds of value, and the walk of a sample
 ---@field split_and_load fun(data: stoker.Tensor, devices: integer|any[], options: table?): stoker.Tensor[]
 ---@field strings fun(items: string[]?): stoker.Strings a list that workers share
 ---@field synthetic stoker.synthetic small datasets drawn from a seed

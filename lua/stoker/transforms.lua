@@ -6,30 +6,33 @@
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local crops = require("stoker.internal.augment.crops")
-local geometry = require("stoker.internal.augment.warps")
-
----@alias stoker.Transform fun(value: any, ctx: table?): any
+local sizes = require("stoker.internal.augment.sizes")
+local transform = require("stoker.internal.augment.transform")
+local views = require("stoker.internal.augment.views")
+local warps = require("stoker.internal.augment.warps")
 
 ---@class stoker.transforms
 local transforms = {
   Compose = combine.Compose,
+  Joint = transform.Joint,
   On = combine.On,
   RandomApply = combine.RandomApply,
   RandomChoice = combine.RandomChoice,
   RandomOrder = combine.RandomOrder,
 
   CenterCrop = crops.CenterCrop,
-  FiveCrop = crops.FiveCrop,
-  Pad = crops.Pad,
+  FiveCrop = views.FiveCrop,
+  Letterbox = sizes.Letterbox,
+  Pad = sizes.Pad,
   RandomCrop = crops.RandomCrop,
   RandomResizedCrop = crops.RandomResizedCrop,
-  Resize = crops.Resize,
-  TenCrop = crops.TenCrop,
+  Resize = sizes.Resize,
+  TenCrop = views.TenCrop,
 
-  RandomAffine = geometry.RandomAffine,
-  RandomHorizontalFlip = geometry.RandomHorizontalFlip,
-  RandomRotation = geometry.RandomRotation,
-  RandomVerticalFlip = geometry.RandomVerticalFlip,
+  RandomAffine = warps.RandomAffine,
+  RandomHorizontalFlip = warps.RandomHorizontalFlip,
+  RandomRotation = warps.RandomRotation,
+  RandomVerticalFlip = warps.RandomVerticalFlip,
 
   ColorJitter = color.ColorJitter,
   GaussianBlur = color.GaussianBlur,

@@ -1,9 +1,10 @@
 -- Video: frames from files and folders, temporal segments, crops of clips, and lists of videos.
 
-local crops = require("stoker.internal.augment.video_crops")
+local crops = require("stoker.internal.augment.crops")
 local lists = require("stoker.internal.read.video.lists")
 local segments = require("stoker.internal.read.video.segments")
 local sources = require("stoker.internal.read.video.sources")
+local views = require("stoker.internal.augment.views")
 
 ---@class stoker.video
 local video = {
@@ -12,10 +13,10 @@ local video = {
 
   segments = segments.sampler,
 
-  CenterCrop = crops.CenterCrop,
+  CenterCrop = views.ClipCenterCrop,
   MultiScaleCrop = crops.MultiScaleCrop,
-  TenCrop = crops.TenCrop,
-  ThreeCrop = crops.ThreeCrop,
+  TenCrop = views.ClipTenCrop,
+  ThreeCrop = views.ClipThreeCrop,
 
   read_list = lists.read,
   read_split = lists.read_split,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "core/meter.h"
@@ -14,11 +15,11 @@ typedef struct {
 static description describe(const stk_cell *cell) {
     if (!cell) return (description){"nothing"};
     const stk_form *form = &cell->form;
-    if (form->kind == STK_KIND_LIST) return (description){"a string or a boolean"};
-    if (form->kind == STK_KIND_NUMBER) return (description){"a number"};
+    if (form->joining == STK_JOIN_LIST) return (description){"a string or a boolean"};
+    if (strcmp(form->kind, "number") == 0) return (description){"a number"};
     description result;
     char *end = result.text + sizeof result.text, *next = result.text;
-    next += snprintf(next, (size_t)(end - next), "%s (%s", stk_kind_name(form->kind),
+    next += snprintf(next, (size_t)(end - next), "%s (%s", form->kind,
                      stk_dtype_name(form->array.dtype));
     for (int dim = 0; dim < form->array.dims; dim++)
         next += snprintf(next, (size_t)(end - next), "%s%" PRId64, dim == 0 ? ", " : "x",
@@ -36,7 +37,7 @@ static const char *conflict_between(const stk_cell *first, const stk_cell *other
     if (first == other) return NULL;
     if (!first || !other) return "every sample needs the same keys";
     const stk_form *a = &first->form, *b = &other->form;
-    if (a->kind != b->kind || a->array.dims != b->array.dims)
+    if (strcmp(a->kind, b->kind) != 0 || a->array.dims != b->array.dims)
         return "make them alike, or give the field collate = \"list\"";
     if (a->range != b->range) return "their whites differ, so call float() on both";
     if (a->array.dtype != b->array.dtype) return "make them alike, or give the field a dtype";
@@ -133,7 +134,7 @@ static void release_sources(stk_column *column) {
 }
 
 static bool join(const stk_job *job, stk_column *column) {
-    if (!column->form || column->form->kind == STK_KIND_LIST) return true;
+    if (!column->form || column->form->joining == STK_JOIN_LIST) return true;
     if (column->form->array.dims == STK_MAX_DIMS)
         return stk_fail(STK_MISUSE, "\"%.200s\" has too many dimensions to batch", column->name);
     bool in_stack = false;

@@ -140,12 +140,13 @@ bool stk_column_place(stk_column *column, int64_t slot, stk_form *form) {
     return true;
 }
 
-stk_tensor *stk_column_new_item(const stk_column *column, stk_form *form) {
+stk_tensor *stk_form_new_tensor(stk_form *form, bool pinned) {
     int64_t shape[STK_MAX_DIMS];
     stk_form_stored_shape(form, shape);
-    stk_tensor *item = stk_column_new_batch(column, form->array.dtype, form->array.dims, shape);
-    if (item) aim_at(&item->array, form);
-    return item;
+    stk_tensor *tensor =
+        (pinned ? stk_pinned_tensor_new : stk_tensor_new)(form->array.dtype, form->array.dims, shape);
+    if (tensor) aim_at(&tensor->array, form);
+    return tensor;
 }
 
 bool stk_column_put_number(stk_column *column, int64_t slot, stk_form *form, double number) {
@@ -162,7 +163,7 @@ bool stk_column_put_item(stk_column *column, int64_t slot, stk_parcel *parcel) {
         stk_release(parcel);
         return false;
     }
-    cell->form.kind = STK_KIND_LIST;
+    cell->form = (stk_form){.kind = "list", .joining = STK_JOIN_LIST};
     cell->parcel = parcel;
     return true;
 }

@@ -41,8 +41,8 @@ STK_API bool stk_column_place(stk_column *column, int64_t slot, stk_form *form);
 /* Fails if an integer type cannot hold the number exactly. */
 STK_API bool stk_column_put_number(stk_column *column, int64_t slot, stk_form *form, double number);
 
-/* A tensor for part of a list item. Sets form->array as stk_column_place does. */
-STK_API stk_tensor *stk_column_new_item(const stk_column *column, stk_form *form);
+/* A tensor for a value outside any stack. Sets form->array as stk_column_place does. */
+STK_API stk_tensor *stk_form_new_tensor(stk_form *form, bool pinned);
 
 /* Takes over the caller's reference, even on failure. */
 STK_API bool stk_column_put_item(stk_column *column, int64_t slot, stk_parcel *parcel);

@@ -1,16 +1,10 @@
 #include "loader/form.h"
 
-const char *stk_kind_name(stk_kind kind) {
-    static const char *const names[] = {"number", "tensor", "image",     "mask", "flow",
-                                        "clip",   "boxes",  "keypoints", "list"};
-    return names[kind];
-}
+#include <string.h>
 
 int stk_form_dimension(const stk_form *form, int stored) {
-    /* A clip may have time between its channels and its rows. */
-    int channels = form->kind == STK_KIND_CLIP ? 1 : form->array.dims - 3;
-    if (!form->channels_last || stored < channels) return stored;
-    return stored == form->array.dims - 1 ? channels : stored + 1;
+    if (!form->channels_last || stored < form->channel_dim) return stored;
+    return stored == form->array.dims - 1 ? form->channel_dim : stored + 1;
 }
 
 int64_t stk_form_extent(const stk_form *form, int stored) {
@@ -37,8 +31,8 @@ static bool normalizations_equal(const stk_normalization *a, const stk_normaliza
 }
 
 bool stk_forms_equal(const stk_form *a, const stk_form *b) {
-    if (a->kind != b->kind || a->array.dtype != b->array.dtype || a->array.dims != b->array.dims)
-        return false;
+    if (strcmp(a->kind, b->kind) != 0) return false;
+    if (a->array.dtype != b->array.dtype || a->array.dims != b->array.dims) return false;
     for (int dim = 0; dim < a->array.dims; dim++)
         if (a->array.shape[dim] != b->array.shape[dim]) return false;
     return a->range == b->range && normalizations_equal(&a->normalization, &b->normalization);

@@ -6,32 +6,26 @@
 #include "image/image.h"
 
 typedef enum {
-    STK_KIND_NUMBER,
-    STK_KIND_TENSOR,
-    STK_KIND_IMAGE,
-    STK_KIND_MASK,
-    STK_KIND_FLOW,
-    STK_KIND_CLIP,
-    STK_KIND_BOXES,
-    STK_KIND_KEYPOINTS,
-    STK_KIND_LIST, /* Anything that reaches the consumer as an item of a Lua list. */
-} stk_kind;
+    STK_JOIN_STACK,
+    STK_JOIN_CONCAT,
+    STK_JOIN_PAD,
+    STK_JOIN_LIST, /* The values reach the consumer as the items of a Lua list. */
+} stk_joining;
 
-typedef enum { STK_JOIN_STACK, STK_JOIN_CONCAT, STK_JOIN_PAD } stk_joining;
+enum { STK_KIND_BYTES = 32 };
 
 /* Within a column, forms of one kind differ only in `normalization`, `range` and `array`. */
 typedef struct {
-    stk_kind kind;
+    char kind[STK_KIND_BYTES]; /* Its name. Kinds are defined in Lua. */
     stk_joining joining;
-    bool channels_last; /* Needs three dimensions or more. */
+    int channel_dim;    /* For pictures. */
+    bool channels_last; /* Whether that dimension is stored last. */
     int multiple;       /* If above 1, padding rounds height and width up to a multiple of it. */
     double pad_value;
     stk_normalization normalization;
     stk_dtype range; /* For pictures, the type whose white the stored values have. */
     stk_array array; /* Type and shape, channels first. */
 } stk_form;
-
-STK_API const char *stk_kind_name(stk_kind kind);
 
 /* The dimension of the form's shape that is stored as dimension `stored`. */
 int stk_form_dimension(const stk_form *form, int stored);

@@ -23,7 +23,7 @@ static void destroy_job(void *self) {
     for (int64_t slot = 0; slot < job->count; slot++)
         if (job->samples[slot].faults) stk_release(job->samples[slot].faults);
     free(job->samples);
-    stk_release(job->size);
+    stk_release(job->result);
     pthread_mutex_destroy(lock_of(job));
 }
 

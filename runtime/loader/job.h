@@ -12,6 +12,7 @@ typedef struct {
     int64_t index;      /* A worker changes it when it substitutes another sample. */
     int64_t position;   /* The key of its random stream. */
     int substitutions;  /* How often the index has been changed. */
+    bool repeated;      /* Whether it only pads a rank's share. */
     bool left_out;      /* Of the batch. */
     stk_parcel *faults; /* What went wrong, if anything. The job releases it. */
 } stk_sample;
@@ -21,21 +22,24 @@ typedef struct stk_job {
     stk_task task;
     int64_t epoch;
     bool pinned;
-    stk_parcel *size; /* Under multi-scale. The job releases it. */
+    int size; /* Under multi-scale, else 0. */
     int64_t count;
     stk_sample *samples;
     stk_column *columns; /* In the order of their keys, whichever sample came first. */
 
     /* Under the queue's lock. */
     struct stk_job *next;
-    int64_t claimed, finished;
+    int64_t claimed;
     bool done;
+    STK_ATOMIC(int64_t) finished;
     STK_ATOMIC(bool) cancelled;
 
     /* Set by collation. */
     int64_t kept;       /* Samples that are not left out. */
     bool has_faults;    /* Whether any sample has. */
     char failure[1024]; /* Why there is no batch, or empty. */
+
+    stk_parcel *result; /* What the script's postprocess made of it. The job releases it. */
 } stk_job;
 
 STK_API stk_job *stk_job_new(int64_t count);

@@ -197,19 +197,23 @@ static void account(stk_effort *effort, const stk_seat *seat) {
             meter->nanoseconds[stage] - seat->meter_at_claim.nanoseconds[stage];
 }
 
+bool stk_seat_collate(stk_seat *seat) {
+    stk_job *job = seat->job;
+    seat->since = 0;
+    adapt_appetite(seat);
+    int64_t count = seat->stop - seat->first;
+    bool is_last = atomic_fetch_add(&job->finished, count) + count == job->count;
+    seat->has_collated = is_last && !job->cancelled;
+    if (seat->has_collated) stk_collate(job);
+    return seat->has_collated;
+}
+
 void stk_seat_finish(stk_seat *seat) {
     stk_queue *queue = seat->queue;
     stk_job *job = seat->job;
     seat->since = 0;
-    adapt_appetite(seat);
     pthread_mutex_lock(&queue->lock);
-    job->finished += seat->stop - seat->first;
-    if (job->finished == job->count && !job->cancelled) {
-        pthread_mutex_unlock(&queue->lock);
-        stk_collate(job);
-        pthread_mutex_lock(&queue->lock);
-        job->done = true;
-    }
+    if (seat->has_collated) job->done = true;
     account(&queue->effort, seat);
     seat->job = NULL;
     bool is_news = job->done && job == queue->awaited;

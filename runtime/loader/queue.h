@@ -13,6 +13,7 @@ typedef struct {
     stk_job *job;        /* Of the current claim. Written under the queue's lock. */
     int64_t first, stop; /* The claimed slots, without `stop`. */
     int64_t appetite;    /* How many samples to claim next; 0 before the first claim. */
+    bool has_collated;
     int64_t claimed_at;
     stk_meter meter_at_claim;
     STK_ATOMIC(int64_t) index, since; /* The running sample. `since` is 0 when there is none. */
@@ -60,7 +61,11 @@ STK_API bool stk_seat_claim(stk_seat *seat);
 /* Announces the sample that is about to run. False if its job is no longer wanted. */
 STK_API bool stk_seat_begin(stk_seat *seat, int64_t index);
 
-/* Ends the claim. Whoever ends a job's last claim collates it. */
+/* Hands in the claim's samples. If they are the job's last, this collates it and returns true, and
+ * the job is the caller's alone until stk_seat_finish. */
+STK_API bool stk_seat_collate(stk_seat *seat);
+
+/* Ends the claim, after stk_seat_collate. A job that the seat collated is then done. */
 STK_API void stk_seat_finish(stk_seat *seat);
 
 #endif

@@ -24,6 +24,17 @@ stk_path_kind stk_path_examine(const char *path) {
     return STK_PATH_UNKNOWN;
 }
 
+stk_buffer *stk_path_resolve(const char *path) {
+    char *resolved = realpath(path, NULL);
+    if (!resolved) {
+        stk_fail_errno("examine", path);
+        return NULL;
+    }
+    stk_buffer *buffer = stk_buffer_borrow(resolved, strlen(resolved), free, resolved);
+    if (!buffer) free(resolved);
+    return buffer;
+}
+
 static bool make_one_folder(const char *path) {
     if (mkdir(path, 0777) == 0) return true;
     int code = errno;

@@ -2,6 +2,7 @@
 #ifndef STK_STORAGE_FILESYSTEM_H
 #define STK_STORAGE_FILESYSTEM_H
 
+#include "core/buffer.h"
 #include "core/strings.h"
 
 typedef enum {
@@ -13,6 +14,9 @@ typedef enum {
 } stk_path_kind;
 
 STK_API stk_path_kind stk_path_examine(const char *path);
+
+/* The absolute path, without links. */
+STK_API stk_buffer *stk_path_resolve(const char *path);
 
 /* Makes the folder and any missing parents. Another process may be doing the same. */
 STK_API bool stk_folder_make(const char *path);

@@ -21,7 +21,7 @@ static int64_t length_of(int64_t index) { return index % 5; }
 
 static bool store_sample(stk_job *job, int64_t slot) {
     int64_t index = job->samples[slot].index;
-    stk_form form = {.kind = STK_KIND_TENSOR,
+    stk_form form = {.kind = "tensor",
                      .joining = STK_JOIN_PAD,
                      .pad_value = PAD,
                      .array = {.dtype = STK_INT32, .dims = 1, .shape = {length_of(index)}}};
@@ -40,6 +40,7 @@ static void *work(void *argument) {
             sample->left_out = !store_sample(seat->job, slot);
             if (sample->left_out) stk_job_clear(seat->job, slot);
         }
+        stk_seat_collate(seat);
         stk_seat_finish(seat);
     }
     return NULL;

@@ -2,7 +2,7 @@
 
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local filters = require("stoker.internal.values.image.filters")
+local filters = require("stoker.internal.values.filters")
 local next = require("stoker.internal.base.traversal").next
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
@@ -10,8 +10,9 @@ local tables = require("stoker.internal.base.tables")
 
 local arguments = {}
 
-arguments.FILTERS = tables.sorted_keys(filters.BY_NAME)
-arguments.BORDERS = tables.sorted_keys(filters.BORDERS)
+arguments.SIZE = { "size" }
+arguments.FILL = { "fill", default = 0 }
+arguments.PADDING_MODE = { "padding_mode", one_of = tables.sorted_keys(filters.BORDERS), default = "constant" }
 
 ---@class stoker.internal.Parameter: stoker.Rule
 ---@field [1] string its name
@@ -39,10 +40,7 @@ function arguments.read(what, parameters, ...)
   local list, given, rules = { ... }, {}, {}
   local count = table.maxn(list)
   if is_options(list[count]) then
-    for name, value in pairs(list[count]) do
-      given[name] = value
-    end
-    count = count - 1
+    given, count = tables.merged(list[count]), count - 1
   end
   if count > #parameters then
     errors.raise("%s takes at most %d arguments, got %d", what, #parameters, count)
@@ -58,6 +56,21 @@ function arguments.read(what, parameters, ...)
     end
   end
   return schema.apply(given, rules, what)
+end
+
+---@param default stoker.Filter
+---@return stoker.internal.Parameter
+function arguments.interpolation(default)
+  return { "interpolation", one_of = tables.sorted_keys(filters.BY_NAME), default = default }
+end
+
+---The one argument `p`.
+---@param what string
+---@param default number
+---@param ... any
+---@return number
+function arguments.probability(what, default, ...)
+  return arguments.read(what, { { "p", type = "number", min = 0, max = 1, default = default } }, ...).p
 end
 
 ---A checked copy of a list of numbers.

@@ -1,12 +1,15 @@
--- Transforms that change pixel values. They touch images and the frames of clips, nothing else.
+-- Transforms that change pixel values. They touch the images of kinds that have `recolor`.
 
+local Image = require("stoker.internal.values.image.base").methods
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local draw = require("stoker.internal.augment.draw")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
-local group = require("stoker.internal.augment.group")
 local random = require("stoker.internal.base.random")
+local transform = require("stoker.internal.augment.transform")
+
+require("stoker.internal.values.image")
 
 local color = {}
 
@@ -15,20 +18,13 @@ local LARGEST_SEED = 2 ^ 31 - 1
 
 local CLIP = { "clip", type = "boolean", default = true }
 
----@param picture stoker.Image
----@param method string
----@return stoker.Image
-local function call(picture, method, a, b, c)
-  return (picture[method](picture, a, b, c))
-end
-
 ---Makes images float32, from 0 to 1. They stay lazy; the loader makes the tensor.
 ---@param ... nil
 ---@return stoker.Transform
 function color.ToTensor(...)
   arguments.read("ToTensor", {}, ...)
-  return group.transform(function(values)
-    group.recolor(values, call, "float")
+  return transform.of_values("ToTensor", function(sample)
+    sample:recolor(Image.float)
   end)
 end
 
@@ -48,8 +44,8 @@ function color.Normalize(mean, ...)
       errors.raise("Normalize: std must not be 0")
     end
   end
-  return group.transform(function(values)
-    group.recolor(values, call, "normalize", means, deviations)
+  return transform.of_values("Normalize", function(sample)
+    sample:recolor(Image.normalize, means, deviations)
   end)
 end
 
@@ -82,9 +78,9 @@ function color.ColorJitter(brightness, ...)
   for _, method in ipairs(JITTERS) do
     jitters[#jitters + 1] = read_jitter(method, given[method])
   end
-  return group.transform(function(values)
+  return transform.of_values("ColorJitter", function(sample)
     for _, i in ipairs(random.permutation(#jitters)) do
-      group.recolor(values, call, jitters[i].method, draw.uniform(jitters[i].least, jitters[i].most))
+      sample:recolor(Image[jitters[i].method], draw.uniform(jitters[i].least, jitters[i].most))
     end
   end)
 end
@@ -95,8 +91,8 @@ end
 function color.Grayscale(num_output_channels, ...)
   local parameters = { { "num_output_channels", one_of = { 1, 3 }, default = 1 } }
   local channels = arguments.read("Grayscale", parameters, num_output_channels, ...).num_output_channels
-  return group.transform(function(values)
-    group.recolor(values, call, "grayscale", channels)
+  return transform.of_values("Grayscale", function(sample)
+    sample:recolor(Image.grayscale, channels)
   end)
 end
 
@@ -111,11 +107,10 @@ end
 ---@param ... nil
 ---@return stoker.Transform
 function color.RandomGrayscale(p, ...)
-  local parameters = { { "p", type = "number", min = 0, max = 1, default = 0.1 } }
-  local chance = arguments.read("RandomGrayscale", parameters, p, ...).p
-  return group.transform(function(values)
+  local chance = arguments.probability("RandomGrayscale", 0.1, p, ...)
+  return transform.of_values("RandomGrayscale", function(sample)
     if draw.chance(chance) then
-      group.recolor(values, drain_color)
+      sample:recolor(drain_color)
     end
   end)
 end
@@ -134,8 +129,8 @@ function color.GaussianBlur(kernel_size, ...)
   end
   local least, most =
     arguments.range(type(sigma) == "number" and { sigma, sigma } or sigma, "GaussianBlur: sigma", 1e-6)
-  return group.transform(function(values)
-    group.recolor(values, call, "blur", size, draw.uniform(least, most), "reflect")
+  return transform.of_values("GaussianBlur", function(sample)
+    sample:recolor(Image.blur, size, draw.uniform(least, most), "reflect")
   end)
 end
 
@@ -155,8 +150,8 @@ end
 ---@param noise table
 ---@return stoker.Transform
 local function noise_transform(noise)
-  return group.transform(function(values)
-    group.recolor(values, add_noise, noise, draw.up_to(LARGEST_SEED))
+  return transform.of_values("noise", function(sample)
+    sample:recolor(add_noise, noise, draw.up_to(LARGEST_SEED))
   end)
 end
 

@@ -4,76 +4,43 @@ local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local draw = require("stoker.internal.augment.draw")
 local errors = require("stoker.internal.base.errors")
-local group = require("stoker.internal.augment.group")
+local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
 local random = require("stoker.internal.base.random")
 local tables = require("stoker.internal.base.tables")
+local transform = require("stoker.internal.augment.transform")
 
 local combine = {}
 
----A library transform as it is; anything else callable, with a check that it returns a value.
----@param transform any
----@param what string
----@return stoker.Transform
-local function checked(transform, what)
-  if group.step_of(transform) then
-    return transform
-  elseif not check.is_callable(transform) then
-    check.fail(transform, what, "a transform or a function")
-  end
-  return function(value, ctx)
-    local result = transform(value, ctx)
-    if result == nil then
-      errors.raise("%s returned nothing; a transform must return its result", what)
-    end
-    return result
-  end
-end
-
 ---@param list any
 ---@param name string
----@return stoker.Transform[]
-local function checked_list(list, name)
+---@return stoker.internal.Action[]
+local function actions_of(list, name)
   if type(list) ~= "table" or (next(list) ~= nil and table.maxn(list) == 0) then
     check.fail(list, name .. ": the first argument", "a list of transforms")
   end
-  local transforms = {}
+  local actions = {}
   for i = 1, table.maxn(list) do
-    transforms[i] = checked(list[i], ("%s: item %d"):format(name, i))
+    actions[i] = transform.action(list[i], ("%s: item %d"):format(name, i))
   end
-  return transforms
+  return actions
 end
 
----@param first stoker.internal.Step
----@param second stoker.internal.Step
----@return stoker.Transform
-local function fused(first, second)
-  return group.transform(function(values, ctx)
-    first(values, ctx)
-    second(values, ctx)
-  end)
-end
-
----Neighbouring library transforms become one, which searches and copies the sample once.
----@param transforms stoker.Transform[]
----@return stoker.Transform
-local function in_sequence(transforms)
-  local stages = {}
-  for _, transform in ipairs(transforms) do
-    local before, step = group.step_of(stages[#stages]), group.step_of(transform)
-    if before and step then
-      stages[#stages] = fused(before, step)
-    else
-      stages[#stages + 1] = transform
-    end
+---A tree of calls rather than a loop, so that a whole sample can compile into one trace.
+---@param actions stoker.internal.Action[]
+---@param first integer
+---@param last integer
+---@return stoker.internal.Action
+local function in_sequence(actions, first, last)
+  if first >= last then
+    return actions[first] or function() end
   end
-  return #stages == 1 and stages[1]
-    or function(value, ctx)
-      for i = 1, #stages do
-        value = stages[i](value, ctx)
-      end
-      return value
-    end
+  local middle = math.floor((first + last) / 2)
+  local before, after = in_sequence(actions, first, middle), in_sequence(actions, middle + 1, last)
+  return function(sample, ctx)
+    before(sample, ctx)
+    after(sample, ctx)
+  end
 end
 
 ---@param transforms stoker.Transform[]
@@ -83,7 +50,8 @@ function combine.Compose(transforms, ...)
   if select("#", ...) > 0 then
     errors.raise("Compose takes one list of transforms: write Compose({ first, second })")
   end
-  return in_sequence(checked_list(transforms, "Compose"))
+  local actions = actions_of(transforms, "Compose")
+  return transform.new(in_sequence(actions, 1, #actions))
 end
 
 ---Applies all of `transforms` with probability p, and otherwise none.
@@ -91,14 +59,14 @@ end
 ---@param ... any p, 0.5 by default
 ---@return stoker.Transform
 function combine.RandomApply(transforms, ...)
-  local p = arguments.read("RandomApply", { { "p", type = "number", min = 0, max = 1, default = 0.5 } }, ...).p
-  local all = in_sequence(checked_list(type(transforms) == "function" and { transforms } or transforms, "RandomApply"))
-  return function(value, ctx)
+  local p = arguments.probability("RandomApply", 0.5, ...)
+  local actions = actions_of(type(transforms) == "function" and { transforms } or transforms, "RandomApply")
+  local all = in_sequence(actions, 1, #actions)
+  return transform.new(function(sample, ctx)
     if draw.chance(p) then
-      return all(value, ctx)
+      all(sample, ctx)
     end
-    return value
-  end
+  end)
 end
 
 ---Applies one of `transforms`.
@@ -106,7 +74,7 @@ end
 ---@param ... any p, a weight for each; equal by default
 ---@return stoker.Transform
 function combine.RandomChoice(transforms, ...)
-  local choices, p = checked_list(transforms, "RandomChoice"), arguments.read("RandomChoice", { { "p" } }, ...).p
+  local choices, p = actions_of(transforms, "RandomChoice"), arguments.read("RandomChoice", { { "p" } }, ...).p
   local weights = p ~= nil and arguments.numbers(p, "RandomChoice: p", 0, 1e100)
   if weights and #weights ~= #choices then
     errors.raise("RandomChoice: p has %d weights for %d transforms", #weights, #choices)
@@ -119,34 +87,33 @@ function combine.RandomChoice(transforms, ...)
   if total == 0 then
     errors.raise("RandomChoice: there is nothing to choose")
   end
-  return function(value, ctx)
+  return transform.new(function(sample, ctx)
     local point, i = draw.uniform(0, total), 1
     while i < #choices and point >= totals[i] do
       i = i + 1
     end
-    return choices[i](value, ctx)
-  end
+    choices[i](sample, ctx)
+  end)
 end
 
 ---Applies all of `transforms`, in a random order.
 ---@param transforms stoker.Transform[]
 ---@return stoker.Transform
 function combine.RandomOrder(transforms)
-  local all = checked_list(transforms, "RandomOrder")
-  return function(value, ctx)
+  local all = actions_of(transforms, "RandomOrder")
+  return transform.new(function(sample, ctx)
     for _, i in ipairs(random.permutation(#all)) do
-      value = all[i](value, ctx)
+      all[i](sample, ctx)
     end
-    return value
-  end
+  end)
 end
 
 ---@param sample any
 ---@param key string|integer
 ---@return any
 local function field(sample, key)
-  if type(sample) ~= "table" or getmetatable(sample) then
-    check.fail(sample, "On: the sample", "a plain table")
+  if type(sample) ~= "table" or kinds.of(sample) then
+    check.fail(sample, "On: the sample", "a table of values")
   elseif sample[key] == nil then
     local keys = {}
     for i, present in ipairs(tables.sorted_keys(sample)) do
@@ -159,13 +126,13 @@ end
 
 ---Restricts a transform. It is given the value of one key, or a table of a list of keys.
 ---@param keys string|integer|(string|integer)[]
----@param transform stoker.Transform
+---@param restricted stoker.Transform
 ---@return stoker.Transform
-function combine.On(keys, transform)
-  transform = checked(transform, "On: the second argument")
+function combine.On(keys, restricted)
+  local apply = transform.new(transform.action(restricted, "On: the second argument"))
   if type(keys) == "string" or type(keys) == "number" then
     return function(sample, ctx)
-      return tables.merged(sample, { [keys] = transform(field(sample, keys), ctx) })
+      return tables.changed(sample, { [keys] = apply(field(sample, keys), ctx) })
     end
   elseif type(check.no_gaps(keys, "On")) ~= "table" or #keys == 0 then
     check.fail(keys, "On: the first argument", "a key or a list of keys")
@@ -176,7 +143,7 @@ function combine.On(keys, transform)
     for _, key in ipairs(chosen) do
       part[key] = field(sample, key)
     end
-    return tables.merged(sample, check.type(transform(part, ctx), "On: the result for a list of keys", "table"))
+    return tables.changed(sample, check.type(apply(part, ctx), "On: the result for a list of keys", "table"))
   end
 end
 

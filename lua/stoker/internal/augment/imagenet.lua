@@ -4,10 +4,8 @@ local check = require("stoker.internal.base.check")
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local crops = require("stoker.internal.augment.crops")
-local group = require("stoker.internal.augment.group")
-local random = require("stoker.internal.base.random")
-local round = require("stoker.internal.augment.round")
 local schema = require("stoker.internal.base.schema")
+local sizes = require("stoker.internal.augment.sizes")
 local splits = require("stoker.internal.base.splits")
 local tables = require("stoker.internal.base.tables")
 local warps = require("stoker.internal.augment.warps")
@@ -25,37 +23,12 @@ local RULES = {
 }
 
 local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic" }
-local CROP_TRIES = 10
 
 ---Rules for a script's `accepts`: its own, and those of the recipe.
 ---@param own table<string, stoker.Rule>?
 ---@return table<string, stoker.Rule>
 function imagenet.accepts(own)
   return tables.merged(RULES, check.type(own or {}, "imagenet.accepts: the rules", "table"))
-end
-
----The random sized crop of cvtransforms and fb.resnet.torch, which draws and falls back unlike torchvision's.
----@param size fun(ctx: table?): integer
----@return stoker.Transform
-local function random_sized_crop(size)
-  local filter = FILTERS.opencv
-  local fall_back = assert(group.step_of(combine.Compose({ crops.Resize(size, filter), crops.CenterCrop(size) })))
-  return group.transform(function(values, ctx)
-    local width, height = group.size(values, "imagenet.recipe")
-    for _ = 1, CROP_TRIES do
-      local area, ratio = width * height * random.uniform(0.08, 1), random.uniform(3 / 4, 4 / 3)
-      local w, h = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
-      if random.chance(0.5) then
-        w, h = h, w
-      end
-      if w >= 1 and w <= width and h >= 1 and h <= height then
-        group.move(values, "crop", random.integer(0, width - w), random.integer(0, height - h), w, h)
-        group.move(values, "resize", size(ctx), size(ctx), filter)
-        return
-      end
-    end
-    fall_back(values, ctx)
-  end)
 end
 
 ---The transform for a split: a random crop and mirror for training, else a centre crop.
@@ -75,10 +48,11 @@ function imagenet.recipe(split, options)
 
   local steps
   if splits.is_training(split) then
-    local crop = given.recipe == "opencv" and random_sized_crop(size) or crops.RandomResizedCrop(size)
+    local crop = given.recipe == "opencv" and crops.RandomSizedCrop(size, FILTERS.opencv)
+      or crops.RandomResizedCrop(size)
     steps = { crop, warps.RandomHorizontalFlip() }
   else
-    steps = { crops.Resize(size_before_crop, FILTERS[given.recipe]), crops.CenterCrop(size) }
+    steps = { sizes.Resize(size_before_crop, FILTERS[given.recipe]), crops.CenterCrop(size) }
   end
   if given.normalize then
     steps[#steps + 1] = color.Normalize(imagenet.mean, imagenet.std)

@@ -3,14 +3,13 @@
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local draw = require("stoker.internal.augment.draw")
-local group = require("stoker.internal.augment.group")
-local round = require("stoker.internal.augment.round")
+local transform = require("stoker.internal.augment.transform")
 
-local geometry = {}
+local warps = {}
 
+local round = draw.round
 local DEGREES = { "degrees", required = true }
-local INTERPOLATION = { "interpolation", one_of = arguments.FILTERS, default = "nearest" }
-local FILL = { "fill", default = 0 }
+local INTERPOLATION, FILL = arguments.interpolation("nearest"), arguments.FILL
 local CENTER = { "center" }
 
 ---@param name string
@@ -18,11 +17,10 @@ local CENTER = { "center" }
 ---@param ... any
 ---@return stoker.Transform
 local function random_flip(name, method, ...)
-  local p = arguments.read(name, { { "p", type = "number", min = 0, max = 1, default = 0.5 } }, ...).p
-  return group.transform(function(values)
-    group.size(values, name)
+  local p = arguments.probability(name, 0.5, ...)
+  return transform.geometric(name, function(sample)
     if draw.chance(p) then
-      group.move(values, method)
+      sample:move(method)
     end
   end)
 end
@@ -30,14 +28,14 @@ end
 ---@param p number|table? 0.5 by default
 ---@param ... nil
 ---@return stoker.Transform
-function geometry.RandomHorizontalFlip(p, ...)
+function warps.RandomHorizontalFlip(p, ...)
   return random_flip("RandomHorizontalFlip", "hflip", p, ...)
 end
 
 ---@param p number|table? 0.5 by default
 ---@param ... nil
 ---@return stoker.Transform
-function geometry.RandomVerticalFlip(p, ...)
+function warps.RandomVerticalFlip(p, ...)
   return random_flip("RandomVerticalFlip", "vflip", p, ...)
 end
 
@@ -68,15 +66,15 @@ end
 
 ---@param given table<string, any>
 ---@param name string
----@return table options for the `warp` method
+---@return number|number[] fill
 ---@return number? center_x
 ---@return number? center_y
 local function warp_settings(given, name)
-  local options = { filter = given.interpolation, fill = arguments.per_channel(given.fill, name .. ": fill") }
+  local fill = arguments.per_channel(given.fill, name .. ": fill")
   if given.center == nil then
-    return options
+    return fill
   end
-  return options, arguments.pair(given.center, name .. ": center")
+  return fill, arguments.pair(given.center, name .. ": center")
 end
 
 ---The side that holds a turned picture, by Pillow's rule: whole pixels are added at both ends.
@@ -92,24 +90,30 @@ end
 ---@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
 ---@param ... any interpolation, expand, center, fill
 ---@return stoker.Transform
-function geometry.RandomRotation(degrees, ...)
+function warps.RandomRotation(degrees, ...)
   local name = "RandomRotation"
   local parameters = { DEGREES, INTERPOLATION, { "expand", type = "boolean" }, CENTER, FILL }
   local given = arguments.read(name, parameters, degrees, ...)
   local least, most = arguments.symmetric_range(given.degrees, name .. ": degrees")
-  local options, center_x, center_y = warp_settings(given, name)
+  local fill, center_x, center_y = warp_settings(given, name)
   local expand = given.expand
-  return group.transform(function(values)
-    local width, height = group.size(values, name)
+  return transform.geometric(name, function(sample, width, height)
     local angle = draw.uniform(least, most)
     local cos, sin = direction(angle)
     if expand then
       local w = expanded(width, math.abs(width * cos) + math.abs(height * sin), angle)
       local h = expanded(height, math.abs(width * sin) + math.abs(height * cos), angle)
-      group.move(values, "warp", pinned(cos, sin, -sin, cos, width / 2, height / 2, w / 2, h / 2), w, h, options)
+      sample:move(
+        "warp",
+        pinned(cos, sin, -sin, cos, width / 2, height / 2, w / 2, h / 2),
+        w,
+        h,
+        given.interpolation,
+        fill
+      )
     else
       local x, y = center_x or width / 2, center_y or height / 2
-      group.move(values, "warp", pinned(cos, sin, -sin, cos, x, y, x, y), width, height, options)
+      sample:move("warp", pinned(cos, sin, -sin, cos, x, y, x, y), width, height, given.interpolation, fill)
     end
   end)
 end
@@ -134,7 +138,7 @@ end
 ---@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
 ---@param ... any translate, scale, shear, interpolation, fill, center
 ---@return stoker.Transform
-function geometry.RandomAffine(degrees, ...)
+function warps.RandomAffine(degrees, ...)
   local name = "RandomAffine"
   local given = arguments.read(name, {
     DEGREES,
@@ -149,9 +153,8 @@ function geometry.RandomAffine(degrees, ...)
   local across, down = arguments.pair(given.translate, name .. ": translate", 0, 1)
   local smallest, largest = arguments.range(given.scale, name .. ": scale", 1e-6, 1e6)
   local shear = shear_ranges(given.shear, name .. ": shear")
-  local options, center_x, center_y = warp_settings(given, name)
-  return group.transform(function(values)
-    local width, height = group.size(values, name)
+  local fill, center_x, center_y = warp_settings(given, name)
+  return transform.geometric(name, function(sample, width, height)
     local angle = draw.uniform(least, most)
     local shift_x = round(draw.uniform(-across, across) * width)
     local shift_y = round(draw.uniform(-down, down) * height)
@@ -165,8 +168,8 @@ function geometry.RandomAffine(degrees, ...)
     local a, d = stretch * sheared_cos, stretch * sheared_sin
     local x, y = center_x or width / 2, center_y or height / 2
     local matrix = pinned(a, -a * slant - scale * sin, d, scale * cos - d * slant, x, y, x + shift_x, y + shift_y)
-    group.move(values, "warp", matrix, width, height, options)
+    sample:move("warp", matrix, width, height, given.interpolation, fill)
   end)
 end
 
-return geometry
+return warps

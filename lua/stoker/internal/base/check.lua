@@ -2,7 +2,6 @@
 
 local C = require("stoker.internal.base.runtime")
 local errors = require("stoker.internal.base.errors")
-local pairs = require("stoker.internal.base.traversal").pairs
 local tables = require("stoker.internal.base.tables")
 
 local check = {}
@@ -112,19 +111,6 @@ function check.side(value, what)
   return (check.integer(value, what, 1, LONGEST_SIDE))
 end
 
----An affine map, as `warp` takes it.
----@param value any
----@return number[]
-function check.warp_matrix(value)
-  if type(value) ~= "table" or #value ~= 6 then
-    check.fail(value, "warp: the matrix", "a list of 6 numbers")
-  end
-  for i = 1, 6 do
-    check.number(value[i], "warp: each element of the matrix", -1e12, 1e12)
-  end
-  return value
-end
-
 ---A list that is not empty and has no gaps. Its items are the caller's to check.
 ---@param value any
 ---@param what string
@@ -160,22 +146,6 @@ function check.choice(value, what, choices)
     check.fail(value, what, 'one of "' .. table.concat(tables.sorted_keys(choices), '", "') .. '"')
   end
   return chosen
-end
-
----Makes each public method that a class has so far refuse any other receiver, as after a dot in place of a colon.
----@param class table the metatable of its values
----@param noun string with its article
-function check.receivers(class, noun)
-  for name, method in pairs(class) do
-    if type(method) == "function" and name:sub(1, 1) ~= "_" then
-      class[name] = function(self, ...)
-        if not rawequal(getmetatable(self), class) then
-          errors.raise("%s: expected %s, got %s; call it with a colon", name, noun, check.show(self))
-        end
-        return method(self, ...)
-      end
-    end
-  end
 end
 
 return check

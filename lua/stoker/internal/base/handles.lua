@@ -8,6 +8,7 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
+local methods = require("stoker.internal.base.methods")
 local pairs = require("stoker.internal.base.traversal").pairs
 
 local handles = {}
@@ -24,8 +25,9 @@ local sample_start = false
 -- Looked up now: a finalizer may run while the state closes, after the library's handle has gone.
 local release_object = C.stk_release
 
----@type stoker.internal.HandleClass[]
-local classes = {}
+---A chain of tests, one for each class. A loop would keep its callers from compiling into one trace.
+---@type fun(value: any): stoker.internal.HandleClass?
+handles.class_of = function() end
 
 ---@param handle any
 local function empty(handle)
@@ -44,10 +46,10 @@ local function count_uncollected(bytes)
 end
 
 ---Counts memory that objects took after their handles were made.
----@param bytes number
+---@param bytes number? by default, the pixels that images have come to hold
 function handles.grew(bytes)
   if not sample_start then
-    count_uncollected(bytes)
+    count_uncollected(bytes or C.stk_image_newly_held())
   end
 end
 
@@ -67,10 +69,12 @@ end
 ---@field is_list? boolean whether its values have a length and items
 ---@field keep fun(value: any): any
 ---@field has_views? fun(object: any): boolean
+---@field share fun(object: any, bytes: number?): any owns a new reference to an object
 
 ---@class stoker.internal.HandleDefinition
 ---@field noun string with its article, as in "a tensor"
 ---@field ctype string
+---@field methods table
 ---@field metatable table complete, since the FFI does not see later changes
 ---@field weigh fun(object: any): number the bytes that an object keeps alive
 ---@field has_views? fun(object: any): boolean whether those bytes would outlive the object
@@ -81,7 +85,7 @@ function handles.class(definition)
   -- Not a `$` parameter: busted remembers ffi.typeof's result by its first argument alone.
   local layout = ffi.typeof(("struct { %s *_object; double _bytes; bool _collected; }"):format(definition.ctype))
   local Handle = ffi.metatype(layout, definition.metatable)
-  local noun, weigh = definition.noun, definition.weigh
+  local noun, weigh, pointer = definition.noun, definition.weigh, ffi.typeof(definition.ctype .. " *")
 
   ---@param value any
   ---@return boolean
@@ -135,20 +139,22 @@ function handles.class(definition)
     return value
   end
 
-  local class = { noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep, has_views = definition.has_views }
-  class.is_list = definition.metatable.__len ~= nil
-  classes[#classes + 1] = class
-  return class
-end
-
----@param value any
----@return stoker.internal.HandleClass?
-function handles.class_of(value)
-  for _, class in ipairs(classes) do
-    if class.is(value) then
-      return class
-    end
+  ---@param object any
+  ---@param bytes number?
+  ---@return any
+  local function share(object, bytes)
+    return (wrap(ffi.cast(pointer, C.stk_retain(object)), nil, bytes))
   end
+
+  local class =
+    { share = share, noun = noun, is = is, wrap = wrap, unwrap = unwrap, keep = keep, has_views = definition.has_views }
+  class.is_list = definition.metatable.__len ~= nil
+  local earlier = handles.class_of
+  handles.class_of = function(value)
+    return is(value) and class or earlier(value)
+  end
+  methods.explain_missing(definition.methods, noun)
+  return class
 end
 
 ---Keeps its arguments reachable up to this call. Compiled code drops a variable after its last use.
@@ -187,29 +193,40 @@ end
 function handles.resume_sample(suspended)
   handles.end_sample()
   sample_start = suspended
+  C.stk_image_newly_held() -- Those pixels went with their samples.
 end
 
+---Every handle in a value, or in its tables, with its class.
 ---@param value any
----@param seen table<table, boolean>
-local function release(value, seen)
+---@param found table<any, stoker.internal.HandleClass>?
+---@param seen table<table, boolean>?
+---@return table<any, stoker.internal.HandleClass>
+function handles.within(value, found, seen)
+  found, seen = found or {}, seen or {}
   if type(value) == "table" and not seen[value] then
     seen[value] = true
     for _, item in pairs(value) do
-      release(item, seen)
+      handles.within(item, found, seen)
     end
-  elseif type(value) == "cdata" and handles.class_of(value) and value._object ~= nil then
-    local has_views = handles.class_of(value).has_views
-    if not (has_views and has_views(value._object)) then -- Else only a collection frees the bytes.
-      uncollected_bytes = math.max(0, uncollected_bytes - value._bytes)
-    end
-    empty(value)
+  elseif type(value) == "cdata" then
+    found[value] = handles.class_of(value)
   end
+  return found
 end
 
 ---Frees a batch, or any other value or table of values, now. Views made from it stay valid.
 ---@param value any
 function handles.release_all(value)
-  release(value, {})
+  for handle, class in pairs(handles.within(value)) do
+    local object = handle._object
+    if object ~= nil then
+      local is_shared = class.has_views and class.has_views(object)
+      if not is_shared then -- Else only a collection frees the bytes.
+        uncollected_bytes = math.max(0, uncollected_bytes - handle._bytes)
+      end
+      empty(handle)
+    end
+  end
 end
 
 return handles

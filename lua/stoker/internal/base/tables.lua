@@ -1,25 +1,38 @@
 -- Helpers for plain tables.
 
-local pairs = require("stoker.internal.base.traversal").pairs
+local traversal = require("stoker.internal.base.traversal")
 
 local tables = {}
+
+local pairs = traversal.pairs
+
+---@param a any
+---@param b any
+---@return boolean
+local function precedes(a, b)
+  if type(a) ~= type(b) then
+    return type(a) < type(b)
+  elseif type(a) == "number" then
+    return a < b
+  end
+  return tostring(a) < tostring(b)
+end
 
 ---A table's keys in an order that is the same in every run: numbers, then strings.
 ---@param map table
 ---@return any[]
 function tables.sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
+  local keys, count = {}, traversal.count(map)
+  while rawget(map, #keys + 1) ~= nil do
+    keys[#keys + 1] = #keys + 1
   end
-  table.sort(keys, function(a, b)
-    if type(a) ~= type(b) then
-      return type(a) < type(b)
-    elseif type(a) == "number" then
-      return a < b
+  if #keys < count then -- A list needs no sorting.
+    keys = {}
+    for key in pairs(map) do
+      keys[#keys + 1] = key
     end
-    return tostring(a) < tostring(b)
-  end)
+    table.sort(keys, precedes)
+  end
   return keys
 end
 
@@ -38,6 +51,14 @@ function tables.merged(base, changes)
     end
   end
   return result
+end
+
+---As `merged`, with the metatable of `base`.
+---@param base table
+---@param changes table?
+---@return table
+function tables.changed(base, changes)
+  return setmetatable(tables.merged(base, changes), debug.getmetatable(base))
 end
 
 return tables

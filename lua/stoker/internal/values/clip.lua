@@ -1,17 +1,21 @@
 -- Frames of one size that move together, and are written into a batch as one tensor.
 
 local C = require("stoker.internal.base.runtime")
+local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local image = require("stoker.internal.values.image")
+local methods = require("stoker.internal.base.methods")
+local pixels = require("stoker.internal.values.image.kind")
 local schema = require("stoker.internal.base.schema")
+local spatial_methods = require("stoker.internal.values.spatial_methods")
 
 ---@class stoker.clip
 ---@overload fun(frames: stoker.Image[]): stoker.Clip
 local clip = {}
 
----@class stoker.Clip
+---@class stoker.Clip: stoker.Spatial
 ---@field _frames stoker.Image[]
 ---@field _length integer frames in a segment
 ---@field _layout "stacked"|"clip"
@@ -61,11 +65,14 @@ local function checked(frames, count, what)
   return frames
 end
 
----@param frames stoker.Image[]
+---@param given stoker.Image[]|stoker.Tensor images, or frames x channels x height x width
 ---@return stoker.Clip
-local function from_frames(_, frames)
-  check.list(frames, "clip: the frames", "images")
-  return new(checked(table.move(frames, 1, #frames, 1, {}), #frames, "clip"), 1, "stacked")
+function clip.from(given)
+  local is_tensor, frames = Tensor.is(given) and given:dim() == 4 and #given > 0, {}
+  for i = 1, is_tensor and #given or #check.list(given, "clip: the frames", "images") do
+    frames[i] = is_tensor and image.from(given[i]) or given[i]
+  end
+  return new(checked(frames, #frames, "clip"), 1, "stacked")
 end
 
 ---@param value any
@@ -101,16 +108,6 @@ function Clip:count()
   return #self._frames
 end
 
----@return integer
-function Clip:width()
-  return self._frames[1]:width()
-end
-
----@return integer
-function Clip:height()
-  return self._frames[1]:height()
-end
-
 ---A clip of `change(frame, ...)` for each frame.
 ---@param change fun(frame: stoker.Image, ...): stoker.Image
 ---@param ... any
@@ -122,63 +119,6 @@ function Clip:map(change, ...)
     frames[i] = change(frame, ...)
   end
   return new(checked(frames, #self._frames, "map"), self._length, self._layout)
-end
-
----@param self stoker.Clip
----@param method string a geometric step, after which the frames are still alike
----@return stoker.Clip
-local function each_frame(self, method, a, b, c, d, e)
-  local frames = {}
-  for i, frame in ipairs(self._frames) do
-    frames[i] = frame[method](frame, a, b, c, d, e)
-  end
-  return new(frames, self._length, self._layout)
-end
-
----@param x integer
----@param y integer
----@param width integer
----@param height integer
----@return stoker.Clip
-function Clip:crop(x, y, width, height)
-  return each_frame(self, "crop", x, y, width, height)
-end
-
----@param width integer
----@param height integer
----@param filter string?
----@return stoker.Clip
-function Clip:resize(width, height, filter)
-  return each_frame(self, "resize", width, height, filter)
-end
-
----@return stoker.Clip
-function Clip:hflip()
-  return each_frame(self, "hflip")
-end
-
----@return stoker.Clip
-function Clip:vflip()
-  return each_frame(self, "vflip")
-end
-
----@param left integer
----@param top integer
----@param right integer
----@param bottom integer
----@param options { fill: number|number[]?, mode: string? }?
----@return stoker.Clip
-function Clip:pad(left, top, right, bottom, options)
-  return each_frame(self, "pad", left, top, right, bottom, options)
-end
-
----@param matrix number[]
----@param width integer
----@param height integer
----@param options { filter: string?, fill: number|number[]? }?
----@return stoker.Clip
-function Clip:warp(matrix, width, height, options)
-  return each_frame(self, "warp", matrix, width, height, options)
 end
 
 ---Chooses the tensor's shape. With S segments of `length` L frames, "stacked" is S x CL x H x W,
@@ -193,30 +133,16 @@ function Clip:arrange(options)
   return new(self._frames, chosen.length, chosen.length > 1 and chosen.layout or "stacked")
 end
 
----@return stoker.Clip
-function Clip:keep()
-  for _, frame in ipairs(self._frames) do
-    frame:keep()
-  end
-  return self
+---@return string
+function Clip:__tostring()
+  return ("a clip of %d frames"):format(#self._frames)
 end
 
----@return stoker.Tensor
-function Clip:tensor()
-  local array = Array() --[[@as any]]
-  self:_describe(array)
-  local object = C.stk_tensor_new(array.dtype, array.dims, array.shape)
-  local tensor = require("stoker.internal.values.tensor.class").wrap(object, "tensor")
-  self:_want()
-  self:_write(object.array)
-  return tensor
-end
-
+---@param self stoker.Clip
 ---@param array any an stk_array
----@return string kind
 ---@return any normalization
-function Clip:_describe(array)
-  local _, normalization = self._frames[1]:_describe(array)
+local function describe(self, array)
+  local normalization = pixels.describe(self._frames[1], array)
   local shape = array.shape
   local channels, height, width = shape[0], shape[1], shape[2]
   shape[0] = #self._frames / self._length
@@ -225,37 +151,57 @@ function Clip:_describe(array)
   else
     array.dims, shape[1], shape[2], shape[3], shape[4] = 5, channels, self._length, height, width
   end
-  return "clip", normalization
+  return normalization
 end
 
-function Clip:_want()
-  for _, frame in ipairs(self._frames) do
-    frame:_want()
-  end
-end
-
+---@param self stoker.Clip
 ---@param array any an stk_array
-function Clip:_write(array)
+local function write(self, array)
   local strides, last, length = array.strides, array.dims - 1, self._length
   local channels = self._frames[1]:channels()
   local size = tonumber(C.stk_dtype_size(array.dtype))
   local time_stride = self._layout == "stacked" and strides[1] * channels or strides[2]
-
   local part = Array() --[[@as any]]
   part.dtype, part.dims = array.dtype, 3
   part.shape[0], part.shape[1], part.shape[2] = channels, array.shape[last - 1], array.shape[last]
   part.strides[0], part.strides[1], part.strides[2] = strides[1], strides[last - 1], strides[last]
   for i, frame in ipairs(self._frames) do
     part.data = array.data + (math.floor((i - 1) / length) * strides[0] + (i - 1) % length * time_stride) * size
-    frame:_write(part)
+    pixels.write(frame, part)
   end
 end
 
----@return string
-function Clip:__tostring()
-  return ("a clip of %d frames"):format(#self._frames)
+---@param self stoker.Clip
+---@param change function after which the frames are still alike
+---@return stoker.Clip
+local function each_frame(self, change, a, b, c)
+  local frames = {}
+  for i, frame in ipairs(self._frames) do
+    frames[i] = change(frame, a, b, c)
+  end
+  return new(frames, self._length, self._layout)
 end
 
-check.receivers(Clip, "a clip")
+methods.guard(Clip, "a clip")
 
-return setmetatable(clip --[[@as table]], { __call = from_frames }) --[[@as stoker.clip]]
+spatial_methods.define(Clip, Clip, {
+  name = "clip",
+  channel_dim = 1,
+  has_pixels = true,
+  size = function(self)
+    return pixels.size(self._frames[1])
+  end,
+  move = function(self, step)
+    return each_frame(self, pixels.move, step)
+  end,
+  recolor = each_frame,
+  describe = describe,
+  want = function(self)
+    for _, frame in ipairs(self._frames) do
+      pixels.want(frame)
+    end
+  end,
+  write = write,
+})
+
+return methods.callable(clip) --[[@as stoker.clip]]

@@ -2,21 +2,23 @@
 
 local C = require("stoker.internal.base.runtime")
 local Mask = require("stoker.internal.values.mask.class")
-local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local filters = require("stoker.internal.values.image.filters")
+local filters = require("stoker.internal.values.filters")
 local image = require("stoker.internal.values.image")
+local kinds = require("stoker.internal.values.kinds")
 local loading = require("stoker.internal.values.image.loading")
+local methods = require("stoker.internal.base.methods")
+local pixels = require("stoker.internal.values.image.kind")
 local schema = require("stoker.internal.base.schema")
+local spatial_methods = require("stoker.internal.values.spatial_methods")
 
 ---@class stoker.flow
 local flow = {}
 
----@class stoker.Flow
+---@class stoker.Flow: stoker.Spatial
 ---@field _vectors stoker.Image horizontal and vertical; 0 where unknown
 ---@field _known stoker.Mask? nil when every pixel is
 ---@field _fill number
----@field _filled stoker.Image? the result of `image`, once it is asked for
 local Flow = {}
 Flow.__index = Flow
 
@@ -24,6 +26,8 @@ Flow.__index = Flow
 ---@field fill number? what unknown pixels read as; NaN by default, so that none can pass for data
 ---@field valid stoker.Mask? for `from`: 0 where the flow is unknown
 ---@field name string? for `decode`, as in image.decode
+
+local move_mask = assert(kinds.find("mask")).move --[[@as function]]
 
 local FILL = { type = "number", default = 0 / 0 }
 local LOAD_RULES = { fill = FILL }
@@ -98,24 +102,6 @@ function Flow:__tostring()
   return self._vectors._object == nil and "a freed flow" or ("flow %dx%d"):format(self:width(), self:height())
 end
 
----@return integer
-function Flow:width()
-  return (self._vectors:width())
-end
-
----@return integer
-function Flow:height()
-  return (self._vectors:height())
-end
-
----@return stoker.Flow
-function Flow:keep()
-  self._vectors:keep()
-  self._known = self._known and self._known:keep()
-  self._filled = nil
-  return self
-end
-
 ---1 where the flow is known, and 0 elsewhere.
 ---@return stoker.Mask
 function Flow:valid()
@@ -127,113 +113,46 @@ end
 function Flow:image()
   if not self._known or self._fill == 0 then
     return self._vectors
-  elseif not self._filled or self._filled._object == nil then
-    local background = image.new(self:width(), self:height(), { self._fill, self._fill }, "float32")
-    self._filled = background:blend(self._vectors, self._known)
   end
-  return self._filled
+  local background = image.new(self:width(), self:height(), { self._fill, self._fill }, "float32")
+  return (background:blend(self._vectors, self._known))
 end
 
----@param x integer
----@param y integer
----@param width integer
----@param height integer
+---Pixels that a step adds are unknown, whatever border the images get.
+---@param self stoker.Flow
+---@param step stoker.Step
 ---@return stoker.Flow
-function Flow:crop(x, y, width, height)
-  return (
-    new(self._vectors:crop(x, y, width, height), self._known and self._known:crop(x, y, width, height), self._fill)
-  )
-end
-
----@return stoker.Flow
-function Flow:hflip()
-  return (new(self._vectors:hflip():linear({ -1, 1 }), self._known and self._known:hflip(), self._fill))
-end
-
----@return stoker.Flow
-function Flow:vflip()
-  return (new(self._vectors:vflip():linear({ 1, -1 }), self._known and self._known:vflip(), self._fill))
-end
-
----New pixels are unknown, whatever border the images get.
----@param left integer
----@param top integer
----@param right integer
----@param bottom integer
----@return stoker.Flow
-function Flow:pad(left, top, right, bottom)
-  return (new(self._vectors:pad(left, top, right, bottom), self:valid():pad(left, top, right, bottom), self._fill))
-end
-
----Unknown pixels were blended in as zeros, so dividing by the known ones' share takes them out again.
----@param vectors stoker.Image
----@param share stoker.Image
----@param known stoker.Mask
----@return stoker.Image
----@return stoker.Mask
-local function among_known(vectors, share, known)
-  known = known:intersection(share:gt(1e-6))
-  return zero_unless(vectors:div(share), known), known
-end
-
----@param known stoker.Mask
----@return stoker.Image
-local function as_weights(known)
-  return (image.new(known:width(), known:height(), 0, "float32"):blend(1, known))
-end
-
----@param width integer
----@param height integer
----@param filter stoker.Filter?
----@return stoker.Flow
-function Flow:resize(width, height, filter)
-  filter = filters.named(filter, "resize: the filter").for_flow
-  local vectors, known = self._vectors:resize(width, height, filter), self._known
-  if known then
-    local share = as_weights(known):resize(width, height, filter)
-    vectors, known = among_known(vectors, share, known:resize(width, height, filter))
+local function move(self, step)
+  local filter, adds_pixels = filters.named(step.filter, step.name), step.name == "pad" or step.name == "warp"
+  step = step:_drawn(step.name ~= "warp" and filter.for_flow or filter.blends and "bilinear" or "nearest")
+  local vectors = pixels.move(self._vectors, step)
+  local known = (self._known or adds_pixels) and move_mask(self:valid(), step) or nil
+  if known and self._known and filter.blends and (step.name == "resize" or step.name == "warp") then
+    -- Unknown pixels were blended in as zeros, so dividing by the known ones' share takes them out again.
+    local share = pixels.move(image.new(self:width(), self:height(), 0, "float32"):blend(1, self._known), step)
+    known = known:intersection(share:gt(1e-6))
+    vectors = zero_unless(vectors:div(share), known)
   end
-  return (new(vectors:linear({ width / self:width(), height / self:height() }), known, self._fill))
-end
-
----@param matrix number[]
----@param width integer
----@param height integer
----@param options { filter: stoker.Filter? }?
----@return stoker.Flow
-function Flow:warp(matrix, width, height, options)
-  local filter = options ~= nil and check.type(options, "warp: the options", "table").filter or nil
-  local blends = filters.named(filter, "warp: the filter").blends
-  local how = { filter = blends and "bilinear" or "nearest" }
-  local vectors, known = self._vectors:warp(matrix, width, height, how), self:valid():warp(matrix, width, height)
-  if blends and self._known then
-    vectors, known = among_known(vectors, as_weights(self._known):warp(matrix, width, height, how), known)
+  local a, b, _, d, e = unpack(step.matrix, 1, 5)
+  if b ~= 0 or d ~= 0 then
+    vectors = vectors:mix({ { a, b }, { d, e } })
+  elseif a ~= 1 or e ~= 1 then
+    vectors = vectors:linear({ a, e })
   end
-  return (new(vectors:mix({ { matrix[1], matrix[2] }, { matrix[4], matrix[5] } }), known, self._fill))
+  return (new(vectors, known, self._fill))
 end
 
----The vectors as a new tensor of 2 x height x width.
----@return stoker.Tensor
-function Flow:tensor()
-  return (self:image():tensor())
-end
+methods.guard(Flow, "a flow")
 
----@param array any an stk_array
----@return string kind
-function Flow:_describe(array)
-  self._vectors:_describe(array)
-  return "flow"
-end
-
-function Flow:_want()
-  self:image():_want()
-end
-
----@param array any an stk_array
-function Flow:_write(array)
-  self:image():_write_values(array)
-end
-
-check.receivers(Flow, "a flow")
+spatial_methods.define(Flow, Flow, {
+  name = "flow",
+  has_pixels = true,
+  has_unknowns = true,
+  size = function(self)
+    return pixels.size(self._vectors)
+  end,
+  move = move,
+  collate = Flow.image,
+})
 
 return flow

@@ -6,6 +6,7 @@ local errors = require("stoker.internal.base.errors")
 local placing = require("stoker.internal.augment.geometry.placing")
 local random = require("stoker.internal.base.random")
 local schema = require("stoker.internal.base.schema")
+local sizes = require("stoker.internal.augment.sizes")
 
 local objects = {}
 
@@ -96,10 +97,8 @@ end
 function objects.letterbox(image, boxes, size, fill)
   local width, height = shared_size(image, boxes, "geometry.letterbox")
   check.integer(size, "geometry.letterbox: the size", 1)
-  -- Multiplying before dividing keeps the long side from coming out a pixel short.
-  local longest = max(width, height)
-  local new_width, new_height = max(floor(size * width / longest), 1), max(floor(size * height / longest), 1)
-  local scale, x, y = size / longest, floor((size - new_width) / 2), floor((size - new_height) / 2)
+  local new_width, new_height = sizes.fitted(width, height, size, size)
+  local scale, x, y = size / max(width, height), floor((size - new_width) / 2), floor((size - new_height) / 2)
   return placing.place(image:resize(new_width, new_height, FILTER), x, y, size, size, fill),
     boxes:warp({ scale, 0, x, 0, scale, y }, size, size),
     { scale = scale, x = x, y = y }

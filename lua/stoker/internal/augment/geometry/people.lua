@@ -1,6 +1,7 @@
 -- Framing people for pose estimation.
 
 local check = require("stoker.internal.base.check")
+local coordinates = require("stoker.internal.values.coordinates.rows")
 local joints = require("stoker.internal.values.coordinates.joints")
 local random = require("stoker.internal.base.random")
 local schema = require("stoker.internal.base.schema")
@@ -96,7 +97,7 @@ function people.hide_outside(keypoints, limit)
       numbers[at + 3] = 0
     end
   end
-  return joints.replace(keypoints, numbers)
+  return coordinates.like(keypoints, numbers)
 end
 
 return people

@@ -1,7 +1,8 @@
 -- Affine maps, and putting any spatial value on a canvas.
 
+local Spatial = require("stoker.internal.values.spatial_methods").shared
 local check = require("stoker.internal.base.check")
-local image = require("stoker.internal.values.image")
+local kinds = require("stoker.internal.values.kinds")
 local schema = require("stoker.internal.base.schema")
 
 local placing = {}
@@ -20,10 +21,10 @@ local AFFINE_RULES = {
 ---@return integer width
 ---@return integer height
 function placing.size_of(value, what)
-  if not (image.is(value) or type(value) == "table" and type(value.warp) == "function") then
+  if not kinds.is_spatial(value) then
     check.fail(value, what, "an image or another spatial value")
   end
-  return value:width(), value:height()
+  return kinds.of(value).size(value)
 end
 
 ---@param point table
@@ -62,12 +63,11 @@ function placing.place(value, x, y, width, height, fill)
   check.integer(y, "geometry.place: y")
   local left, right = math.max(x, 0), math.min(x + own_width, check.integer(width, "geometry.place: the width", 1))
   local top, bottom = math.max(y, 0), math.min(y + own_height, check.integer(height, "geometry.place: the height", 1))
-  local spatial = value --[[@as any]]
   if left >= right or top >= bottom then
-    return spatial:warp({ 1, 0, x, 0, 1, y }, width, height, { filter = "nearest", fill = fill })
+    return Spatial.warp(value, { 1, 0, x, 0, 1, y }, width, height, { filter = "nearest", fill = fill })
   end
-  local shown = spatial:crop(left - x, top - y, right - left, bottom - top)
-  return shown:pad(left, top, width - right, height - bottom, { fill = fill })
+  local shown = Spatial.crop(value, left - x, top - y, right - left, bottom - top)
+  return Spatial.pad(shown, left, top, width - right, height - bottom, { fill = fill })
 end
 
 return placing

@@ -45,9 +45,9 @@ end
 
 ---@param settings table<string, any>
 local function count_labels_from_zero(settings)
-  local accepts = script.run(script.find(check.path(settings.dataset, "loader: dataset")), 0).accepts
+  local accepts = script.accepts(settings.dataset)
   settings.options = settings.options or {}
-  if type(accepts) == "table" and accepts.label_base and type(settings.options) == "table" then
+  if accepts and accepts.label_base and type(settings.options) == "table" then
     settings.options.label_base = settings.options.label_base or 0
   end
 end
@@ -114,14 +114,9 @@ function Session:next(milliseconds)
   }
 end
 
----Leaves the last batch's tensors to the host. Read-only ones are the dataset's, which `finish` put there.
+---Leaves the last batch's tensors to the host.
 function Session:let_go()
-  for _, field in ipairs(self._lent) do
-    local tensor = field.tensor --[[@as any]]
-    if tensor and not tensor.buffer.read_only then
-      release(field.handle)
-    end
-  end
+  release(self._lent)
   self._lent = nil
 end
 

@@ -5,6 +5,7 @@ local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local find_source = require("stoker.internal.hosts.torch7.source")
 local lend = require("stoker.internal.hosts.torch7.lend")
+local methods = require("stoker.internal.base.methods")
 local new_loader = require("stoker.internal.loader.consumer")
 local pairs = require("stoker.internal.base.traversal").pairs
 
@@ -17,7 +18,12 @@ local pairs = require("stoker.internal.base.traversal").pairs
 local DataLoader = {}
 DataLoader.__index = DataLoader
 
-local BATCH_KEYS = { mask = "masks", rho = "rhos", flow = "flows", trimap = "trimaps" }
+local FIELDS = {
+  mask = { rename = "masks" },
+  rho = { rename = "rhos" },
+  flow = { rename = "flows" },
+  trimap = { rename = "trimaps" },
+}
 
 ---@param opt table
 ---@param split string
@@ -25,7 +31,7 @@ local BATCH_KEYS = { mask = "masks", rho = "rhos", flow = "flows", trimap = "tri
 ---@return stoker.DataLoader
 local function open(opt, split, seed)
   local settings = find_source(opt, split) --[[@as table]]
-  settings.split, settings.shuffle = split, split ~= "val"
+  settings.split, settings.shuffle, settings.fields = split, split ~= "val", FIELDS
   settings.seed, settings.batch_size = seed, math.floor(opt.batchSize)
   local loader = new_loader(settings)
   local self = { seed = seed, _settings = settings, _loader = loader, _size = loader:size(), _epoch = 0 }
@@ -88,14 +94,7 @@ function DataLoader:run(split, max_number)
   local next_batch = self._loader:run({ epoch = self._epoch })
 
   local function iterator()
-    local n, given = next_batch()
-    if not n then
-      return nil
-    end
-    local batch, torch = {}, package.loaded.torch
-    for key, value in pairs(given) do
-      batch[BATCH_KEYS[key] or key] = value
-    end
+    local torch, n, batch = package.loaded.torch, next_batch()
     return n, torch and to_torch(batch, torch) or batch
   end
   jit.off(iterator) -- A trace would keep it, and so a dropped loader's threads, alive.
@@ -110,7 +109,7 @@ function DataLoader:close()
   end
 end
 
-check.receivers(DataLoader, "a loader")
+methods.guard(DataLoader, "a loader")
 
 ---@param opt table the program's settings
 ---@return stoker.DataLoader train

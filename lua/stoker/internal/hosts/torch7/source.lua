@@ -41,10 +41,13 @@ end
 ---@return stoker.internal.Torch7Source
 local function from_stoker_script(name, opt, defaults)
   local options = defaults or {}
-  for key in pairs(script.run(script.find(name), 0).accepts or opt) do
+  for key in pairs(script.accepts(name) or opt) do
     if opt[key] ~= nil then
       options[key] = opt[key]
     end
+  end
+  if name == "matting" and options.data_dir then -- The program may mean something else by `root`.
+    options.root = nil
   end
   return { dataset = name, options = options, threads = opt.nThreads }
 end

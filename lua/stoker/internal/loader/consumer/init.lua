@@ -9,19 +9,25 @@ local blame = require("stoker.internal.loader.script.blame")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
-local fields = require("stoker.internal.loader.worker.fields")
+local fields = require("stoker.internal.values.fields")
+local handles = require("stoker.internal.base.handles")
+local handover = require("stoker.internal.loader.consumer.handover")
 local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
+local methods = require("stoker.internal.base.methods")
 local now = require("stoker.internal.base.now")
 local order = require("stoker.internal.loader.order")
+local pairs = require("stoker.internal.base.traversal").pairs
+local parcel = require("stoker.internal.loader.script.parcel")
 local pinning = require("stoker.internal.loader.consumer.pinning")
 local resolve_settings = require("stoker.internal.loader.consumer.settings").resolve
 local results = require("stoker.internal.loader.worker.results")
 local schema = require("stoker.internal.base.schema")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
+local sources = require("stoker.internal.loader.script.source")
 
 ---@class stoker.LoaderSettings
----@field dataset string a bundled name, a module name or a path ending in .lua
+---@field dataset string|function|{ source: string, name: string? } a script, or its path or name
 ---@field split string?
 ---@field options table?
 ---@field batch_size integer?
@@ -57,6 +63,7 @@ local script = require("stoker.internal.loader.script")
 ---@field package _settings table<string, any>
 ---@field package _dataset stoker.Dataset
 ---@field package _where string the position of the script's `get`
+---@field package _renaming table<string, stoker.FieldRule>? the rules, if any of them renames a key
 ---@field package _workers stoker.internal.Workers
 ---@field package _ledger stoker.internal.Ledger
 ---@field package _schedule stoker.internal.Schedule
@@ -100,18 +107,20 @@ end
 local function new(given)
   local settings = resolve_settings(given)
   settings.pin_memory = settings.pin_memory and pinning.start()
-  local source = script.find(settings.dataset)
+  local source = sources.find(settings.dataset)
   local dataset, data = script.build(source, settings)
   local size = script.size(source, dataset, settings.seed)
+  local rules = fields.resolve(dataset.fields, settings.fields)
+  source.body = nil
   local workers = Workers.new(settings, {
     script = source,
-    self = data,
+    self = parcel.Handle.wrap(parcel.pack(data, "self")),
     size = math.min(size, settings.limit or size),
     seed = settings.seed,
     on_error = settings.on_error,
     fast_decode = settings.fast_decode,
     collation = {
-      fields = fields.resolve(dataset.fields, settings.fields),
+      fields = rules,
       dtype = settings.dtype,
       channels_last = settings.channels_last,
       size_divisible = settings.size_divisible,
@@ -125,6 +134,9 @@ local function new(given)
     _ledger = Ledger.new(settings),
     _taken = 0,
   }, Loader)
+  for _, rule in pairs(rules) do
+    self._renaming = rule.rename and rules or self._renaming
+  end
   local started, problem = pcall(start, self, size)
   if not started then
     workers:close()
@@ -134,18 +146,21 @@ local function new(given)
 end
 
 ---@param self stoker.Loader
----@param pending stoker.internal.Pending
+---@param job any
+---@param planned stoker.internal.PlannedBatch
 ---@return table? batch nil if every sample was skipped
 ---@return stoker.BatchInfo? info
-local function open(self, pending)
-  local job = pending.job
+local function open(self, job, planned)
   if job.has_faults then
     self._ledger:admit(results.faults(job))
   end
   if job.failure[0] ~= 0 then
     error(self._where .. ": " .. ffi.string(job.failure), 0)
+  elseif job.result ~= nil then
+    local outcome = parcel.unpack(job.result)
+    return outcome.batch or error(outcome.failure, 0), outcome.info
   elseif job.kept > 0 then
-    return results.batch(job, pending.planned)
+    return results.batch(job, planned)
   end
 end
 
@@ -157,9 +172,31 @@ end
 local function finish(self, planned, batch, info)
   local started, dataset = now(), self._dataset
   local keys = { self._settings.seed, planned.epoch, planned.positions[1], scope.purposes.FINISH }
-  local replacement = scope.call(keys, dataset.finish, dataset, batch, info)
+  local own = handles.within(batch)
+  batch = handover.detached(scope.call(keys, dataset.finish, dataset, batch, info) or batch, own, {})
   self._ledger.finishing = self._ledger.finishing + now() - started
-  return replacement or batch
+  return batch
+end
+
+---Turns a job that is done into what the consumer gets, and lets go of it.
+---@param self stoker.Loader
+---@param job any
+---@param planned stoker.internal.PlannedBatch
+---@return table? batch nil if every sample was skipped
+---@return stoker.BatchInfo? info
+local function deliver(self, job, planned)
+  local opened, batch, info = pcall(open, self, job, planned)
+  self._workers:discard(job)
+  if not opened then
+    error(batch, 0)
+  elseif batch and info then
+    local ledger = self._ledger
+    info.errors = ledger:take_unreported()
+    ledger.samples, ledger.batches = ledger.samples + #info.indices, ledger.batches + 1
+    batch = self._dataset.finish and finish(self, planned, batch, info) or batch
+    batch = self._renaming and handover.renamed(batch, info, self._renaming) or batch
+  end
+  return batch, info
 end
 
 ---@param self stoker.Loader
@@ -169,16 +206,7 @@ end
 local function take(self)
   local pending = self._prefetch:take(self._where)
   self._taken = pending.k
-  local opened, batch, info = pcall(open, self, pending)
-  self._workers:discard(pending.job)
-  if not opened then
-    error(batch, 0)
-  elseif batch and info then
-    local ledger = self._ledger
-    info.errors = ledger:take_unreported()
-    ledger.samples, ledger.batches = ledger.samples + #info.indices, ledger.batches + 1
-    batch = self._dataset.finish and finish(self, pending.planned, batch, info) or batch
-  end
+  local batch, info = deliver(self, pending.job, pending.planned)
   pending.run:delivered(pending.k)
   return batch and pending.planned.n, batch, info
 end
@@ -223,6 +251,36 @@ function Loader:run(options)
   end
   jit.off(iterator) -- A trace would keep it, and so a dropped loader's threads, alive.
   return iterator --[[@as fun(): integer, table, stoker.BatchInfo]]
+end
+
+---@param self stoker.Loader
+---@param index any
+---@param options any
+---@return stoker.internal.PlannedBatch
+local function plan_alone(self, index, options)
+  self._workers:check_usable()
+  check.integer(index, "sample: the index", 1, self:size())
+  return self._schedule:alone(index, schema.apply(options, RUN_RULES, "sample").epoch or 1)
+end
+
+---Runs one sample on the caller, with the draws that it has in an epoch, and gives it as `preprocess` left it.
+---@param index integer
+---@param options { epoch: integer? }?
+---@return table
+function Loader:sample(index, options)
+  return self._workers:sample(plan_alone(self, index, options))
+end
+
+---For `stoker check`: that sample as a batch of its own, unless it is skipped.
+---@param index integer
+---@param options { epoch: integer? }?
+---@return table? batch
+---@return stoker.BatchInfo? info
+function Loader:_batch_of(index, options)
+  local planned = plan_alone(self, index, options)
+  local job = self._workers:submit(C.STK_TASK_GET, planned)
+  self._workers:wait(job, self._where)
+  return deliver(self, job, planned)
 end
 
 ---For hosts that cannot block: waits a while, and tells whether the iterator would now answer at once.
@@ -292,6 +350,6 @@ function Loader:close()
   end
 end
 
-check.receivers(Loader, "a loader")
+methods.guard(Loader, "a loader")
 
 return new

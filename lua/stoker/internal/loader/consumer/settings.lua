@@ -13,7 +13,7 @@ local SAMPLES_AHEAD_PER_THREAD = 4
 
 ---@type table<string, stoker.Rule>
 settings.rules = {
-  dataset = { type = "path", required = true, help = "a bundled name, a module name or a path ending in .lua" },
+  dataset = { type = "path|function|table", required = true },
   split = { type = "string", default = "train", help = "which part of the dataset" },
   options = { type = "table", help = "the dataset's own options" },
   threads = { type = "integer", min = 0, max = 4096, help = "workers, by default one a CPU; 0 runs on the caller" },

@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local Runner = require("stoker.internal.loader.worker.runner")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
+local handles = require("stoker.internal.base.handles")
 local now = require("stoker.internal.base.now")
 local owned = require("stoker.internal.base.owned")
 local parcel = require("stoker.internal.loader.script.parcel")
@@ -13,6 +14,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _handle any an stk_workers, until closed
 ---@field private _queue any
 ---@field private _runner stoker.internal.Runner? if samples run on the caller
+---@field private _spare stoker.internal.Runner? for single samples
 ---@field private _settings table<string, any>
 local Workers = {}
 Workers.__index = Workers
@@ -32,7 +34,8 @@ local function new_handle(settings, setup)
     collectgarbage()
   end
   local cache = settings.cache_bytes > 0 and owned.take(C.stk_cache_new(settings.cache_bytes), "loader") or nil
-  local packed = parcel.pack(setup, "")
+  local packed = parcel.pack(setup, "loader: ")
+  handles.release_all(setup.self)
   local handle = C.stk_workers_new(settings.threads, settings.timeout or 0, packed, cache)
   C.stk_release(packed)
   owned.release(cache)
@@ -55,13 +58,31 @@ function Workers:_raise_if_lost()
   end
 end
 
+---@private
+---@param seat any
+---@return stoker.internal.Runner
+function Workers:_new_runner(seat)
+  return scope.enter(nil, function()
+    return Runner.new(self._handle, seat, true)
+  end)
+end
+
+---Runs one sample on the caller, in a copy of the script such as a worker has.
+---@param planned stoker.internal.PlannedBatch
+---@return table
+function Workers:sample(planned)
+  local runner = self._spare or self:_new_runner()
+  self._spare = runner
+  return scope.enter(runner.images, function()
+    return runner:sample(planned)
+  end)
+end
+
 ---Returns once every worker has run the script's top level and its `preprocess`.
 function Workers:start()
   local settings = self._settings
   if settings.threads == 0 then
-    self._runner = scope.enter(nil, function()
-      return Runner.new(self._handle, C.stk_queue_seat(self._queue, 0), true)
-    end)
+    self._runner = self:_new_runner(C.stk_queue_seat(self._queue, 0))
     return
   end
   errors.checked(C.stk_workers_start(self._handle, package.path, package.cpath), "loader")
@@ -88,13 +109,11 @@ end
 ---@return any job an stk_job, to be given to `discard`
 function Workers:submit(task, plan)
   local job = owned.take(C.stk_job_new(plan.count), "loader")
-  job.task, job.epoch, job.pinned = task, plan.epoch, self._settings.pin_memory
-  if plan.size then
-    job.size = parcel.pack(plan.size, "multiscale")
-  end
+  job.task, job.epoch, job.size, job.pinned = task, plan.epoch, plan.size or 0, self._settings.pin_memory
   local samples, indices, positions = job.samples, plan.indices, plan.positions
   for i = 1, plan.count do
-    samples[i - 1].index, samples[i - 1].position = indices[i], positions[i]
+    local sample = samples[i - 1]
+    sample.index, sample.position, sample.repeated = indices[i], positions[i], plan.repeated[i] or false
   end
   C.stk_queue_submit(self._queue, job)
   return job
@@ -184,7 +203,7 @@ end
 
 function Workers:close()
   local handle = self._handle
-  self._handle, self._queue, self._runner = nil, nil, nil
+  self._handle, self._queue, self._runner, self._spare = nil, nil, nil, nil
   if handle then
     close(ffi.gc(handle, nil))
   end

@@ -91,6 +91,17 @@ function Schedule:begin(epoch)
   return run
 end
 
+---A batch of one sample alone, with the stream and the size that it first has in an epoch.
+---@param index integer
+---@param epoch integer
+---@return stoker.internal.PlannedBatch
+function Schedule:alone(index, epoch)
+  local position, size = Plan.new(self._config, epoch):find(index)
+  local planned = { n = 1, epoch = epoch, count = 1, size = size }
+  planned.indices, planned.positions, planned.repeated = { index }, { position }, { false }
+  return planned
+end
+
 ---Notes that the current run's iterator has ended.
 function Schedule:finish()
   self._finished = true

@@ -153,4 +153,27 @@ function Plan:batch(batch)
   }
 end
 
+---Where a sample first comes, on whichever rank, in a plan without stages.
+---@param index integer
+---@return integer position the key of its stream; its index, if the epoch leaves it out
+---@return integer? size under multi-scale
+function Plan:find(index)
+  local multiscale, world_size, slot = self.config.multiscale, self.config.world_size, 0
+  while slot < self._slots and self.sequence:at(slot) ~= index do
+    slot = slot + 1
+  end
+  local position, share_of = slot < self._slots and slot + 1 or index, self:_divide(world_size)
+  for rank = 0, multiscale and world_size - 1 or -1 do
+    local share = share_of(rank)
+    for batch = 1, share.batches do
+      for _, member in ipairs(share:slots(batch)) do
+        if member == slot then
+          return position, multiscale and multiscale.size(self.epoch, batch)
+        end
+      end
+    end
+  end
+  return position, multiscale and multiscale.size(self.epoch, 1)
+end
+
 return Plan

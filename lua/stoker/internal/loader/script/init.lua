@@ -1,21 +1,16 @@
--- Finds a dataset script, builds its dataset once, and makes workers' copies of it.
+-- Runs a dataset script: once to build its dataset, and again for each worker's copy of that.
 
+local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
-local errors = require("stoker.internal.base.errors")
-local files = require("stoker.internal.read.files")
+local kinds = require("stoker.internal.values.kinds")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local schema = require("stoker.internal.base.schema")
 local scope = require("stoker.internal.loader.script.scope")
+local sources = require("stoker.internal.loader.script.source")
 local tables = require("stoker.internal.base.tables")
 
 local script = {}
-
----The text is read once, so that editing the file does not affect a loader that is starting.
----@class stoker.internal.Script
----@field name string as the user gave it
----@field path string
----@field text string
 
 ---What a dataset script returns.
 ---@class stoker.Dataset
@@ -25,6 +20,7 @@ local script = {}
 ---@field size fun(self: stoker.Dataset): integer
 ---@field get fun(self: stoker.Dataset, index: integer, ctx: stoker.SampleContext): table
 ---@field preprocess? fun(self: stoker.Dataset): (fun(sample: table, ctx: stoker.SampleContext): table)?
+---@field postprocess? fun(self: stoker.Dataset): (fun(batch: table, info: stoker.BatchInfo): table?)?
 ---@field image_size? fun(self: stoker.Dataset, index: integer): integer, integer
 ---@field will_read? fun(self: stoker.Dataset, index: integer): (string|string[])?, integer?, integer?
 ---@field finish? fun(self: stoker.Dataset, batch: table, info: stoker.BatchInfo): table?
@@ -34,49 +30,8 @@ local script = {}
 ---@field epoch integer
 ---@field size any under multi-scale
 
-local BUNDLED = { "cifar", "detection", "imagefolder", "matting", "mnist", "multipose", "pose", "shards", "video" }
 local METHODS = { "init", "size", "get", "preprocess", "image_size", "will_read", "finish" }
 local IS_REQUIRED = { size = true, get = true }
-
----@param name string
----@return string path
-local function locate(name)
-  if name:find("%.lua$") then
-    return name
-  end
-  local path = package.searchpath("stoker.datasets." .. name, package.path) or package.searchpath(name, package.path)
-  if not path and files.is_folder(name) then
-    errors.raise(
-      "loader: %s is a folder, not a dataset; for class folders, make it imagefolder's root",
-      check.show(name)
-    )
-  elseif not path then
-    errors.raise(
-      "loader: the dataset %s is not bundled, not a module on package.path and not a path ending in .lua; "
-        .. 'did you mean "%s"?',
-      check.show(name),
-      schema.nearest(name, BUNDLED)
-    )
-  end
-  return path --[[@as string]]
-end
-
----@param name string a bundled name, a module name or a path
----@return stoker.internal.Script
-function script.find(name)
-  local path = locate(name)
-  local file, problem = io.open(path, "rb")
-  local text
-  if file then
-    text, problem = file:read("*a")
-    problem = problem and path .. ": " .. problem
-    file:close()
-  end
-  if not text then
-    errors.raise("loader: cannot read the dataset script %s", problem)
-  end
-  return { name = name, path = path, text = text }
-end
 
 ---Runs the script's top level. The result is a copy, in case the script returns a module's table.
 ---@param source stoker.internal.Script
@@ -84,21 +39,36 @@ end
 ---@param interpreted boolean? keeps the script's functions from being compiled, so that Ctrl-C can stop them
 ---@return stoker.Dataset
 function script.run(source, seed, interpreted)
-  local chunk, problem = loadstring(source.text, "@" .. source.path)
-  if not chunk then
-    error(problem, 0)
-  elseif interpreted then
+  kinds.begin_script()
+  local chunk = sources.load(source)
+  if interpreted then
     jit.off(chunk, true)
   end
   local definition = scope.call({ seed, 0, 0, scope.purposes.TOP_LEVEL }, chunk, source.name)
   check.type(definition, source.path .. ": what the script returns", "table")
-  local dataset = setmetatable(tables.merged(definition), getmetatable(definition))
+  local dataset = tables.changed(definition)
   for _, method in ipairs(METHODS) do
     if IS_REQUIRED[method] or dataset[method] ~= nil then
       check.type(dataset[method], ("%s: the method %s"):format(source.path, method), "function")
     end
   end
   return dataset
+end
+
+---The rules for a script's options, if it declares any.
+---@param dataset any as the loader's setting
+---@return table<string, stoker.Rule>?
+function script.accepts(dataset)
+  local accepts = script.run(sources.find(dataset), 0).accepts
+  return type(accepts) == "table" and accepts or nil
+end
+
+---@param value any
+---@return boolean
+local function can_send(value)
+  local packed, result = pcall(parcel.pack, value, "")
+  C.stk_release(packed and result or nil)
+  return packed
 end
 
 ---Runs the script and its `init`.
@@ -120,7 +90,7 @@ function script.build(source, settings)
   -- Workers make the top level's functions for themselves, but `init` may have filled its tables.
   local data = {}
   for key, value in pairs(dataset) do
-    if not rawequal(value, defined[key]) or parcel.can_pack(value) then
+    if not rawequal(value, defined[key]) or can_send(value) then
       data[key] = value
     end
   end

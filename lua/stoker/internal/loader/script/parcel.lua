@@ -1,4 +1,4 @@
--- Sends plain data to another Lua state. Tensors and string lists travel by reference.
+-- Sends values to another Lua state. Tensors and string lists travel by reference, and images as their pixels.
 
 local C = require("stoker.internal.base.runtime")
 local Strings = require("stoker.internal.values.strings.class")
@@ -8,29 +8,42 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
-local pairs = require("stoker.internal.base.traversal").pairs
+local kinds = require("stoker.internal.values.kinds")
+local next = require("stoker.internal.base.traversal").next
 
 local parcel = {}
 
--- Every value is a tag, then: the scalar; a count of items, the items, and pairs up to END; or the
--- number of an earlier table or of an object.
-local SCALAR, TABLE, END, EARLIER_TABLE, TENSOR, STRINGS = 1, 2, 3, 4, 5, 6
+---For a parcel that Lua holds, or that travels inside another to be opened later.
+parcel.Handle = handles.class({
+  noun = "a parcel",
+  ctype = "stk_parcel",
+  methods = {},
+  metatable = {},
+  weigh = function()
+    return 0
+  end,
+})
 
+local SHARED = { Tensor, Strings, parcel.Handle }
+
+-- Every value is a tag, an operand, and whatever else the reader of that tag takes.
+local SCALAR, EARLIER, TABLE, OBJECT, IMAGE, NAMED, FUNCTION, SHARED_UPVALUE = 1, 2, 3, 4, 5, 6, 7, 8
 -- Levels of the loader's own tables, which do not count against the user's limit on nesting.
 local OWN_DEPTH = 4
 
 local IS_SCALAR = { ["nil"] = true, boolean = true, number = true, string = true }
 
----Turns a value that is not plain data into a tensor that is the receiver's own, or returns nil.
----@alias stoker.internal.Converter fun(value: any): stoker.Tensor?
+---@class stoker.internal.PackOptions
+---@field convert? fun(value: any): any gives the receiver a tensor of its own in a value's place
+---@field names table<any, string[]>? of what the receiver can require; with it, functions and metatables travel
 
----@class stoker.internal.Packing
+---@class stoker.internal.Packing: stoker.internal.PackOptions
 ---@field output string.buffer
 ---@field objects any[] handles
----@field numbers table<table, integer> of the tables already written
----@field table_count integer
+---@field numbers table<any, integer> of the values already written
+---@field count integer of those
+---@field upvalues table<any, integer[]> the function and the place in which each was first written
 ---@field path any[] the keys that lead to the current value, after the name of the whole
----@field convert stoker.internal.Converter?
 
 ---@param packing stoker.internal.Packing
 ---@param depth integer
@@ -41,33 +54,8 @@ local function refuse(packing, depth, problem)
     local key = packing.path[i]
     name = name .. (type(key) == "string" and "." .. key or "[" .. check.show(key) .. "]")
   end
-  errors.raise(
-    "%s %s; only numbers, strings, booleans, plain tables, tensors and stoker.strings can pass between threads",
-    (name:gsub("^%.", "")),
-    problem
-  )
-end
-
----@param packing stoker.internal.Packing
----@param value any
----@param depth integer
-local function write_object(packing, value, depth)
-  local copy = packing.convert and packing.convert(value)
-  local tag = TENSOR
-  if copy then
-    value = copy
-  elseif Tensor.is(value) then
-    Tensor.unwrap(value, packing.path[1]).buffer.read_only = true
-  elseif Strings.is(value) then
-    tag = STRINGS
-    Strings.unwrap(value, packing.path[1]).read_only = true
-  else
-    local class = handles.class_of(value)
-    local noun = type(value) == "table" and "a table with a metatable" or "a " .. type(value)
-    refuse(packing, depth, "is " .. (class and class.noun or noun))
-  end
-  packing.objects[#packing.objects + 1] = value
-  packing.output:encode(tag):encode(#packing.objects)
+  local advice = "numbers, strings, booleans, plain tables, tensors, spatial values and stoker.strings can"
+  errors.raise("%s %s, which cannot pass between threads; %s", (name:gsub(" %.", " ")), problem, advice)
 end
 
 ---@type fun(packing: stoker.internal.Packing, value: any, depth: integer)
@@ -77,64 +65,105 @@ local write
 ---@param value table
 ---@param depth integer
 local function write_table(packing, value, depth)
-  if depth > C.stk_limit_get(C.STK_MAX_NESTING) + OWN_DEPTH then
-    refuse(packing, depth, "is nested too deeply (see stoker.limits)")
+  local metatable, kind = debug.getmetatable(value), kinds.of(value)
+  local id = kind and kind.move and kind.metatable == metatable and kind.id
+  if metatable and not (id or packing.names) then
+    refuse(packing, depth, "is a table with a metatable")
   end
-  packing.table_count = packing.table_count + 1
-  packing.numbers[value] = packing.table_count
-  local length = #value
+  local length = metatable and 0 or #value
   packing.output:encode(TABLE):encode(length)
   for i = 1, length do
     packing.path[depth + 1] = i
     write(packing, value[i], depth + 1)
   end
-  for key, item in pairs(value) do
+  for key, item in next, value do
     if not (type(key) == "number" and key >= 1 and key <= length and key % 1 == 0) then
       packing.path[depth + 1] = key
       write(packing, key, depth + 1)
       write(packing, item, depth + 1)
     end
   end
-  packing.output:encode(END)
+  write(packing, nil, depth)
+  write(packing, id or metatable, depth)
 end
 
-function write(packing, value, depth)
-  if IS_SCALAR[type(value)] then
-    packing.output:encode(SCALAR):encode(value)
-  elseif type(value) ~= "table" or getmetatable(value) then
-    write_object(packing, value, depth)
-  elseif packing.numbers[value] then
-    packing.output:encode(EARLIER_TABLE):encode(packing.numbers[value])
-  else
-    write_table(packing, value, depth)
+---@param packing stoker.internal.Packing
+---@param value function
+---@param depth integer
+local function write_function(packing, value, depth)
+  local info, number = debug.getinfo(value, "Su"), packing.count
+  if info.what == "C" or errors.is_library(info.source) then
+    refuse(packing, depth, "is a function that " .. (info.what == "C" and "C" or "stoker") .. " made")
+  end
+  packing.output:encode(FUNCTION):encode(string.dump(value))
+  for i = 1, info.nups do
+    local id, name, upvalue = debug.upvalueid(value, i), debug.getupvalue(value, i)
+    if packing.upvalues[id] then
+      packing.output:encode(SHARED_UPVALUE):encode(packing.upvalues[id])
+    else
+      packing.upvalues[id], packing.path[depth + 1] = { number, i }, name
+      write(packing, upvalue, depth + 1)
+    end
   end
 end
 
+---@param packing stoker.internal.Packing
 ---@param value any
----@param name string
----@param convert stoker.internal.Converter?
----@return string.buffer output
----@return any[] objects
-local function encode(value, name, convert)
-  local packing =
-    { output = buffer.new(), objects = {}, numbers = {}, table_count = 0, path = { name }, convert = convert }
-  write(packing, value, 1)
-  return packing.output, packing.objects
+---@param depth integer
+local function write_handle(packing, value, depth)
+  local class = handles.class_of(value)
+  for i, shared in ipairs(SHARED) do
+    if class == shared then
+      local object = shared.unwrap(value, packing.path[1])
+      if shared == Strings then
+        object.read_only = true
+      elseif shared == Tensor and not packing.convert then
+        object.buffer.read_only = true
+      end
+      packing.objects[#packing.objects + 1] = value
+      packing.output:encode(OBJECT):encode(i):encode(#packing.objects)
+      return
+    end
+  end
+  if not kinds.is_spatial(value) then
+    refuse(packing, depth, "is " .. (class and class.noun or "a " .. type(value)))
+  end
+  local pixels = value:tensor()
+  packing.output:encode(IMAGE):encode(ffi.string(value._object.normalization, ffi.sizeof("stk_normalization")))
+  write(packing, pixels, depth)
 end
 
----@param value any
----@return boolean
-function parcel.can_pack(value)
-  return (pcall(encode, value, ""))
+function write(packing, value, depth)
+  value = packing.convert and packing.convert(value) or value
+  if IS_SCALAR[type(value)] then
+    packing.output:encode(SCALAR):encode(value)
+  elseif depth > C.stk_limit_get(C.STK_MAX_NESTING) + OWN_DEPTH then
+    refuse(packing, depth, "is nested too deeply (see stoker.limits)")
+  elseif packing.numbers[value] then
+    packing.output:encode(EARLIER):encode(packing.numbers[value])
+  elseif packing.names and packing.names[value] then
+    packing.output:encode(NAMED):encode(packing.names[value])
+  else
+    packing.count = packing.count + 1
+    packing.numbers[value] = packing.count
+    local is_code = type(value) == "function" and packing.names
+    local write_new = type(value) == "table" and write_table or is_code and write_function or write_handle
+    write_new(packing, value, depth)
+  end
 end
 
 ---Tensors that `convert` does not replace, and string lists, become read-only.
 ---@param value any
 ---@param name string what messages call the value
----@param convert stoker.internal.Converter?
----@return ffi.cdata* parcel an stk_parcel for the caller to release
-function parcel.pack(value, name, convert)
-  local output, objects = encode(value, name, convert)
+---@param options stoker.internal.PackOptions?
+---@return any parcel an stk_parcel for the caller to release
+function parcel.pack(value, name, options)
+  local output, objects = buffer.new(), {}
+  local packing = { output = output, objects = objects, numbers = {}, count = 0, path = { name } }
+  if options then
+    packing.convert, packing.names, packing.upvalues = options.convert, options.names, {}
+  end
+  write(packing, value, 1)
   local packed = errors.checked(C.stk_parcel_new(output, #output, #objects))
   for i = 1, #objects do
     packed.objects[i - 1] = C.stk_retain(objects[i]._object)
@@ -143,32 +172,77 @@ function parcel.pack(value, name, convert)
   return packed
 end
 
----@param input string.buffer
----@param tag any
----@param packed any
----@param tables table[] those read so far
+---@class stoker.internal.Unpacking
+---@field [integer] any the values read so far, by number
+---@field input string.buffer
+---@field objects any
+
+---@type table<integer, fun(unpacking: stoker.internal.Unpacking, operand: any): any>
+local readers = {}
+
+---@param unpacking stoker.internal.Unpacking
+---@param tag any if it has been read already
 ---@return any
-local function read(input, tag, packed, tables)
-  local operand = input:decode() --[[@as any]]
-  if tag == SCALAR then
-    return operand
-  elseif tag == EARLIER_TABLE then
-    return tables[operand]
-  elseif tag == TENSOR then
-    return (Tensor.wrap(ffi.cast("stk_tensor *", C.stk_retain(packed.objects[operand - 1]))))
-  elseif tag == STRINGS then
-    return (Strings.wrap(ffi.cast("stk_strings *", C.stk_retain(packed.objects[operand - 1]))))
-  end
+local function read(unpacking, tag)
+  local input = unpacking.input
+  return (readers[tag or input:decode()](unpacking, input:decode()))
+end
+
+readers[SCALAR] = function(_, value)
+  return value
+end
+
+readers[EARLIER] = rawget
+
+readers[NAMED] = function(_, name)
+  local module = require(name[1])
+  return name[2] and module[name[2]] or module
+end
+
+readers[OBJECT] = function(unpacking, class)
+  unpacking[#unpacking + 1] = SHARED[class].share(unpacking.objects[unpacking.input:decode() - 1])
+  return unpacking[#unpacking]
+end
+
+readers[IMAGE] = function(unpacking, normalization)
+  local number = #unpacking + 1
+  unpacking[number] = false
+  unpacking[number] = require("stoker.internal.values.image").from(read(unpacking))
+  ffi.copy(unpacking[number]._object.normalization, normalization, #normalization)
+  return unpacking[number]
+end
+
+readers[TABLE] = function(unpacking, length)
   local result = {}
-  tables[#tables + 1] = result
-  for i = 1, operand do
-    result[i] = read(input, input:decode(), packed, tables)
+  unpacking[#unpacking + 1] = result
+  for i = 1, length do
+    result[i] = read(unpacking)
   end
-  tag = input:decode()
-  while tag ~= END do
-    local key = read(input, tag, packed, tables)
-    result[key] = read(input, input:decode(), packed, tables)
-    tag = input:decode()
+  local key = read(unpacking)
+  while type(key) ~= "nil" do
+    result[key] = read(unpacking)
+    key = read(unpacking)
+  end
+  local metatable = read(unpacking)
+  if type(metatable) == "string" then
+    local kind = kinds.find(metatable)
+      or errors.raise("workers lack a kind of value (%s); define it in the script's top level", metatable)
+    metatable = kind and kind.metatable
+  end
+  return setmetatable(result, metatable)
+end
+
+readers[FUNCTION] = function(unpacking, bytecode)
+  local result = assert(loadstring(bytecode))
+  unpacking[#unpacking + 1] = result
+  for i = 1, debug.getinfo(result, "u").nups do
+    local tag = unpacking.input:decode()
+    if tag == SHARED_UPVALUE then
+      local first = unpacking.input:decode() --[[@as integer[] ]]
+      debug.upvaluejoin(result, i, unpacking[first[1]], first[2])
+    else
+      debug.setupvalue(result, i, read(unpacking, tag))
+    end
   end
   return result
 end
@@ -178,7 +252,7 @@ end
 function parcel.unpack(packed)
   local input = buffer.new()
   input:set(packed.bytes.data, tonumber(packed.bytes.size) --[[@as integer]])
-  return (read(input, input:decode(), packed, {}))
+  return (read({ input = input, objects = packed.objects }))
 end
 
 return parcel

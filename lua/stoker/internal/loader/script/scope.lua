@@ -2,12 +2,10 @@
 
 local C = require("stoker.internal.base.runtime")
 local blame = require("stoker.internal.loader.script.blame")
-local check = require("stoker.internal.base.check")
 local context = require("stoker.internal.base.context")
-local errors = require("stoker.internal.base.errors")
+local globals = require("stoker.internal.loader.script.globals")
 local handles = require("stoker.internal.base.handles")
 local stream = require("stoker.internal.base.stream") --[[@as any]]
-local traversal = require("stoker.internal.base.traversal")
 
 local scope = {}
 
@@ -24,48 +22,8 @@ scope.purposes = {
   READ_AHEAD = 8,
   SAMPLER = 9,
   MULTISCALE = 10,
+  POSTPROCESS = 11,
 }
-
----As math.random, but from the current stream.
----@param low number?
----@param high number?
----@return number
-local function random(low, high)
-  local unit = C.stk_random_unit(stream)
-  if low == nil then
-    return unit
-  elseif high == nil then
-    low, high = 1, low
-  end
-  low, high = check.number(low, "math.random: a bound"), check.number(high, "math.random: a bound")
-  return math.floor(unit * (high - low + 1)) + low
-end
-
----Affects only the current stream, so it is forgotten by the next sample.
----@param seed number
-local function randomseed(seed)
-  C.stk_random_start(stream, check.number(seed, "math.randomseed: the seed") % 2 ^ 53, 0, 0, 0)
-end
-
-local function exit()
-  errors.raise("a dataset script cannot call os.exit")
-end
-
----@alias stoker.internal.Globals table<"random"|"randomseed"|"exit"|"pairs"|"next", function>
-
----@type stoker.internal.Globals
-local SCRIPT_GLOBALS =
-  { random = random, randomseed = randomseed, exit = exit, pairs = traversal.pairs, next = traversal.next }
-
----@param globals stoker.internal.Globals
----@return stoker.internal.Globals previous
-local function exchange_globals(globals)
-  local previous =
-    { random = math.random, randomseed = math.randomseed, exit = os.exit, pairs = _G.pairs, next = _G.next }
-  math.random, math.randomseed, os.exit = globals.random, globals.randomseed, globals.exit -- luacheck: ignore 122
-  _G.pairs, _G.next = globals.pairs, globals.next
-  return previous
-end
 
 ---Calls library code that runs a script. The caller's own random numbers and sample are left as they were.
 ---@param images stoker.internal.Context?
@@ -74,7 +32,7 @@ end
 ---@return any result
 function scope.enter(images, body, argument)
   local state, fast_decode, cache = stream.state, context.fast_decode, context.cache
-  local globals, sample = exchange_globals(SCRIPT_GLOBALS), handles.suspend_sample()
+  local restore_globals, sample = globals.enter(), handles.suspend_sample()
   context.fast_decode, context.cache = images and images.fast_decode or false, images and images.cache
   local is_watching = C.stk_interrupt_watch_begin()
   local succeeded, result = pcall(body, argument)
@@ -82,7 +40,7 @@ function scope.enter(images, body, argument)
     C.stk_interrupt_watch_end()
   end
   stream.state, context.fast_decode, context.cache = state, fast_decode, cache
-  exchange_globals(globals)
+  restore_globals()
   handles.resume_sample(sample)
   if not succeeded then
     error(result, 0)

@@ -1,7 +1,7 @@
 -- Reads a job that is done: its faults, its batch, and what describes the batch.
 
 local C = require("stoker.internal.base.runtime")
-local Layout = require("stoker.internal.loader.worker.layout")
+local Collator = require("stoker.internal.loader.worker.collator")
 local Tensor = require("stoker.internal.values.tensor.class")
 local ffi = require("ffi")
 local parcel = require("stoker.internal.loader.script.parcel")
@@ -9,7 +9,7 @@ local parcel = require("stoker.internal.loader.script.parcel")
 local results = {}
 
 ---@class stoker.FieldKind
----@field kind "number"|"tensor"|"image"|"mask"|"flow"|"clip"|"boxes"|"keypoints"|"list"
+---@field kind string "number", "list", or the name of a kind of value
 ---@field channels_last boolean?
 ---@field mean number[]? what Normalize subtracted
 ---@field std number[]? what Normalize divided by
@@ -22,6 +22,7 @@ local results = {}
 ---@field sizes table<string, integer[][]> each sample's own shape, for padded and concatenated keys
 ---@field kinds table<string, stoker.FieldKind>
 ---@field errors stoker.BadSample[]
+---@field renamed table<string, string>? the name that each renamed key has in the script
 
 ---In the order of the samples, up to the first that is fatal.
 ---@param job any an stk_job
@@ -43,11 +44,10 @@ end
 ---@param form any an stk_form
 ---@return stoker.FieldKind
 local function kind_of(form)
-  local kind = { kind = ffi.string(C.stk_kind_name(form.kind)), channels_last = form.channels_last or nil }
+  local kind = { kind = ffi.string(form.kind), channels_last = form.channels_last or nil }
   if form.normalization.applied then
     kind.mean, kind.std = {}, {}
-    local channel_dimension = form.kind == C.STK_KIND_CLIP and 1 or 0
-    for i = 1, math.min(tonumber(form.array.shape[channel_dimension]) --[[@as integer]], C.STK_NORMALIZED_CHANNELS) do
+    for i = 1, math.min(tonumber(form.array.shape[form.channel_dim]) --[[@as integer]], C.STK_NORMALIZED_CHANNELS) do
       kind.mean[i], kind.std[i] = form.normalization.mean[i - 1], form.normalization.deviation[i - 1]
     end
   end
@@ -89,7 +89,7 @@ end
 ---@param column any
 ---@return any value
 local function take_value(job, column)
-  if column.form.kind == C.STK_KIND_LIST then
+  if column.form.joining == C.STK_JOIN_LIST then
     return map_cells(job, column, item_of)
   end
   local tensor = column.result
@@ -105,7 +105,7 @@ local paths = setmetatable({}, { __mode = "v" })
 ---@param column_key string
 ---@param value any
 local function put(batch, column_key, value)
-  local path = paths[column_key] or Layout.path_of(column_key)
+  local path = paths[column_key] or Collator.path_of(column_key)
   paths[column_key] = path
   for i = 1, #path - 1 do
     batch[path[i]] = batch[path[i]] or {}
@@ -116,17 +116,16 @@ end
 
 ---Takes the batch out of a job that has one.
 ---@param job any an stk_job
----@param planned { epoch: integer, indices: integer[], repeated: boolean[], size: any }
+---@param planned { indices: integer[], repeated: boolean[] }? saves reading those from the job
 ---@return table batch
 ---@return stoker.BatchInfo info without its errors
 function results.batch(job, planned)
-  local indices, repeated = planned.indices, planned.repeated
-  if job.has_faults then
-    indices, repeated = {}, {}
+  if job.has_faults or not planned then
+    planned = { indices = {}, repeated = {} }
     for slot = 0, tonumber(job.count) - 1 do
       if not job.samples[slot].left_out then
-        indices[#indices + 1] = tonumber(job.samples[slot].index)
-        repeated[#indices] = planned.repeated[slot + 1]
+        table.insert(planned.indices, tonumber(job.samples[slot].index))
+        table.insert(planned.repeated, job.samples[slot].repeated)
       end
     end
   end
@@ -137,14 +136,15 @@ function results.batch(job, planned)
       local name = ffi.string(column.name)
       put(batch, ffi.string(column.key), take_value(job, column))
       kinds[name] = kind_of(column.form)
-      if column.form.joining ~= C.STK_JOIN_STACK then
+      if column.form.joining == C.STK_JOIN_PAD or column.form.joining == C.STK_JOIN_CONCAT then
         sizes[name] = map_cells(job, column, shape_of)
       end
     end
     column = column.next
   end
-  return batch,
-    { epoch = planned.epoch, indices = indices, repeated = repeated, size = planned.size, sizes = sizes, kinds = kinds }
+  local info = { indices = planned.indices, repeated = planned.repeated, sizes = sizes, kinds = kinds }
+  info.epoch, info.size = tonumber(job.epoch), job.size > 0 and job.size or nil
+  return batch, info
 end
 
 return results

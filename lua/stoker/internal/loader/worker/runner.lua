@@ -1,23 +1,26 @@
 -- Runs a script's samples for one seat of the queue. It works inside scope.enter.
 
 local C = require("stoker.internal.base.runtime")
-local Layout = require("stoker.internal.loader.worker.layout")
-local Leaf = require("stoker.internal.loader.worker.leaf")
+local Collator = require("stoker.internal.loader.worker.collator")
+local Sample = require("stoker.internal.values.sample")
 local blame = require("stoker.internal.loader.script.blame")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local kinds = require("stoker.internal.values.kinds")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
+local postprocess = require("stoker.internal.loader.worker.postprocess")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local stream = require("stoker.internal.base.stream")
+local transform = require("stoker.internal.augment.transform")
 
 ---What every worker is sent.
 ---@class stoker.internal.Setup
 ---@field script stoker.internal.Script
----@field self table what `init` stored
+---@field self any a parcel of what `init` stored
 ---@field size integer of the dataset, after `limit`
 ---@field seed integer
 ---@field on_error string
@@ -36,9 +39,10 @@ local stream = require("stoker.internal.base.stream")
 ---@field private _seat any
 ---@field private _setup stoker.internal.Setup
 ---@field private _dataset stoker.Dataset
----@field private _preprocess function?
----@field private _samples stoker.internal.Layout
----@field private _sizes stoker.internal.Layout of what image_size returns
+---@field private _preprocess stoker.internal.Action?
+---@field private _postprocess function?
+---@field private _samples stoker.internal.Collator
+---@field private _sizes stoker.internal.Collator of what image_size returns
 ---@field private _slot integer the one that is running
 ---@field private _culprit function to name if a failure has no line of the script
 local Runner = {}
@@ -51,21 +55,30 @@ local MOST_SUBSTITUTES = 200
 
 local SIZE_COLLATION = { fields = { width = { dtype = "int32" }, height = { dtype = "int32" } }, channels_last = false }
 
+---What the script's `preprocess` or `postprocess` gives.
+---@param dataset stoker.Dataset
+---@param name string
+---@param keys integer[]
+---@return function?
+local function prepared(dataset, name, keys)
+  local result = type(dataset[name]) == "function" and scope.call(keys, dataset[name], dataset) or nil
+  if result and not check.is_callable(result) then
+    check.fail(result, ("%s: what %s returns"):format(blame.definition_of(dataset[name]), name), "a function or nil")
+  end
+  return result
+end
+
 ---@param workers any an stk_workers
----@param seat any an stk_seat
+---@param seat any an stk_seat, or nil for a runner that only makes single samples
 ---@param on_caller boolean
 ---@return stoker.internal.Runner
 function Runner.new(workers, seat, on_caller)
   local setup = parcel.unpack(workers.setup)
   local dataset = script.run(setup.script, setup.seed, on_caller)
-  for key, value in pairs(setup.self) do
+  for key, value in pairs(parcel.unpack(setup.self._object)) do -- Now that the script has defined its kinds.
     rawset(dataset, key, value)
   end
-  local preprocess = dataset.preprocess
-    and scope.call({ setup.seed, 0, 0, purposes.PREPROCESS }, dataset.preprocess, dataset)
-  if preprocess and not check.is_callable(preprocess) then
-    check.fail(preprocess, blame.definition_of(dataset.preprocess) .. ": what preprocess returns", "a function or nil")
-  end
+  local preprocess = prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
   return setmetatable({
     images = {
       fast_decode = setup.fast_decode,
@@ -74,41 +87,61 @@ function Runner.new(workers, seat, on_caller)
     _seat = seat,
     _setup = setup,
     _dataset = dataset,
-    _preprocess = preprocess,
-    _samples = Layout.new(setup.collation),
-    _sizes = Layout.new(SIZE_COLLATION),
+    _preprocess = preprocess and transform.action(preprocess, "preprocess's function"),
+    _postprocess = prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS }),
+    _samples = Collator.new(setup.collation),
+    _sizes = Collator.new(SIZE_COLLATION),
   }, Runner)
 end
 
 ---@private
 ---@param index integer
 ---@param ctx stoker.SampleContext
----@return table
+---@return stoker.internal.Sample
 function Runner:_get(index, ctx)
   local dataset = self._dataset
   self._culprit = dataset.get
-  local sample = dataset:get(index, ctx)
+  local sample = Sample.new((dataset:get(index, ctx)))
   if self._preprocess then
     self._culprit = dataset.preprocess
-    sample = self._preprocess(sample, ctx)
+    self._preprocess(sample, ctx)
   end
-  if not Leaf.is_branch(sample) then
-    check.fail(sample, "a sample", "a table of values")
+  if type(sample[1]) ~= "table" or kinds.of(sample[1]) then
+    check.fail(sample[1], "a sample", "a table of values")
   end
   self._culprit = dataset.get
   return sample
 end
 
+---One sample as it is before collation. Its pixels are computed too, so that a damaged file shows.
+---@param planned stoker.internal.PlannedBatch a batch of that sample alone
+---@return table
+function Runner:sample(planned)
+  C.stk_random_start(stream, self._setup.seed, planned.epoch, planned.positions[1], purposes.SAMPLE)
+  local failure, sample = blame.attempt(function()
+    local sample = self:_get(planned.indices[1], { epoch = planned.epoch, size = planned.size })
+    sample:open({}, "sample")
+    for _, at in ipairs(sample.layout.spatial) do
+      handles.release_all(sample.layout[at].kind.has_pixels and sample[at]:tensor())
+    end
+    return sample:get()
+  end)
+  if failure then
+    error(("sample %d: %s"):format(planned.indices[1], blame.explain(failure, blame.definition_of(self._culprit))), 0)
+  end
+  return sample
+end
+
 ---@private
 ---@param index integer
----@return table
+---@return stoker.internal.Sample
 function Runner:_measure(index)
   self._culprit = self._dataset.image_size
   local width, height = self._dataset:image_size(index)
-  return {
+  return Sample.new({
     width = check.integer(width, "image_size: the width", 1, 2 ^ 31 - 1),
     height = check.integer(height, "image_size: the height", 1, 2 ^ 31 - 1),
-  }
+  })
 end
 
 ---Runs the claim's samples from `first` on. One protected call covers them all, which lets the loop compile.
@@ -119,9 +152,10 @@ function Runner:_run_from(first)
   local job = seat.job
   local samples, is_get = job.samples, job.task == C.STK_TASK_GET
   local epoch = tonumber(job.epoch) --[[@as integer]]
-  local size = job.size ~= nil and parcel.unpack(job.size) or nil
-  local layout, purpose = is_get and self._samples or self._sizes, is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
-  layout:begin(job)
+  local size = job.size > 0 and job.size or nil
+  local collator = is_get and self._samples or self._sizes
+  local purpose = is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
+  collator:begin(job)
   local stop = tonumber(seat.stop) --[[@as integer]]
   for slot = first, stop - 1 do
     local index = tonumber(samples[slot].index) --[[@as integer]]
@@ -133,7 +167,7 @@ function Runner:_run_from(first)
     local substitutions = samples[slot].substitutions
     C.stk_random_start(stream, seed, epoch, samples[slot].position, substitutions > 0 and -substitutions or purpose)
     handles.begin_sample()
-    layout:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
+    collator:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
     handles.end_sample()
   end
 end
@@ -202,6 +236,9 @@ function Runner:serve()
     local failure = blame.attempt(self._run_from, self, slot)
     handles.end_sample()
     slot = failure and self:_recover(failure)
+  end
+  if C.stk_seat_collate(seat) and self._postprocess and seat.job.task == C.STK_TASK_GET then
+    postprocess(seat, self._postprocess, self._setup)
   end
   C.stk_seat_finish(seat)
   return true

@@ -6,6 +6,7 @@ local check = require("stoker.internal.base.check")
 local files = require("stoker.internal.read.files")
 local handles = require("stoker.internal.base.handles")
 local image = require("stoker.internal.values.image")
+local methods = require("stoker.internal.base.methods")
 local pattern = require("stoker.internal.read.video.pattern")
 local schema = require("stoker.internal.base.schema")
 
@@ -42,6 +43,7 @@ local Video = {}
 local Handle = handles.class({
   noun = "a video",
   ctype = "stk_video",
+  methods = Video,
   metatable = {
     __index = Video,
     __tostring = function()
@@ -139,6 +141,6 @@ function sources.folder(path, options)
   return setmetatable({ _path = path, _count = count, _name = names.name }, Folder)
 end
 
-check.receivers(Folder, "a folder of frames")
+methods.guard(Folder, "a folder of frames")
 
 return sources

@@ -1,7 +1,7 @@
 -- `stoker bench`: the rate of a loader whose consumer does nothing, and where its time goes.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local json = require("stoker.internal.tools.command.json")
+local json = require("stoker.internal.base.json")
 local new_loader = require("stoker.internal.loader.consumer")
 local now = require("stoker.internal.base.now")
 local progress = require("stoker.internal.base.progress")

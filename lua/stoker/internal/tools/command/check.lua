@@ -1,16 +1,19 @@
 -- `stoker check`: runs every sample, and reports bad files, what the fields hold, and repeatability.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local fields = require("stoker.internal.tools.command.fields")
+local fields = require("stoker.internal.tools.fields")
 local findings = require("stoker.internal.tools.command.findings")
-local json = require("stoker.internal.tools.command.json")
+local json = require("stoker.internal.base.json")
+local misuse = require("stoker.internal.tools.command.flags").misuse
 local new_loader = require("stoker.internal.loader.consumer")
 local pairs = require("stoker.internal.base.traversal").pairs
 local progress = require("stoker.internal.base.progress")
 local release = require("stoker.internal.base.handles").release_all
+local resolve_rules = require("stoker.internal.values.fields").resolve
 local survey = require("stoker.internal.tools.command.survey")
 local tables = require("stoker.internal.base.tables")
 local tensor = require("stoker.internal.values.tensor")
+local warnings = require("stoker.internal.tools.command.warnings")
 local without_traceback = require("stoker.internal.tools.command.flags").without_traceback
 
 -- The first samples are kept, up to these limits, and compared with later runs.
@@ -40,25 +43,49 @@ local function contents_of(found)
   return contents, bytes
 end
 
----Fills in the report's count of good samples, and the tallies.
+---What a run over the samples has found.
+---@class stoker.internal.Visit
+---@field class_name fun(label: number): string?
+---@field tallies table<string, stoker.internal.Tally>
+---@field names table<string, boolean> of all values, as the script calls them
+---@field good integer
+---@field kept stoker.internal.Contents[] of the first good samples
+---@field indices integer[] of those
+---@field kept_bytes integer
+
+---@param visit stoker.internal.Visit
+---@param batch table of one sample
+---@param info stoker.BatchInfo
+local function add_sample(visit, batch, info)
+  local found = fields.of(batch, info)
+  if #visit.kept < MOST_SAMPLES_COMPARED and visit.kept_bytes < MOST_BYTES_COMPARED then
+    local contents, bytes = contents_of(found)
+    visit.kept_bytes = visit.kept_bytes + bytes
+    table.insert(visit.kept, contents)
+    table.insert(visit.indices, info.indices[1])
+  end
+  for _, field in ipairs(found) do
+    survey.add(visit.tallies, field, 1, info.indices[1], visit.class_name)
+    visit.names[field.own_name] = true
+  end
+  for name in pairs(info.kinds) do -- Which has those that `finish` took away.
+    visit.names[info.renamed and info.renamed[name] or name] = true
+  end
+  visit.good = visit.good + 1
+  release(batch)
+end
+
 ---@param loader stoker.Loader
----@param report table
----@param tallies table<string, stoker.internal.Tally>
----@param kept stoker.internal.Contents[] receives those of the first good samples
----@param class_name fun(label: number): string?
-local function visit_all(loader, report, tallies, kept, class_name)
-  local bar, kept_bytes = progress.new("checking", loader:batches()), 0
+---@param visit stoker.internal.Visit
+---@param flags table<string, any>
+local function visit_all(loader, visit, flags)
+  if flags.sample then
+    local batch, info = loader:_batch_of(flags.sample, { epoch = flags.epoch })
+    return batch and info and add_sample(visit, batch, info)
+  end
+  local bar = progress.new("checking", loader:batches())
   for n, batch, info in loader:run() do
-    local found = fields.of(batch, info)
-    if #kept < MOST_SAMPLES_COMPARED and kept_bytes < MOST_BYTES_COMPARED then
-      local contents, bytes = contents_of(found)
-      kept[#kept + 1], kept_bytes = contents, kept_bytes + bytes
-    end
-    for _, field in ipairs(found) do
-      survey.add(tallies, field, 1, info.indices[1], class_name)
-    end
-    report.good = report.good + 1
-    release(batch)
+    add_sample(visit, batch, info)
     bar:update(n)
   end
   bar:finish()
@@ -102,21 +129,24 @@ local function find_difference(loader, settings, kept)
 end
 
 ---@param settings table
+---@param flags table<string, any>
 ---@param report table
-local function examine(settings, report)
+local function examine(settings, flags, report)
   local loader = new_loader(settings)
-  local tallies, kept, class_name = {}, {}, dataset.class_names(loader, settings)
-  report.samples = loader:size()
-  local visited, raised = pcall(visit_all, loader, report, tallies, kept, class_name)
-  report.errors = loader:stats().errors
-  for name, tally in pairs(tallies) do
+  local visit = { tallies = {}, names = {}, good = 0, kept = {}, indices = {}, kept_bytes = 0 }
+  visit.class_name, report.samples = dataset.class_names(loader, settings), flags.sample and 1 or loader:size()
+  local visited, raised = pcall(visit_all, loader, visit, flags)
+  report.good, report.errors = visit.good, loader:stats().errors
+  for name, tally in pairs(visit.tallies) do
     report.fields[name] = survey.describe(tally)
   end
   if not visited then
     error(raised, 0)
-  elseif #kept > 0 then
-    report.difference = find_difference(loader, settings, kept)
-    report.repeatable, report.compared = not report.difference, #kept
+  elseif visit.good > 0 and not flags.sample then
+    report.difference = find_difference(loader, settings, visit.kept)
+    report.repeatable, report.compared = not report.difference, #visit.kept
+    warnings.of_unused_rules(resolve_rules(loader:dataset().fields, settings.fields), visit.names, report.warnings)
+    warnings.of_early_maps(loader, visit.indices, report.warnings)
   end
   loader:close()
 end
@@ -129,9 +159,16 @@ local function run(flags, positionals)
   for _, name in ipairs(IGNORED) do
     settings[name] = FIXED[name]
   end
+  if flags.sample then -- Its draws depend on its place in the order.
+    settings.threads, settings.batch_size = 0, flags.batch_size
+    settings.shuffle, settings.sampler = flags.shuffle, flags.sampler
+  elseif flags.epoch then
+    misuse("--epoch needs --sample")
+  end
 
-  local report = { dataset = settings.dataset, split = settings.split, good = 0, errors = {}, fields = json.object({}) }
-  local finished, raised = pcall(examine, settings, report)
+  local report = { dataset = settings.dataset, split = settings.split, sample = flags.sample, good = 0 }
+  report.errors, report.warnings, report.fields = {}, {}, json.object({})
+  local finished, raised = pcall(examine, settings, flags, report)
   if not finished and (not report.samples and not flags.json or tostring(raised):find("interrupted!", 1, true)) then
     error(raised, 0)
   end
@@ -142,7 +179,11 @@ local function run(flags, positionals)
   return report.ok and 0 or 1
 end
 
-local FLAGS = dataset.flags({ json = { type = "boolean", help = "print the report as JSON" } })
+local FLAGS = dataset.flags({
+  json = { type = "boolean", help = "print the report as JSON" },
+  sample = { type = "integer", min = 1, help = "run only this sample, on the caller" },
+  epoch = { type = "integer", min = 1, help = "with --sample: the epoch whose draws it takes" },
+})
 for _, name in ipairs(IGNORED) do
   FLAGS[name].hidden = true
 end

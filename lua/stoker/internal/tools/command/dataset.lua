@@ -26,14 +26,6 @@ function dataset.flags(own, defaults)
   return own
 end
 
----The rules for a script's options, if it declares any.
----@param name string
----@return table<string, stoker.Rule>?
-local function accepted_by(name)
-  local accepts = script.run(script.find(name), 0).accepts
-  return type(accepts) == "table" and accepts or nil
-end
-
 ---The options of the dataset that a command line names first.
 ---@param words string[]
 ---@return string?
@@ -41,7 +33,7 @@ function dataset.help(words)
   if words[1]:find("^%-") then
     return "With DATASET before it, --help also lists that dataset's options."
   end
-  local accepts = accepted_by(words[1])
+  local accepts = script.accepts(words[1])
   return accepts and help.options(words[1], accepts)
 end
 
@@ -50,7 +42,7 @@ end
 ---@param assignments string[]
 ---@return table<string, any>
 local function read_options(name, assignments)
-  local options, accepts = {}, #assignments > 0 and accepted_by(name) or {}
+  local options, accepts = {}, #assignments > 0 and script.accepts(name) or {}
   for _, assignment in ipairs(assignments) do
     local key, text = assignment:match("^([^=]+)=(.*)$")
     if not key then

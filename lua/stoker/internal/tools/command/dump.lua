@@ -1,9 +1,9 @@
 -- `stoker dump`: batches as files that NumPy reads.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local fields = require("stoker.internal.tools.command.fields")
+local fields = require("stoker.internal.tools.fields")
 local files = require("stoker.internal.read.files")
-local json = require("stoker.internal.tools.command.json")
+local json = require("stoker.internal.base.json")
 local new_loader = require("stoker.internal.loader.consumer")
 local npy = require("stoker.internal.read.arrays.npy")
 local progress = require("stoker.internal.base.progress")

@@ -25,7 +25,7 @@ function findings.faults(report)
   end
   for _, name in ipairs(tables.sorted_keys(report.fields)) do
     local field = report.fields[name]
-    if field.first_not_finite and field.kind ~= "flow" then
+    if field.first_not_finite and not field.has_unknowns then
       add('"%s" has %s, first in sample %d', name, field.nans > 0 and "NaNs" or "infinities", field.first_not_finite)
     end
     if field.unnamed_label then
@@ -126,7 +126,9 @@ end
 ---@param report table
 ---@return string
 function findings.text(report)
-  local lines = { ("%s (%s): %d good samples of %d"):format(report.dataset, report.split, report.good, report.samples) }
+  local count = ("%d good samples of %d"):format(report.good, report.samples)
+  local lines =
+    { ("%s (%s): %s"):format(report.dataset, report.split, report.sample and "sample " .. report.sample or count) }
   if next(report.fields) then
     lines[#lines + 1] = ""
     add_table(lines, field_rows(report.fields))
@@ -148,6 +150,9 @@ function findings.text(report)
     lines[#lines + 1] = ("  sample %d: %s%s"):format(bad.index, bad.file and bad.file .. ": " or "", bad.cause)
   end
   lines[#lines + 1] = ""
+  for _, warning in ipairs(report.warnings) do
+    lines[#lines + 1] = "Warning: " .. warning .. "."
+  end
   if report.repeatable then
     lines[#lines + 1] = ("The first %d samples are repeatable."):format(report.compared)
   end

@@ -2,7 +2,7 @@
 
 local files = require("stoker.internal.read.files")
 local flags = require("stoker.internal.tools.command.flags")
-local script = require("stoker.internal.loader.script")
+local sources = require("stoker.internal.loader.script.source")
 
 local TEMPLATE = [[
 -- A dataset script says what one sample is. stoker runs it on every core and makes the batches.
@@ -72,7 +72,7 @@ return Dataset
 ---@param name string
 ---@return string
 local function copy_of(name)
-  local source = script.find(name).text:gsub("%f[^\n] *%-%-%-@[^\n]*\n", "")
+  local source = sources.find(name).text:gsub("%f[^\n] *%-%-%-@[^\n]*\n", "")
   return source
 end
 

@@ -1,13 +1,13 @@
 -- `stoker preview`: a labelled contact sheet of one batch.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local fields = require("stoker.internal.tools.command.fields")
+local fields = require("stoker.internal.tools.fields")
 local files = require("stoker.internal.read.files")
 local image = require("stoker.internal.values.image")
 local new_loader = require("stoker.internal.loader.consumer")
 local panels = require("stoker.internal.tools.preview.panels")
 local release = require("stoker.internal.base.handles").release_all
-local resolve_rules = require("stoker.internal.loader.worker.fields").resolve
+local resolve_rules = require("stoker.internal.values.fields").resolve
 local sheet = require("stoker.internal.tools.preview.sheet")
 
 ---@param loader stoker.Loader

@@ -1,7 +1,7 @@
 -- Gathers what `stoker check` says of each field: shape, type, range, moments and class counts.
 
-local json = require("stoker.internal.tools.command.json")
-local labels = require("stoker.internal.tools.command.labels")
+local json = require("stoker.internal.base.json")
+local labels = require("stoker.internal.tools.labels")
 local release = require("stoker.internal.base.handles").release_all
 local tables = require("stoker.internal.base.tables")
 local tensor = require("stoker.internal.values.tensor")
@@ -10,7 +10,6 @@ local survey = {}
 
 local MOST_CHANNELS = 6
 local MOST_CLASSES = 2 ^ 16
-local BOX_CLASS_COLUMN = 5
 
 ---@class stoker.internal.Tally
 ---@field field stoker.internal.Field as first seen
@@ -38,23 +37,21 @@ local function count_label(tally, label)
   end
 end
 
----Counts a number, the classes of a multi-hot vector, the class of each box, or each pixel of a mask.
+---Counts a number, the classes of a multi-hot vector, or the labels that its kind finds in a value.
 ---@param tally stoker.internal.Tally
 ---@param value stoker.Tensor
 local function count_labels(tally, value)
-  local kind, present = tally.field.kind, labels.of_multi_hot(tally.field.name, value, tally.class_name)
+  local classes, present = tally.field.definition.classes, labels.of_multi_hot(tally.field, value, tally.class_name)
   if present then
     for _, label in ipairs(present) do
       count_label(tally, label)
     end
     return
-  elseif kind == "boxes" and value:size(2) >= BOX_CLASS_COLUMN then
-    value = value:select(2, BOX_CLASS_COLUMN)
-  elseif kind ~= "mask" and value:dim() > 0 then
-    tally.counts = nil
   end
-  if tally.counts then
-    local numbers = value:clone("float64")
+  local found = classes and classes(value) or value:dim() == 0 and value
+  tally.counts = found and tally.counts or nil
+  if found and tally.counts then
+    local numbers = found:clone("float64")
     local data = numbers:data()
     for i = 0, numbers:count() - 1 do
       count_label(tally, data[i])
@@ -75,7 +72,7 @@ local function add_tensor(tally, value, index)
   if summary.nans > 0 or summary.max == math.huge or summary.min == -math.huge then
     tally.first_unsound = tally.first_unsound or index
   end
-  if tally.field.kind == "image" and value:dim() == 3 and value:size(1) <= MOST_CHANNELS then
+  if tally.field.definition.channel_dim == 0 and value:dim() == 3 and value:size(1) <= MOST_CHANNELS then
     for channel = 1, value:size(1) do
       local plane = value[channel]
       tally.channels[channel] = plane:summary(tally.channels[channel])
@@ -120,11 +117,12 @@ end
 ---@param tally stoker.internal.Tally
 ---@return table[]?
 local function class_counts(tally)
-  local counts, is_label = tally.counts, labels.is_label(tally.field.name)
+  local counts, is_label = tally.counts, labels.is_label(tally.field)
   if not (counts and tally.summary) or not is_label and tally.distinct == tally.summary.count then
     return nil
   end
-  local named, class_name, list = is_label or tally.field.kind == "boxes", tally.class_name, {}
+  local named, class_name, list =
+    is_label or tally.field.definition.classes and not tally.field.definition.has_pixels, tally.class_name, {}
   local label = class_name(0) and 0 or 1
   while named and class_name(label) do
     counts[label], label = counts[label] or 0, label + 1
@@ -153,6 +151,7 @@ function survey.describe(tally)
   end
   report.min, report.max, report.mean, report.std = summary.min, summary.max, summary.mean, summary.std
   report.nans, report.first_not_finite = summary.nans, tally.first_unsound
+  report.has_unknowns = tally.field.definition.has_unknowns
   if #tally.channels > 1 then
     report.channels = {}
     for i, channel in ipairs(tally.channels) do
@@ -162,7 +161,7 @@ function survey.describe(tally)
   report.counts = class_counts(tally)
   local greatest = report.counts and report.counts[#report.counts]
   local has_names = tally.class_name(0) or tally.class_name(1)
-  if greatest and has_names and not greatest.name and labels.is_label(tally.field.name) then
+  if greatest and has_names and not greatest.name and labels.is_label(tally.field) then
     report.unnamed_label = greatest.label
   end
   return report

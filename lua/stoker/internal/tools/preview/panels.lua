@@ -5,7 +5,7 @@ local colours = require("stoker.internal.tools.preview.colours")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local hints = require("stoker.internal.tools.preview.hints")
-local labels = require("stoker.internal.tools.command.labels")
+local labels = require("stoker.internal.tools.labels")
 local overlays = require("stoker.internal.tools.preview.overlays")
 local painters = require("stoker.internal.tools.preview.painters")
 
@@ -19,7 +19,7 @@ local MOST_NUMBERS_SHOWN = 6
 ---@field canvas stoker.internal.Canvas
 
 ---@class stoker.internal.Backdrop
----@field name string the field's
+---@field field stoker.internal.Field
 ---@field canvas stoker.internal.Canvas
 ---@field width integer of the image itself
 ---@field height integer
@@ -112,7 +112,7 @@ local function add_image(card, view, title, planes, first, in_colour)
     picture, remark = painters.colour(planes, { grey, grey, grey })
   end
   local scaled = add(card, title, picture, remark)
-  table.insert(card.backdrops, { name = view.name, canvas = scaled, width = planes.width, height = planes.height })
+  table.insert(card.backdrops, { field = view.field, canvas = scaled, width = planes.width, height = planes.height })
 end
 
 -- The ways to show a field, in the order of their turns: images, what glows on a copy of an image,
@@ -182,7 +182,7 @@ end
 
 function show.text(card, view)
   local value, text = view.value, tostring(view.value)
-  local present = type(value) == "cdata" and labels.of_multi_hot(view.name, value, card.class_name)
+  local present = type(value) == "cdata" and labels.of_multi_hot(view.field, value, card.class_name)
   if present then
     local names = {}
     for i, label in ipairs(present) do
@@ -190,7 +190,7 @@ function show.text(card, view)
     end
     text = #names > 0 and table.concat(names, ", ") or "(none)"
   elseif type(value) == "number" then
-    local name = labels.is_label(view.name) and card.class_name(value)
+    local name = labels.is_label(view.field) and card.class_name(value)
     text = (value % 1 == 0 and "%.0f" or "%.4g"):format(value) .. (name and " (" .. name .. ")" or "")
   elseif type(value) == "table" then
     text = "(a table)"
@@ -252,7 +252,8 @@ end
 local function backdrop_for(card, view)
   local wanted, parent = view.hint.on, view.name:match("^.*%.")
   for _, backdrop in ipairs(card.backdrops) do
-    if backdrop.name == wanted or not wanted and backdrop.name:match("^.*%.") == parent then
+    local field = backdrop.field
+    if field.name == wanted or field.own_name == wanted or not wanted and field.name:match("^.*%.") == parent then
       return backdrop
     end
   end

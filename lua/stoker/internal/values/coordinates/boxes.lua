@@ -3,6 +3,7 @@
 local check = require("stoker.internal.base.check")
 local coordinates = require("stoker.internal.values.coordinates.rows")
 local errors = require("stoker.internal.base.errors")
+local methods = require("stoker.internal.base.methods")
 local schema = require("stoker.internal.base.schema")
 
 ---@class stoker.boxes
@@ -10,32 +11,17 @@ local schema = require("stoker.internal.base.schema")
 local boxes = {}
 
 ---@class stoker.Boxes: stoker.internal.Coordinates
----@field crop fun(self: self, x: integer, y: integer, width: integer, height: integer): stoker.Boxes
----@field resize fun(self: self, width: integer, height: integer): stoker.Boxes
----@field hflip fun(self: self): stoker.Boxes
----@field vflip fun(self: self): stoker.Boxes
----@field pad fun(self: self, left: integer, top: integer, right: integer, bottom: integer): stoker.Boxes
----@field warp fun(self: self, matrix: number[], width: integer, height: integer): stoker.Boxes
-local Boxes = coordinates.class("boxes")
+local Boxes = {}
 
+local CLASS_COLUMN = 5
 local OPTIONS = { columns = { type = "integer", min = 4, max = 2 ^ 16 } }
-
----@param numbers number[]
----@param columns integer
----@param width integer
----@param height integer
----@return stoker.Boxes
-local function new(numbers, columns, width, height)
-  local shape = { #numbers / columns, columns }
-  return setmetatable({ _numbers = numbers, _shape = shape, _width = width, _height = height }, Boxes)
-end
 
 ---@param given number[][]|stoker.Tensor
 ---@param width integer
 ---@param height integer
 ---@param options { columns: integer? }? `columns` gives an empty list its shape
 ---@return stoker.Boxes
-local function from_rows(_, given, width, height, options)
+function boxes.from(given, width, height, options)
   local rows, shape = coordinates.unpack(given)
   if type(rows) ~= "table" or (shape and #shape ~= 2) then
     check.fail(given, "boxes: the rows", "a list of lists or a tensor of 2 dimensions")
@@ -49,7 +35,12 @@ local function from_rows(_, given, width, height, options)
   end
   local numbers = {}
   coordinates.flatten(numbers, rows, columns, "boxes")
-  return new(numbers, columns, check.side(width, "boxes: the width"), check.side(height, "boxes: the height"))
+  return setmetatable({
+    _numbers = numbers,
+    _shape = { #rows, columns },
+    _width = check.side(width, "boxes: the width"),
+    _height = check.side(height, "boxes: the height"),
+  }, Boxes)
 end
 
 ---@param value any
@@ -62,33 +53,7 @@ end
 ---@param list stoker.Boxes[]
 ---@return stoker.Boxes
 function boxes.concat(list)
-  check.list(list, "boxes.concat: the argument", "boxes")
-  local numbers, model = {}, list[1]
-  for i = 1, #list do
-    local part = list[i]
-    if not boxes.is(part) then
-      check.fail(part, "boxes.concat: item " .. i, "boxes")
-    end
-    local other_columns = #numbers > 0 and part:count() > 0 and part._shape[2] ~= model._shape[2]
-    if other_columns or part._width ~= model._width or part._height ~= model._height then
-      errors.raise("boxes.concat: %s and %s do not match", tostring(model), tostring(part))
-    end
-    if #numbers == 0 and (part:count() > 0 or part._shape[2] > model._shape[2]) then
-      model = part
-    end
-    table.move(part._numbers, 1, #part._numbers, #numbers + 1, numbers)
-  end
-  return new(numbers, model._shape[2], model._width, model._height)
-end
-
----@return integer
-function Boxes:count()
-  return self._shape[1]
-end
-
----@return number[][]
-function Boxes:totable()
-  return coordinates.rows(self, 1, self:count())
+  return coordinates.concat(list, Boxes)
 end
 
 ---Cuts every box to the picture. A box wholly outside is left with no area.
@@ -101,21 +66,14 @@ function Boxes:clip()
       numbers[at + column] = math.min(math.max(numbers[at + column], 0), limit)
     end
   end
-  return new(numbers, self._shape[2], self._width, self._height)
+  return coordinates.like(self, numbers)
 end
 
 ---The boxes for which `wanted(row, i)` is true.
 ---@param wanted fun(row: number[], i: integer): any
 ---@return stoker.Boxes
 function Boxes:filter(wanted)
-  check.type(wanted, "filter: the argument", "function")
-  local numbers, columns = {}, self._shape[2]
-  for i, row in ipairs(self:totable()) do
-    if wanted(row, i) then
-      table.move(self._numbers, (i - 1) * columns + 1, i * columns, #numbers + 1, numbers)
-    end
-  end
-  return new(numbers, columns, self._width, self._height)
+  return (coordinates.filter(self, wanted))
 end
 
 ---The least and greatest of `factor * t` for t at either end.
@@ -131,10 +89,11 @@ local function extremes(factor, from, to)
 end
 
 ---Each box becomes the bounds of its four mapped corners.
----@param matrix number[]
+---@param self stoker.Boxes
+---@param step stoker.Step
 ---@return number[]
-function Boxes:_mapped(matrix)
-  local source = self._numbers
+local function mapped(self, step)
+  local source, matrix = self._numbers, step.matrix
   local numbers = table.move(source, 1, #source, 1, {})
   for at = 0, #source - 1, self._shape[2] do
     for axis = 0, 1 do
@@ -147,6 +106,12 @@ function Boxes:_mapped(matrix)
   return numbers
 end
 
-check.receivers(Boxes, "boxes")
+---@param rows stoker.Tensor
+---@return stoker.Tensor?
+local function classes(rows)
+  return rows:dim() == 2 and rows:size(2) >= CLASS_COLUMN and rows:select(2, CLASS_COLUMN) or nil
+end
 
-return setmetatable(boxes --[[@as table]], { __call = from_rows }) --[[@as stoker.boxes]]
+coordinates.define(Boxes, { name = "boxes", classes = classes }, mapped)
+
+return methods.callable(boxes) --[[@as stoker.boxes]]

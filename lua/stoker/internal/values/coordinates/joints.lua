@@ -3,7 +3,6 @@
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local keypoints = require("stoker.internal.values.coordinates.keypoints")
-local tables = require("stoker.internal.base.tables")
 
 local joints = {}
 
@@ -33,14 +32,6 @@ function joints.layout(value, what, least_columns)
     errors.raise("%s: each joint needs %d columns, but has %d", what, least_columns, shape[#shape])
   end
   return value._numbers, #shape == 3 and shape[1] or 1, shape[#shape - 1], shape[#shape]
-end
-
----Keypoints like `value`, with other numbers.
----@param value stoker.Keypoints
----@param numbers number[]
----@return stoker.Keypoints
-function joints.replace(value, numbers)
-  return setmetatable(tables.merged(value, { _numbers = numbers }), getmetatable(value))
 end
 
 return joints

@@ -4,6 +4,8 @@
 local check = require("stoker.internal.base.check")
 local coordinates = require("stoker.internal.values.coordinates.rows")
 local errors = require("stoker.internal.base.errors")
+local methods = require("stoker.internal.base.methods")
+local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
 
 ---@class stoker.keypoints
@@ -11,13 +13,7 @@ local schema = require("stoker.internal.base.schema")
 local keypoints = {}
 
 ---@class stoker.Keypoints: stoker.internal.Coordinates
----@field crop fun(self: self, x: integer, y: integer, width: integer, height: integer): stoker.Keypoints
----@field resize fun(self: self, width: integer, height: integer): stoker.Keypoints
----@field hflip fun(self: self): stoker.Keypoints
----@field vflip fun(self: self): stoker.Keypoints
----@field pad fun(self: self, left: integer, top: integer, right: integer, bottom: integer): stoker.Keypoints
----@field warp fun(self: self, matrix: number[], width: integer, height: integer): stoker.Keypoints
-local Keypoints = coordinates.class("keypoints")
+local Keypoints = {}
 
 local OPTIONS = { pairs = { type = "table" } }
 
@@ -57,7 +53,7 @@ end
 ---@param height integer
 ---@param options { pairs: integer[][]? }?
 ---@return stoker.Keypoints
-local function from_rows(_, given, width, height, options)
+function keypoints.from(given, width, height, options)
   local rows, shape = coordinates.unpack(given)
   if type(rows) ~= "table" or (shape and #shape ~= 2 and #shape ~= 3) then
     check.fail(given, "keypoints: the rows", "a list of lists or a tensor of 2 or 3 dimensions")
@@ -88,30 +84,54 @@ function keypoints.is(value)
   return type(value) == "table" and getmetatable(value) == Keypoints
 end
 
----Nested lists, in the shape that was given.
----@return number[][]|number[][][]
-function Keypoints:totable()
-  local shape = self._shape
-  if #shape == 2 then
-    return coordinates.rows(self, 1, shape[1])
+---The people of several sets, or the joints of several that are each one list of joints.
+---@param list stoker.Keypoints[]
+---@return stoker.Keypoints
+function keypoints.concat(list)
+  local joined, other, offset = coordinates.concat(list, Keypoints), {}, 0
+  for _, part in ipairs(list) do
+    for joint = 1, part:count() > 0 and part._shape[#part._shape - 1] or 0 do
+      local counterpart = part._pairs[joint]
+      other[offset + joint] = counterpart and offset + counterpart
+      if #joined._shape == 3 and counterpart ~= joined._pairs[joint] then
+        errors.raise("keypoints.concat: the sets pair joint %d differently", joint)
+      end
+    end
+    offset = offset + part:count()
   end
-  local people = {}
-  for i = 1, shape[1] do
-    people[i] = coordinates.rows(self, (i - 1) * shape[2] + 1, i * shape[2])
-  end
-  return people
+  joined._pairs = #joined._shape == 2 and other or joined._pairs
+  return joined
 end
 
----@param matrix number[]
+---The people, or of a single list the joints, for which `wanted(item, i)` is true.
+---@param wanted fun(item: any[], i: integer): any
+---@return stoker.Keypoints
+function Keypoints:filter(wanted)
+  local kept, places = coordinates.filter(self, wanted)
+  if #self._shape == 2 then
+    kept._pairs = {}
+    for joint, place in pairs(places) do
+      local counterpart = self._pairs[joint]
+      kept._pairs[place] = counterpart and (places[counterpart] or false)
+    end
+  end
+  return kept
+end
+
+---@param self stoker.Keypoints
+---@param step stoker.Step
 ---@return number[]
-function Keypoints:_mapped(matrix)
-  local a, b, c, d, e, f = unpack(matrix, 1, 6)
-  local mirrors = a * e - b * d < 0
+local function mapped(self, step)
+  local a, b, c, d, e, f = unpack(step.matrix, 1, 6)
+  local exchanged = step:mirrors() and self._pairs or {}
   local joints, columns = self._shape[#self._shape - 1], self._shape[#self._shape]
   local source, numbers = self._numbers, {}
   for row = 0, #source / columns - 1 do
     local joint = row % joints + 1
-    local to, from = row * columns, (row + (mirrors and self._pairs[joint] or joint) - joint) * columns
+    if exchanged[joint] == false then
+      errors.raise("%s: joint %d has lost its counterpart to filter, so mirror the keypoints first", step.name, joint)
+    end
+    local to, from = row * columns, (row + (exchanged[joint] or joint) - joint) * columns
     local x, y = source[from + 1], source[from + 2]
     numbers[to + 1] = a * x + b * y + c
     numbers[to + 2] = d * x + e * y + f
@@ -122,6 +142,6 @@ function Keypoints:_mapped(matrix)
   return numbers
 end
 
-check.receivers(Keypoints, "keypoints")
+coordinates.define(Keypoints, { name = "keypoints" }, mapped)
 
-return setmetatable(keypoints --[[@as table]], { __call = from_rows }) --[[@as stoker.keypoints]]
+return methods.callable(keypoints) --[[@as stoker.keypoints]]

@@ -1,22 +1,22 @@
 -- What boxes and keypoints share: rows of numbers that lie on a picture of a known size, and that
 -- follow every geometric step as an affine map.
 
-local C = require("stoker.internal.base.runtime")
+local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local ffi = require("ffi")
-local pairs = require("stoker.internal.base.traversal").pairs
+local methods = require("stoker.internal.base.methods")
+local new_tensor = require("stoker.internal.values.tensor.base").new
+local spatial_methods = require("stoker.internal.values.spatial_methods")
 
 local coordinates = {}
 
----@class stoker.internal.Coordinates
----@field _noun string "boxes" or "keypoints"
+---A list of items, each of which is a row or, for several people, a list of rows.
+---@class stoker.internal.Coordinates: stoker.Spatial
 ---@field _numbers number[] row by row; never changed, so values may share it
----@field _shape integer[] the last is the length of a row
----@field _pairs table<integer, integer>? of keypoints: each joint's counterpart, if it has one
+---@field _shape integer[] the first is the number of items, and the last the length of a row
+---@field _pairs table<integer, integer|false>? of keypoints: each joint's counterpart, or false if that was dropped
 ---@field _width integer
 ---@field _height integer
----@field _mapped fun(self: any, matrix: number[]): number[] the numbers after an affine map
 local Coordinates = {}
 
 ---A tensor as nested lists and its shape; anything else as it is.
@@ -25,14 +25,10 @@ local Coordinates = {}
 ---@return integer[]? shape
 function coordinates.unpack(rows)
   check.no_gaps(rows, "the rows")
-  if type(rows) ~= "cdata" or not require("stoker.internal.values.tensor.class").is(rows) then
+  if not Tensor.is(rows) then
     return rows
   end
-  local shape = {}
-  for d = 1, rows:dim() do
-    shape[d] = rows:size(d)
-  end
-  return rows:totable(), shape
+  return rows:totable(), rows:size():totable()
 end
 
 ---Appends a list of rows to `numbers`.
@@ -58,158 +54,132 @@ function coordinates.flatten(numbers, rows, columns, what)
   end
 end
 
----Rows `first` to `last` as a list of lists.
----@param value stoker.internal.Coordinates
+---A value like `model`, with other numbers.
+---@generic T
+---@param model T
+---@param numbers number[]
+---@param count integer? of its items, if that differs
+---@return T
+function coordinates.like(model, numbers, count)
+  local old = model --[[@as stoker.internal.Coordinates]]
+  local shape = count and { count, unpack(old._shape, 2) } or old._shape
+  local value = { _numbers = numbers, _shape = shape, _pairs = old._pairs, _width = old._width, _height = old._height }
+  return setmetatable(value, getmetatable(model))
+end
+
+---@param numbers number[]
 ---@param first integer
----@param last integer
+---@param count integer
+---@param columns integer
 ---@return number[][]
-function coordinates.rows(value, first, last)
-  local numbers, columns, rows = value._numbers, value._shape[#value._shape], {}
-  for i = first, last do
-    local row = {}
-    for column = 1, columns do
-      row[column] = numbers[(i - 1) * columns + column]
-    end
-    rows[i - first + 1] = row
+local function rows_of(numbers, first, count, columns)
+  local rows = {}
+  for i = 1, count do
+    rows[i] = table.move(numbers, (first + i - 1) * columns + 1, (first + i) * columns, 1, {})
   end
   return rows
 end
 
+---@return integer
+function Coordinates:count()
+  return self._shape[1]
+end
+
+---Nested lists, in the shape that was given.
+---@return any[]
+function Coordinates:totable()
+  local shape, people = self._shape, {}
+  if #shape == 2 then
+    return rows_of(self._numbers, 0, shape[1], shape[2])
+  end
+  for i = 1, shape[1] do
+    people[i] = rows_of(self._numbers, (i - 1) * shape[2], shape[2], shape[3])
+  end
+  return people
+end
+
+---The items for which `wanted(item, i)` is true.
+---@generic T
+---@param value T
+---@param wanted any
+---@return T
+---@return table<integer, integer> places the new one of each item that is kept
+function coordinates.filter(value, wanted)
+  check.type(wanted, "filter: the argument", "function")
+  local old, numbers, places, count =
+    value, --[[@as stoker.internal.Coordinates]]
+    {},
+    {},
+    0
+  local length = #old._numbers / old:count()
+  for i, item in ipairs(old:totable()) do
+    if wanted(item, i) then
+      table.move(old._numbers, (i - 1) * length + 1, i * length, count * length + 1, numbers)
+      count = count + 1
+      places[i] = count
+    end
+  end
+  return coordinates.like(value, numbers, count), places
+end
+
+---The items of several values that lie on pictures of one size. Empty ones may have any shape.
+---@param list any
+---@param class table
+---@return any
+function coordinates.concat(list, class)
+  local noun = class._kind.name
+  local numbers, count, model = {}, 0, check.list(list, noun .. ".concat: the argument", noun)[1]
+  for i, part in ipairs(list) do
+    if getmetatable(part) ~= class then
+      check.fail(part, ("%s.concat: item %d"):format(noun, i), noun)
+    end
+    local shapes_differ = table.concat(part._shape, "x", 2) ~= table.concat(model._shape, "x", 2)
+    if
+      count > 0 and part:count() > 0 and shapes_differ
+      or part._width ~= model._width
+      or part._height ~= model._height
+    then
+      errors.raise("%s.concat: %s and %s do not match", noun, tostring(model), tostring(part))
+    elseif count == 0 and (part:count() > 0 or part._shape[2] > model._shape[2]) then
+      model = part
+    end
+    table.move(part._numbers, 1, #part._numbers, #numbers + 1, numbers)
+    count = count + part:count()
+  end
+  return coordinates.like(model, numbers, count)
+end
+
 ---@param value stoker.internal.Coordinates
----@param matrix number[]
----@param width integer
----@param height integer
----@return any moved of the same class
-local function moved(value, matrix, width, height)
-  return setmetatable({
-    _numbers = value:_mapped(matrix),
-    _shape = value._shape,
-    _pairs = value._pairs,
-    _width = width,
-    _height = height,
-  }, getmetatable(value))
-end
-
----The width of the picture that the coordinates lie on.
----@return integer
-function Coordinates:width()
-  return self._width
-end
-
----@return integer
-function Coordinates:height()
-  return self._height
-end
-
----@param x integer
----@param y integer
----@param width integer
----@param height integer
----@return any
-function Coordinates:crop(x, y, width, height)
-  check.integer(width, "crop: the width", 1, self._width)
-  check.integer(height, "crop: the height", 1, self._height)
-  check.integer(x, "crop: x", 0, self._width - width)
-  check.integer(y, "crop: y", 0, self._height - height)
-  return moved(self, { 1, 0, -x, 0, 1, -y }, width, height)
-end
-
----@param width integer
----@param height integer
----@return any
-function Coordinates:resize(width, height)
-  check.side(width, "resize: the width")
-  check.side(height, "resize: the height")
-  return moved(self, { width / self._width, 0, 0, 0, height / self._height, 0 }, width, height)
-end
-
----@return any
-function Coordinates:hflip()
-  return moved(self, { -1, 0, self._width, 0, 1, 0 }, self._width, self._height)
-end
-
----@return any
-function Coordinates:vflip()
-  return moved(self, { 1, 0, 0, 0, -1, self._height }, self._width, self._height)
-end
-
----@param left integer
----@param top integer
----@param right integer
----@param bottom integer
----@return any
-function Coordinates:pad(left, top, right, bottom)
-  local width = self._width + check.integer(left, "pad: left", 0) + check.integer(right, "pad: right", 0)
-  local height = self._height + check.integer(top, "pad: top", 0) + check.integer(bottom, "pad: bottom", 0)
-  check.side(width, "pad: the new width")
-  check.side(height, "pad: the new height")
-  return moved(self, { 1, 0, left, 0, 1, top }, width, height)
-end
-
----@param matrix number[] { a, b, c, d, e, f }: (x, y) lands at (a x + b y + c, d x + e y + f)
----@param width integer
----@param height integer
----@return any
-function Coordinates:warp(matrix, width, height)
-  check.warp_matrix(matrix)
-  return moved(self, matrix, check.side(width, "warp: the width"), check.side(height, "warp: the height"))
-end
-
----Coordinates are plain Lua data, so they outlive their sample anyway.
----@return any
-function Coordinates:keep()
-  return self
-end
-
----The rows as float32.
 ---@return stoker.Tensor
-function Coordinates:tensor()
-  local object = C.stk_tensor_new(C.STK_FLOAT32, #self._shape, ffi.new("int64_t[3]", self._shape))
-  local tensor = require("stoker.internal.values.tensor.class").wrap(object, "tensor")
-  self:_write(object.array)
+local function collate(value)
+  local tensor = new_tensor("float64", value._shape, "collating")
+  local data = tensor:data()
+  for i, number in ipairs(value._numbers) do
+    data[i - 1] = number
+  end
   return tensor
 end
 
----@param array any an stk_array
----@return string kind
-function Coordinates:_describe(array)
-  array.dtype, array.dims = C.STK_FLOAT32, #self._shape
-  for d, extent in ipairs(self._shape) do
-    array.shape[d - 1] = extent
-  end
-  return self._noun
-end
-
-function Coordinates._want() end
-
----@param array any an stk_array
-function Coordinates:_write(array)
-  local dims, numbers = #self._shape, self._numbers
-  local columns, rows = self._shape[dims], self._shape[dims - 1]
-  local size = tonumber(C.stk_dtype_size(array.dtype))
-  local column_step, row_step = tonumber(array.strides[dims - 1]) * size, tonumber(array.strides[dims - 2]) * size
-  local group_step = tonumber(array.strides[0]) * size
-  for row = 0, #numbers / columns - 1 do
-    local start = array.data + math.floor(row / rows) * group_step + row % rows * row_step
-    for column = 0, columns - 1 do
-      C.stk_element_set(array.dtype, start + column * column_step, numbers[row * columns + column + 1])
-    end
-  end
-end
-
----A new class with the shared methods.
----@param noun string
----@return any
-function coordinates.class(noun)
-  local class = { _noun = noun }
-  for name, method in pairs(Coordinates) do
-    class[name] = method
-  end
-  class.__index = class
+---Completes a class with the shared methods, and makes it a kind.
+---@param class table
+---@param kind stoker.internal.Kind
+---@param mapped fun(value: any, step: stoker.Step): number[] its numbers after a step
+function coordinates.define(class, kind, mapped)
+  class.__index, class.count, class.totable = class, Coordinates.count, Coordinates.totable
   function class:__tostring()
-    return ("%s %s on %dx%d"):format(noun, table.concat(self._shape, "x"), self._width, self._height)
+    return ("%s %s on %dx%d"):format(kind.name, table.concat(self._shape, "x"), self._width, self._height)
   end
-  return class
+  function kind.size(value)
+    return value._width, value._height
+  end
+  function kind.move(value, step)
+    local moved = coordinates.like(value, mapped(value, step))
+    moved._width, moved._height = step.width, step.height
+    return moved
+  end
+  kind.collate, kind.field = collate, { dtype = "float32", collate = "pad" }
+  methods.guard(class, "a set of " .. kind.name)
+  spatial_methods.define(class, class, kind)
 end
 
 return coordinates

@@ -8,7 +8,7 @@ local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
 
 ---An immutable, lazy picture. Each method returns a new one; pixels are computed when they are needed.
----@class stoker.Image
+---@class stoker.Image: stoker.Spatial
 ---@field _object any
 local Image = {}
 
@@ -17,6 +17,7 @@ local base = { methods = Image }
 local class = handles.class({
   noun = "an image",
   ctype = "stk_image",
+  methods = Image,
   weigh = function(object)
     return object.width * object.height * object.channels
   end,
@@ -43,18 +44,8 @@ local unwrap, wrap = class.unwrap, class.wrap
 function base.made(object, what, ...) -- luacheck: no unused args
   local image = wrap(object, what, 0)
   -- A step weighs nothing until it is computed, so each pays for those computed before it.
-  handles.grew(C.stk_image_newly_held())
+  handles.grew()
   return image
-end
-
----@return integer
-function Image:width()
-  return unwrap(self, "image:width").width
-end
-
----@return integer
-function Image:height()
-  return unwrap(self, "image:height").height
 end
 
 ---@return integer
@@ -65,12 +56,6 @@ end
 ---@return "uint8"|"uint16"|"float32"
 function Image:dtype()
   return dtypes.name(unwrap(self, "image:dtype").dtype) --[[@as any]]
-end
-
----Lets the image outlive the sample that made it.
----@return stoker.Image
-function Image:keep()
-  return (class.keep(self))
 end
 
 -- C copies its arguments, so two arrays serve every call.

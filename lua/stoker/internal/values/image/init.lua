@@ -13,7 +13,7 @@ local schema = require("stoker.internal.base.schema")
 
 require("stoker.internal.values.image.arithmetic")
 require("stoker.internal.values.image.color")
-require("stoker.internal.values.image.geometry")
+require("stoker.internal.values.image.kind")
 require("stoker.internal.values.image.neighbours")
 require("stoker.internal.values.image.output")
 

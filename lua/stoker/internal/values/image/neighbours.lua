@@ -4,7 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
 local ffi = require("ffi")
-local filters = require("stoker.internal.values.image.filters")
+local filters = require("stoker.internal.values.filters")
 
 ---@class stoker.Image
 local Image = base.methods

@@ -5,11 +5,13 @@ local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
-local filters = require("stoker.internal.values.image.filters")
+local filters = require("stoker.internal.values.filters")
 local hold = require("stoker.internal.base.handles").hold
-local tables = require("stoker.internal.base.tables")
+local methods = require("stoker.internal.base.methods")
+local pixels = require("stoker.internal.values.image.kind")
+local spatial_methods = require("stoker.internal.values.spatial_methods")
 
----@class stoker.Mask
+---@class stoker.Mask: stoker.Spatial
 ---@field _image stoker.Image
 ---@field _fill number
 local Mask = {}
@@ -44,16 +46,6 @@ function Mask:__tostring()
   return self._image._object == nil and "a freed mask" or ("mask %dx%d"):format(self:width(), self:height())
 end
 
----@return integer
-function Mask:width()
-  return (self._image:width())
-end
-
----@return integer
-function Mask:height()
-  return (self._image:height())
-end
-
 ---@return "uint8"|"uint16"|"float32"
 function Mask:dtype()
   return (self._image:dtype())
@@ -63,59 +55,6 @@ end
 ---@return stoker.Image
 function Mask:image()
   return self._image
-end
-
----@return stoker.Mask
-function Mask:keep()
-  self._image:keep()
-  return self
-end
-
----@param x integer
----@param y integer
----@param width integer
----@param height integer
----@return stoker.Mask
-function Mask:crop(x, y, width, height)
-  return (like(self, self._image:crop(x, y, width, height)))
-end
-
----@param width integer
----@param height integer
----@param filter stoker.Filter? the mask takes the nearest filter that goes with it
----@return stoker.Mask
-function Mask:resize(width, height, filter)
-  return (like(self, self._image:resize(width, height, filters.named(filter, "resize: the filter").for_masks)))
-end
-
----@return stoker.Mask
-function Mask:hflip()
-  return (like(self, self._image:hflip()))
-end
-
----@return stoker.Mask
-function Mask:vflip()
-  return (like(self, self._image:vflip()))
-end
-
----@param left integer
----@param top integer
----@param right integer
----@param bottom integer
----@param options { mode: stoker.Border? }? a constant border is the mask's own fill
----@return stoker.Mask
-function Mask:pad(left, top, right, bottom, options)
-  local given = options == nil and {} or check.type(options --[[@as table]], "pad: the options", "table")
-  local own = tables.merged(given, { fill = self._fill })
-  return (like(self, self._image:pad(left, top, right, bottom, own)))
-end
-
----@param matrix number[]
----@param width integer
----@param height integer
----@return stoker.Mask
-function Mask:warp(matrix, width, height)
-  return (like(self, self._image:warp(matrix, width, height, { filter = "nearest", fill = self._fill })))
 end
 
 ---value * scale + shift as float32, such as depth in metres from millimetres. The fill changes likewise.
@@ -174,6 +113,17 @@ function Mask:difference(other)
   return (like(self, self._image:blend(0, Mask._expect(other, "difference: the argument"))))
 end
 
+---@param name string
+---@return fun(self: stoker.Mask, other: stoker.Mask|number): stoker.Mask
+local function comparison(name)
+  return function(mask, other)
+    return (mask._image[name](mask._image, other))
+  end
+end
+
+Mask.eq, Mask.ne, Mask.lt = comparison("eq"), comparison("ne"), comparison("lt")
+Mask.le, Mask.gt, Mask.ge = comparison("le"), comparison("gt"), comparison("ge")
+
 ---1 where the mask is 0, and 0 elsewhere.
 ---@return stoker.Mask
 function Mask:invert()
@@ -196,29 +146,44 @@ function Mask:bounding_box()
   return box.x, box.y, box.width, box.height
 end
 
----The values as a new tensor of height x width.
----@return stoker.Tensor
-function Mask:tensor()
-  return self._image:tensor()[1]
+---Writes a PNG file from which `mask.load` gives the same labels.
+---@param path string
+function Mask:save(path)
+  if not check.path(path, "save: the path"):lower():find("%.png$") then
+    check.fail(path, "save: the path", "a name that ends in .png, since JPEG would change the labels")
+  end
+  local labels = self:dtype() == "float32" and base.cast(self._image, "uint16", "save") or self._image
+  if base.cast(labels, self:dtype(), "save"):ne(self._image):bounding_box() then
+    errors.raise("save: PNG holds whole numbers from 0 to 65535, but the mask has others; use stoker.npy.save")
+  end
+  labels:save(path)
 end
 
----@param array any an stk_array
----@return string kind
-function Mask:_describe(array)
-  self._image:_describe(array)
-  array.dims, array.shape[0], array.shape[1] = 2, array.shape[1], array.shape[2]
-  return "mask"
-end
+methods.guard(Mask, "a mask")
 
-function Mask:_want()
-  self._image:_want()
-end
-
----@param array any an stk_array
-function Mask:_write(array)
-  self._image:_write_values(array)
-end
-
-check.receivers(Mask, "a mask")
+spatial_methods.define(Mask, Mask, {
+  name = "mask",
+  has_pixels = true,
+  size = function(mask)
+    return pixels.size(mask._image)
+  end,
+  move = function(mask, step)
+    local filter = step.name == "resize" and filters.named(step.filter, "resize").for_masks or "nearest"
+    return (like(mask, pixels.move(mask._image, step:_drawn(filter, mask._fill, step.mode))))
+  end,
+  describe = function(mask, array)
+    pixels.describe(mask._image, array)
+    array.dims, array.shape[0], array.shape[1] = 2, array.shape[1], array.shape[2]
+  end,
+  want = function(mask)
+    pixels.want(mask._image)
+  end,
+  write = function(mask, array)
+    pixels.write(mask._image, array)
+  end,
+  classes = function(labels)
+    return labels
+  end,
+})
 
 return Mask

@@ -50,6 +50,7 @@ end
 class = handles.class({
   noun = "a string list",
   ctype = "stk_strings",
+  methods = Strings,
   weigh = function(object)
     return object.read_only and 0 or tonumber(object.text_capacity) --[[@as number]]
   end,

@@ -7,23 +7,30 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local kinds = require("stoker.internal.values.kinds")
+local methods = require("stoker.internal.base.methods")
 
 local drawing = {}
 
 local MOST_ELEMENTS = 2 ^ 31
 
+---The same target, drawn from `moved(source)` in place of the keypoints or boxes that it was drawn from.
+---@alias stoker.internal.Redraw fun(moved: fun(source: any): any): stoker.Target
+
 ---@class stoker.Target
 ---@field _shape integer[]
 ---@field _count integer
 ---@field _draw fun(data: any) sets every element behind a float pointer
+---@field _redraw stoker.internal.Redraw
 local Target = {}
 Target.__index = Target
 
 ---@param shape integer[]
 ---@param draw fun(data: any)
+---@param redraw stoker.internal.Redraw
 ---@param what string
 ---@return stoker.Target
-local function new(shape, draw, what)
+local function new(shape, draw, redraw, what)
   local count = 1
   for _, size in ipairs(shape) do
     count = count * size
@@ -31,36 +38,36 @@ local function new(shape, draw, what)
   if count > MOST_ELEMENTS or #shape >= C.STK_MAX_DIMS then
     errors.raise("%s: a target of %s is too large", what, table.concat(shape, "x"))
   end
-  return setmetatable({ _shape = shape, _count = count, _draw = draw }, Target)
+  return setmetatable({ _shape = shape, _count = count, _draw = draw, _redraw = redraw }, Target)
 end
 
 ---@param shape integer[]
 ---@param mark fun(data: any) sets the elements that are not zero
+---@param redraw stoker.internal.Redraw
 ---@param what string
 ---@return stoker.Target
-function drawing.sparse(shape, mark, what)
+function drawing.sparse(shape, mark, redraw, what)
   local target
   target = new(shape, function(data)
     ffi.fill(data, target._count * 4)
     mark(data)
-  end, what)
+  end, redraw, what)
   return target
 end
 
----Lays targets one after another. They must agree in every dimension from `first_shared` on.
+---Lays targets one after another.
 ---@param given any
----@param first_shared integer
+---@param is_stack boolean whether along a new first dimension
 ---@param what string
----@return integer[] shape of the first
----@return fun(data: any) draw
-local function in_sequence(given, first_shared, what)
-  check.list(given, what .. ": the argument", "targets")
-  local parts = {}
-  for i = 1, #given do
-    parts[i] = getmetatable(given[i]) == Target and given[i] or check.fail(given[i], what .. ": item " .. i, "a target")
-    if table.concat(parts[i]._shape, "x", first_shared) ~= table.concat(parts[1]._shape, "x", first_shared) then
-      errors.raise("%s: %s and %s do not match", what, tostring(parts[1]), tostring(parts[i]))
+---@return stoker.Target
+local function joined(given, is_stack, what)
+  local parts, rows, first_shared = {}, 0, is_stack and 1 or 2
+  for i, part in ipairs(check.list(given, what .. ": the argument", "targets")) do
+    parts[i] = getmetatable(part) == Target and part or check.fail(part, what .. ": item " .. i, "a target")
+    if table.concat(part._shape, "x", first_shared) ~= table.concat(parts[1]._shape, "x", first_shared) then
+      errors.raise("%s: %s and %s do not match", what, tostring(parts[1]), tostring(part))
     end
+    rows = rows + (is_stack and 1 or part._shape[1])
   end
   local function draw(data)
     for _, part in ipairs(parts) do
@@ -68,26 +75,28 @@ local function in_sequence(given, first_shared, what)
       data = data + part._count
     end
   end
-  return parts[1]:size(), draw
+  local function redraw(moved)
+    local redrawn = {}
+    for i, part in ipairs(parts) do
+      redrawn[i] = part._redraw(moved)
+    end
+    return joined(redrawn, is_stack, what)
+  end
+  return new({ rows, unpack(parts[1]._shape, first_shared) }, draw, redraw, what)
 end
 
 ---Joins targets of one shape along a new first dimension.
 ---@param parts stoker.Target[]
 ---@return stoker.Target
 function drawing.stack(parts)
-  local shape, draw = in_sequence(parts, 1, "targets.stack")
-  return new({ #parts, unpack(shape) }, draw, "targets.stack")
+  return joined(parts, true, "targets.stack")
 end
 
 ---Joins targets along their first dimension.
 ---@param parts stoker.Target[]
 ---@return stoker.Target
 function drawing.concat(parts)
-  local shape, draw = in_sequence(parts, 2, "targets.concat")
-  for i = 2, #parts do
-    shape[1] = shape[1] + parts[i]._shape[1]
-  end
-  return new(shape, draw, "targets.concat")
+  return joined(parts, false, "targets.concat")
 end
 
 ---@return integer[]
@@ -113,29 +122,28 @@ function Target:__tostring()
   return "target " .. table.concat(self._shape, "x")
 end
 
----@param array any an stk_array
----@return string kind
-function Target:_describe(array)
-  array.dtype, array.dims = C.STK_FLOAT32, #self._shape
-  for d, size in ipairs(self._shape) do
-    array.shape[d - 1] = size
-  end
-  return "tensor"
-end
+methods.guard(Target, "a target")
 
-function Target._want() end
-
----@param array any an stk_array
-function Target:_write(array)
-  if array.dtype == C.STK_FLOAT32 and C.stk_array_is_contiguous(array) then
-    self._draw(ffi.cast("float *", array.data))
-  else
-    local drawn = self:tensor()
-    drawn:_write(array)
-    handles.release_all(drawn)
-  end
-end
-
-check.receivers(Target, "a target")
+kinds.define(Target, {
+  redraw = function(target, moved)
+    return target._redraw(moved)
+  end,
+  describe = function(target, array)
+    array.dtype, array.dims = C.STK_FLOAT32, #target._shape
+    for d, size in ipairs(target._shape) do
+      array.shape[d - 1] = size
+    end
+  end,
+  want = function() end,
+  write = function(target, array)
+    if array.dtype == C.STK_FLOAT32 and C.stk_array_is_contiguous(array) then
+      target._draw(ffi.cast("float *", array.data))
+    else
+      local drawn = target:tensor()
+      C.stk_array_copy(array, drawn._object.array)
+      handles.release_all(drawn)
+    end
+  end,
+})
 
 return drawing

@@ -95,12 +95,15 @@ function pose.heatmaps(keypoints, options)
     check.fail(options.size, what .. ": size", "odd")
   end
   local width, height = map_size(keypoints, options.stride)
+  local function redraw(moved)
+    return pose.heatmaps(moved(keypoints), options)
+  end
   return drawing.sparse({ joints_each, height, width }, function(data)
     local kernel = gaussian(options.size, options.sigma)
     local style = HeatmapStyle(options.min_visibility, options.peak, kernel, options.size)
     C.stk_draw_heatmaps(Maps(data, width, height, options.stride), Poses(packed, people, joints_each), style)
     handles.hold(kernel, packed)
-  end, what)
+  end, redraw, what)
 end
 
 ---Two maps for each limb, or three with depth, that hold its direction in the cells along it.
@@ -118,6 +121,9 @@ function pose.limb_fields(keypoints, options)
     ends[i] = check.integer(limb[2], what .. ": a limb's joint", 1, joints_each) - 1
   end
   local planes, width, height = options.depth and 3 or 2, map_size(keypoints, options.stride)
+  local function redraw(moved)
+    return pose.limb_fields(moved(keypoints), options)
+  end
   return drawing.sparse({ #starts * planes, height, width }, function(data)
     local poses = Poses(packed, people, joints_each)
     local style = LimbStyle(options.min_visibility, options.half_width, options.magnitude, options.depth)
@@ -126,7 +132,7 @@ function pose.limb_fields(keypoints, options)
       errors.checked(C.stk_draw_limb_field(maps, poses, starts[i], ends[i], style), what)
     end
     handles.hold(packed)
-  end, what)
+  end, redraw, what)
 end
 
 return pose

@@ -152,8 +152,9 @@ end
 ---@param level stoker.internal.YoloLevel
 ---@param classes integer
 ---@param smoothing number
+---@param redraw stoker.internal.Redraw
 ---@return stoker.Target
-local function grid_of(level, classes, smoothing)
+local function grid_of(level, classes, smoothing, redraw)
   local length = SLOT_HEAD + classes
   return drawing.sparse({ level.rows, level.columns, #level.anchors, length }, function(data)
     for slot = 0, level.rows * level.columns * #level.anchors - 1 do
@@ -168,25 +169,26 @@ local function grid_of(level, classes, smoothing)
       end
       slot[SLOT_HEAD + box.class - 1] = 1 - smoothing + smoothing / classes
     end
-  end, WHAT)
+  end, redraw, WHAT)
 end
 
 ---@param level stoker.internal.YoloLevel
 ---@param length integer
+---@param redraw stoker.internal.Redraw
 ---@return stoker.Target
-local function list_of(level, length)
+local function list_of(level, length, redraw)
   return drawing.sparse({ length, 4 }, function(data)
     for i, box in ipairs(level.listed) do
       write_box(data + (i - 1) % length * 4, box)
     end
-  end, WHAT)
+  end, redraw, WHAT)
 end
 
 ---@param boxes stoker.Boxes rows of x1, y1, x2, y2, the class from 1, and perhaps a weight
 ---@param options table
 ---@return stoker.Target[] grids for each level, rows x columns x anchors x (6 + classes)
 ---@return stoker.Target[] lists for each level, the boxes assigned to it
-return function(boxes, options)
+local function yolo(boxes, options)
   if not boxes_module.is(boxes) then
     check.fail(boxes, WHAT .. ": the first argument", "boxes")
   end
@@ -200,7 +202,14 @@ return function(boxes, options)
   end
   local grids, lists = {}, {}
   for i, level in ipairs(levels) do
-    grids[i], lists[i] = grid_of(level, options.classes, options.smoothing), list_of(level, options.list_length)
+    grids[i] = grid_of(level, options.classes, options.smoothing, function(moved)
+      return yolo(moved(boxes), options)[i]
+    end)
+    lists[i] = list_of(level, options.list_length, function(moved)
+      return select(2, yolo(moved(boxes), options))[i]
+    end)
   end
   return grids, lists
 end
+
+return yolo

@@ -6,6 +6,7 @@ local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local kinds = require("stoker.internal.values.kinds")
 local pairs = require("stoker.internal.base.traversal").pairs
 
 ---A strided view of numbers. Indices and dimensions count from 1.
@@ -35,11 +36,12 @@ end
 local class = handles.class({
   noun = "a tensor",
   ctype = "stk_tensor",
+  methods = Tensor,
   weigh = function(object)
     return object.buffer.read_only and 0 or tonumber(object.buffer.size) --[[@as number]]
   end,
   has_views = function(object)
-    return object.buffer.object.references > 1
+    return object.object.references > 1 or object.buffer.object.references > 1
   end,
   metatable = {
     __index = function(tensor, key)
@@ -234,21 +236,19 @@ end
 
 Tensor.keep = class.keep
 
----@param target any an stk_array
----@return string kind
-function Tensor:_describe(target)
-  local array = array_of(self, "collating")
-  target.dtype, target.dims = array.dtype, array.dims
-  ffi.copy(target.shape, array.shape, C.STK_MAX_DIMS * 8)
-  hold(self)
-  return "tensor"
-end
-
-function Tensor._want() end
-
----@param target any an stk_array of this tensor's shape
-function Tensor:_write(target)
-  C.stk_array_copy(target, array_of(self, "collating"))
-end
+kinds.define(class, {
+  name = "tensor",
+  describe = function(tensor, target)
+    local array = array_of(tensor, "collating")
+    target.dtype, target.dims = array.dtype, array.dims
+    ffi.copy(target.shape, array.shape, C.STK_MAX_DIMS * 8)
+    hold(tensor)
+  end,
+  want = function() end,
+  write = function(tensor, target)
+    C.stk_array_copy(target, array_of(tensor, "collating"))
+    hold(tensor)
+  end,
+})
 
 return base

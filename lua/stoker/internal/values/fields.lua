@@ -14,32 +14,26 @@ local fields = {}
 ---@field collate ("stack"|"concat"|"pad"|"list")?
 ---@field pad_value number?
 ---@field preview (string|table)? how `stoker preview` shows it
+---@field rename string? its key in the batch
+---@field optional boolean? keeps `stoker check` from warning when no sample has the key
 
 local RULES = {
   dtype = { one_of = tables.sorted_keys(dtypes.codes) },
   collate = { one_of = { "stack", "concat", "pad", "list" } },
   pad_value = {}, -- Checked apart, since it may be NaN or infinite.
   preview = { type = "string|table" },
+  rename = { type = "path" },
+  optional = { type = "boolean" },
 }
-
 local DEEPEST = 64
 
----@param base stoker.FieldRule?
----@param override stoker.FieldRule?
+---@param given table
+---@param what string
 ---@return stoker.FieldRule
-function fields.merge(base, override)
-  local merged = {}
-  for key in pairs(RULES) do
-    merged[key] = override and override[key] or base and base[key]
-  end
-  return merged
-end
-
----@param parent string? nil at the top of a sample
----@param key string|number
----@return string
-function fields.name(parent, key)
-  return parent and parent .. "." .. key or tostring(key)
+function fields.check(given, what)
+  local rule = schema.apply(given, RULES, what)
+  check.type(rule.pad_value == nil and 0 or rule.pad_value, what .. ": pad_value", "number")
+  return rule
 end
 
 ---@param rules table<string, stoker.FieldRule>
@@ -54,16 +48,12 @@ local function add(rules, given, name, depth)
   local own = {}
   for key, value in pairs(check.type(given, what, "table")) do
     if type(value) == "table" and key ~= "preview" then
-      add(rules, value, fields.name(name, tostring(key)), depth + 1)
+      add(rules, value, name .. "." .. tostring(key), depth + 1)
     else
       own[key] = value
     end
   end
-  own = schema.apply(own, RULES, what)
-  if own.pad_value ~= nil then
-    check.type(own.pad_value, what .. ": pad_value", "number")
-  end
-  rules[name] = fields.merge(rules[name], own)
+  rules[name] = tables.merged(rules[name] or {}, fields.check(own, what))
 end
 
 ---@param of_script any the script's `fields`

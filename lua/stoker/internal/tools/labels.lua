@@ -4,21 +4,21 @@ local labels = {}
 
 local NAMES = { target = true, label = true }
 
----@param field_name string
+---@param field stoker.internal.Field
 ---@return boolean
-function labels.is_label(field_name)
-  return NAMES[field_name] == true
+function labels.is_label(field)
+  return NAMES[field.name] or NAMES[field.own_name] or false
 end
 
 ---The classes of a multi-hot vector: one that has a 0 or a 1 for each of the script's classes.
----@param field_name string
+---@param field stoker.internal.Field
 ---@param value stoker.Tensor
 ---@param class_name fun(label: number): string?
 ---@return integer[]?
-function labels.of_multi_hot(field_name, value, class_name)
+function labels.of_multi_hot(field, value, class_name)
   local before, length = class_name(0) and -1 or 0, value:count()
   if
-    not (NAMES[field_name] and value:dim() == 1 and class_name(before + length)) or class_name(before + length + 1)
+    not (labels.is_label(field) and value:dim() == 1 and class_name(before + length)) or class_name(before + length + 1)
   then
     return nil
   end

@@ -1,15 +1,18 @@
 -- A batch as a flat list of named fields, each of which can be taken apart into its samples again.
 
 local check = require("stoker.internal.base.check")
-local tables = require("stoker.internal.base.tables")
+local kinds = require("stoker.internal.values.kinds")
+local layouts = require("stoker.internal.values.layout")
 local tensor = require("stoker.internal.values.tensor")
 
 local fields = {}
 
 ---@class stoker.internal.Field
 ---@field name string dotted, if nested
+---@field own_name string before any renaming
 ---@field value any the whole batch's
 ---@field kind string
+---@field definition stoker.internal.Kind
 ---@field mean number[]?
 ---@field std number[]?
 ---@field preview (string|table)?
@@ -65,31 +68,34 @@ end
 ---@param rules table<string, stoker.FieldRule>?
 ---@return stoker.internal.Field[]
 function fields.of(batch, info, rules)
-  local list = {}
-  local function visit(branch, prefix, inherited)
-    for _, key in ipairs(tables.sorted_keys(branch)) do
-      local name, value = prefix .. tostring(key), branch[key]
-      local kind, preview = info.kinds[name], rules and rules[name] and rules[name].preview or inherited
-      if type(value) == "table" and not kind then
-        visit(value, name .. ".", preview)
-      else
-        kind = kind or { kind = "tensor" }
-        list[#list + 1] = {
-          name = name,
-          value = value,
-          kind = kind.kind,
-          mean = kind.mean,
-          std = kind.std,
-          preview = preview,
-          stacked = kind.kind ~= "list" and not info.sizes[name],
-          sample = function(row)
-            return sample_of(value, info.sizes[name], #info.indices, row)
-          end,
-        }
-      end
+  local values, list, previews = { check.type(batch, "what the script's finish returns", "table") }, {}, {}
+  local layout = layouts.read(values, function(name)
+    return info.kinds[name]
+  end)
+  for at = 2, #layout do
+    local name, value =
+      layout[at].name, --[[@as string]]
+      values[at]
+    local own_name, noted = info.renamed and info.renamed[name] or name, info.kinds[name] or { kind = "tensor" }
+    local definition = kinds.find(noted.kind) or {}
+    previews[at] = rules and rules[own_name] and rules[own_name].preview or previews[layout[at].parent]
+    if not layout[at].size then
+      list[#list + 1] = {
+        name = name,
+        own_name = own_name,
+        value = value,
+        kind = noted.kind,
+        definition = definition,
+        mean = noted.mean,
+        std = noted.std,
+        preview = previews[at] or definition.field and definition.field.preview,
+        stacked = noted.kind ~= "list" and not info.sizes[name],
+        sample = function(row)
+          return sample_of(value, info.sizes[name], #info.indices, row)
+        end,
+      }
     end
   end
-  visit(check.type(batch, "what the script's finish returns", "table"), "")
   return list
 end
 

@@ -1,0 +1,121 @@
+-- Transforms that change a picture's size without choosing a part of it: resizing and padding.
+
+local arguments = require("stoker.internal.augment.arguments")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local transform = require("stoker.internal.augment.transform")
+
+local sizes = {}
+
+---@alias stoker.Size integer|integer[]|fun(ctx: table): integer|integer[]
+
+local floor, max = math.floor, math.max
+local SIZE, FILL = arguments.SIZE, arguments.FILL
+
+---@param width integer
+---@param height integer
+---@param short integer what the shorter side becomes
+---@param longest integer?
+---@return integer width, integer height
+local function scaled_size(width, height, short, longest)
+  local long = floor(short * max(width, height) / math.min(width, height))
+  if longest and long > longest then
+    short, long = max(1, floor(longest * short / long)), longest
+  end
+  if width <= height then
+    return short, long
+  end
+  return long, short
+end
+
+---Scales the shorter side to `size`, or the picture to `{ height, width }`.
+---@param size stoker.Size|table?
+---@param ... any interpolation, max_size
+---@return stoker.Transform
+function sizes.Resize(size, ...)
+  local parameters = { SIZE, arguments.interpolation("bilinear"), { "max_size", type = "integer", min = 1 } }
+  local given = arguments.read("Resize", parameters, size, ...)
+  local sides, filter, longest = arguments.size(given.size, "Resize"), given.interpolation, given.max_size
+  if longest and type(given.size) == "table" and #given.size == 2 then
+    errors.raise("Resize: max_size needs a size of one number, the shorter side")
+  end
+  return transform.geometric("Resize", function(sample, width, height, ctx)
+    local h, w = sides(ctx)
+    if not w then
+      w, h = scaled_size(width, height, h, longest)
+    end
+    if w ~= width or h ~= height then
+      sample:move("resize", w, h, filter)
+    end
+  end)
+end
+
+---@param given table<string, any> with padding, fill and padding_mode
+---@param name string
+---@return fun(sample: stoker.internal.Sample)
+function sizes.padding(given, name)
+  local sides = type(given.padding) == "number" and { given.padding } or given.padding
+  if type(sides) ~= "table" or (#sides ~= 1 and #sides ~= 2 and #sides ~= 4) then
+    check.fail(sides, name .. ": padding", "a number, { x, y } or { left, top, right, bottom }")
+  end
+  for i = 1, #sides do
+    check.integer(sides[i], name .. ": padding", 0)
+  end
+  local left, top = sides[1], sides[2] or sides[1]
+  local right, bottom = sides[3] or left, sides[4] or top
+  local fill, mode = arguments.per_channel(given.fill, name .. ": fill"), given.padding_mode
+  return function(sample)
+    if left + top + right + bottom > 0 then
+      sample:move("pad", left, top, right, bottom, fill, mode)
+    end
+  end
+end
+
+---@param padding integer|integer[]|table all sides, `{ x, y }` or `{ left, top, right, bottom }`
+---@param ... any fill, padding_mode
+---@return stoker.Transform
+function sizes.Pad(padding, ...)
+  local given = arguments.read("Pad", { { "padding" }, FILL, arguments.PADDING_MODE }, padding, ...)
+  return transform.geometric("Pad", sizes.padding(given, "Pad"))
+end
+
+---Pads by so many columns and rows, with the odd pixel on the right and at the bottom.
+---@param sample stoker.internal.Sample
+---@param across integer
+---@param down integer
+---@param fill number|number[]?
+function sizes.pad_evenly(sample, across, down, fill)
+  if across + down > 0 then
+    sample:move("pad", floor(across / 2), floor(down / 2), math.ceil(across / 2), math.ceil(down / 2), fill)
+  end
+end
+
+---The largest size of the picture's shape that fits in w x h. Multiplying first keeps each side exact.
+---@param width integer
+---@param height integer
+---@param w integer
+---@param h integer
+---@return integer width, integer height
+function sizes.fitted(width, height, w, h)
+  if w * height < h * width then
+    return w, max(floor(w * height / width), 1)
+  end
+  return max(floor(h * width / height), 1), h
+end
+
+---Fits the picture in the middle of `size`, keeping its shape.
+---@param size stoker.Size|table?
+---@param ... any fill, interpolation
+---@return stoker.Transform
+function sizes.Letterbox(size, ...)
+  local given = arguments.read("Letterbox", { SIZE, FILL, arguments.interpolation("opencv_bilinear") }, size, ...)
+  local sides, fill = arguments.crop_size(given.size, "Letterbox"), arguments.per_channel(given.fill, "Letterbox: fill")
+  return transform.geometric("Letterbox", function(sample, width, height, ctx)
+    local w, h = sides(ctx)
+    local fitted_width, fitted_height = sizes.fitted(width, height, w, h)
+    sample:move("resize", fitted_width, fitted_height, given.interpolation)
+    sizes.pad_evenly(sample, w - fitted_width, h - fitted_height, fill)
+  end)
+end
+
+return sizes

@@ -1,0 +1,88 @@
+-- A transform is a function(value, ctx). Behind each of the library's stands an action on a sample, so that a run of
+-- them, and the collation after it, take the sample apart only once.
+
+local Sample = require("stoker.internal.values.sample")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+
+local transform = {}
+
+---@alias stoker.Transform fun(value: any, ctx: table?): any
+---@alias stoker.internal.Action fun(sample: stoker.internal.Sample, ctx: table?)
+
+---@type table<function, stoker.internal.Action>
+local actions = setmetatable({}, { __mode = "k" })
+
+---@param action stoker.internal.Action
+---@return stoker.Transform
+function transform.new(action)
+  local function apply(value, ctx)
+    if type(value) == "nil" then
+      check.fail(value, "a transform's argument", "a value or a table of values")
+    end
+    local sample = Sample.new(value)
+    action(sample, ctx)
+    return (sample:get())
+  end
+  actions[apply] = action
+  return apply
+end
+
+---The action of any transform, a user's function included.
+---@param given any
+---@param what string
+---@return stoker.internal.Action
+function transform.action(given, what)
+  if not check.is_callable(given) then
+    check.fail(given, what, "a transform or a function")
+  end
+  return actions[given]
+    or function(sample, ctx)
+      local result = given(sample:get(), ctx)
+      if type(result) == "nil" then
+        errors.raise("%s returned nothing; a transform must return its result", what)
+      end
+      sample:set(result)
+    end
+end
+
+---A transform that does nothing, and draws nothing, where there are no spatial values.
+---@param name string
+---@param action stoker.internal.Action
+---@return stoker.Transform
+function transform.of_values(name, action)
+  local memory = {}
+  return transform.new(function(sample, ctx)
+    if sample:open(memory, name) then
+      action(sample, ctx)
+    end
+  end)
+end
+
+---The same for one that needs the size that those values share.
+---@param name string
+---@param action fun(sample: stoker.internal.Sample, width: integer, height: integer, ctx: table?)
+---@return stoker.Transform
+function transform.geometric(name, action)
+  return transform.of_values(name, function(sample, ctx)
+    local width, height = sample:size()
+    action(sample, width, height, ctx)
+  end)
+end
+
+---A transform that draws once for a sample, and applies the result to every spatial value.
+---@param choose fun(width: integer, height: integer, ctx: table?): (fun(value: any): any)? nil changes nothing
+---@return stoker.Transform
+function transform.Joint(choose)
+  check.type(choose, "Joint: the argument", "function")
+  return transform.geometric("Joint", function(sample, width, height, ctx)
+    local change = choose(width, height, ctx)
+    if change ~= nil and not check.is_callable(change) then
+      check.fail(change, "Joint: what its function returns", "a function of one value, or nil")
+    elseif change then
+      sample:map(change)
+    end
+  end)
+end
+
+return transform

@@ -1,0 +1,119 @@
+-- Stores samples in the columns of a batch.
+
+local C = require("stoker.internal.base.runtime")
+local Leaf = require("stoker.internal.loader.worker.leaf")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local layouts = require("stoker.internal.values.layout")
+local tables = require("stoker.internal.base.tables")
+
+---@class stoker.internal.Collator
+---@field private _collation stoker.internal.Collation
+---@field private _is_item stoker.internal.IsWhole whether a table is an item of a list, and so not taken apart
+---@field private _layout stoker.internal.Layout? the one that the leaves were made for
+---@field private _leaves stoker.internal.Leaf[]
+---@field private _job any
+---@field private _bound boolean whether the leaves have that job's columns
+local Collator = {}
+Collator.__index = Collator
+
+---@param collation stoker.internal.Collation
+---@return stoker.internal.Collator
+function Collator.new(collation)
+  local function is_item(name)
+    return collation.fields[name] ~= nil and collation.fields[name].collate == "list"
+  end
+  return setmetatable({ _collation = collation, _is_item = is_item, _leaves = {}, _bound = false }, Collator)
+end
+
+---One step of a column's key, which unlike its name is never ambiguous.
+---@param key any
+---@param parent string?
+---@return string
+local function encode_step(key, parent)
+  if type(key) == "number" then
+    return ("/n%.17g"):format(key)
+  elseif type(key) ~= "string" then
+    errors.raise("the keys of %s must be strings or numbers, got %s", parent or "a sample", check.show(key))
+  end
+  return "/s" .. key:gsub("[%z/%%]", function(character)
+    return ("%%%02x"):format(character:byte())
+  end)
+end
+
+---The keys that lead to a column's place in a batch.
+---@param column_key string
+---@return (string|number)[]
+function Collator.path_of(column_key)
+  local path = {}
+  for tag, text in column_key:gmatch("/(.)([^/]*)") do
+    path[#path + 1] = tag == "n" and tonumber(text)
+      or text:gsub("%%(..)", function(code)
+        return string.char(tonumber(code, 16))
+      end)
+  end
+  return path
+end
+
+---Whether a transform took the sample apart just as far as collation would.
+---@private
+---@param layout stoker.internal.Layout
+---@return boolean
+function Collator:_agrees(layout)
+  for _, place in ipairs(layout) do
+    if place.is_table and self._is_item(place.name, place) ~= (place.size == nil) then
+      return false
+    end
+  end
+  return true
+end
+
+---Makes the leaves for a sample whose layout is not that of the one before.
+---@private
+---@param sample stoker.internal.Sample
+function Collator:_adapt(sample)
+  if not (sample.layout and self:_agrees(sample.layout)) then
+    sample:get()
+    sample.layout = layouts.read(sample, self._is_item, self._layout)
+  end
+  local layout, leaves, keys, rules = sample.layout, {}, { "" }, { {} }
+  if not layout or layout == self._layout then
+    return
+  end
+  for at = 2, #layout do
+    local place = layout[at]
+    keys[at] = keys[place.parent] .. encode_step(place.key, layout[place.parent].name)
+    rules[at] = tables.merged(rules[place.parent], self._collation.fields[place.name])
+    leaves[#leaves + 1] = not place.size and Leaf.new(at, place, keys[at], rules[at], self._collation) or nil
+  end
+  self._layout, self._leaves, self._bound = layout, leaves, false
+end
+
+---Names the job that the next samples belong to.
+---@param job any an stk_job
+function Collator:begin(job)
+  self._job, self._bound = job, false
+end
+
+---@param slot integer
+---@param sample stoker.internal.Sample
+function Collator:store(slot, sample)
+  if not sample.layout or sample.layout ~= self._layout then
+    self:_adapt(sample)
+  end
+  local leaves = self._leaves
+  if not self._bound then
+    for _, leaf in ipairs(leaves) do
+      leaf.column = errors.checked(C.stk_job_column(self._job, leaf.column_key, leaf.name))
+    end
+    self._bound = true
+  end
+  for i = 1, #leaves do
+    leaves[i]:want(sample[leaves[i].at])
+  end
+  for i = 1, #leaves do
+    leaves[i]:store(slot)
+  end
+end
+
+return Collator

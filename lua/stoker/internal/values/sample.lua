@@ -1,0 +1,199 @@
+-- A sample on its way through transforms and into a batch.
+--
+-- It is taken apart when its values are first needed, and put together again only if a user's function asks for it.
+-- Most samples have one spatial value, so the loops here treat the first apart: LuaJIT cannot compile a loop that
+-- never repeats.
+
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local kinds = require("stoker.internal.values.kinds")
+local layouts = require("stoker.internal.values.layout")
+local new_table = require("table.new")
+local pairs = require("stoker.internal.base.traversal").pairs
+local steps = require("stoker.internal.values.steps")
+
+---@class stoker.internal.Sample
+---@field [integer] any the value at each place; only the first, the sample itself, until there is a layout
+---@field layout stoker.internal.Layout?
+---@field what string the transform that is running, for messages
+---@field watch? fun(sample: any, width: integer, height: integer) tells `stoker check` of each geometric transform
+local Sample = {}
+Sample.__index = Sample
+
+---@param value any
+---@return stoker.internal.Sample
+function Sample.new(value)
+  local self = setmetatable(new_table(4, 2), Sample)
+  self[1] = value
+  return self
+end
+
+---The sample as a table, or the single value that it is. The original is never changed.
+---@return any
+function Sample:get()
+  self:set(self.layout and layouts.build(self.layout, self) or self[1])
+  return self[1]
+end
+
+---@param value any
+function Sample:set(value)
+  self[1], self.layout = value, nil
+end
+
+---@param value any
+---@param seen table<table, boolean>
+---@return boolean
+local function holds_movable(value, seen)
+  local kind = kinds.of(value)
+  if kind or type(value) ~= "table" or seen[value] then
+    return kind ~= nil and (kind.move or kind.redraw) ~= nil
+  end
+  seen[value] = true
+  for _, item in pairs(value) do
+    if holds_movable(item, seen) then
+      return true
+    end
+  end
+  return false
+end
+
+---An object with nothing in it to move is not copied.
+---@type stoker.internal.IsWhole
+local function is_bystander(_, value)
+  return getmetatable(value) ~= nil and not holds_movable(value, {})
+end
+
+---Takes the sample apart for a transform.
+---@param memory { layout: stoker.internal.Layout? } that transform's own
+---@param what string
+---@return boolean has_spatial_values
+function Sample:open(memory, what)
+  if not self.layout then
+    self.layout = layouts.read(self, is_bystander, memory.layout)
+    memory.layout = self.layout
+  end
+  self.what = what
+  return self.layout.spatial[1] ~= nil
+end
+
+---@param at integer
+---@return integer width
+---@return integer height
+function Sample:_size_at(at)
+  local width, height = self.layout[at].kind.size(self[at])
+  return width, height
+end
+
+---The size that all the spatial values must share.
+---@return integer width
+---@return integer height
+function Sample:size()
+  local layout = self.layout --[[@as stoker.internal.Layout]]
+  local spatial = layout.spatial
+  local width, height = self:_size_at(spatial[1])
+  for i = 2, #spatial do
+    local w, h = self:_size_at(spatial[i])
+    if w ~= width or h ~= height then
+      local message = '%s: sizes differ: "%s" is %dx%d, but "%s" is %dx%d (T.On restricts a transform)'
+      errors.raise(message, self.what, layout[spatial[1]].name, width, height, layout[spatial[i]].name, w, h)
+    end
+  end
+  if Sample.watch then
+    Sample.watch(self, width, height)
+  end
+  return width, height
+end
+
+---@param self stoker.internal.Sample
+---@param at integer
+---@param change fun(kind: stoker.internal.Kind, value: any, ...): any
+---@return boolean is_same_kind
+local function replace(self, at, change, a, b, c, d)
+  local place = self.layout[at]
+  local value = change(place.kind, self[at], a, b, c, d)
+  if type(value) == "nil" then
+    errors.raise("%s: nothing was returned for %s", self.what, place.name and check.show(place.name) or "the value")
+  end
+  self[at] = value
+  return kinds.of(value) == place.kind
+end
+
+---@param self stoker.internal.Sample
+---@param change fun(kind: stoker.internal.Kind, value: any, ...): any
+local function replace_all(self, change, a, b, c, d)
+  local spatial = self.layout.spatial
+  local is_same_layout = replace(self, spatial[1], change, a, b, c, d)
+  for i = 2, #spatial do
+    is_same_layout = replace(self, spatial[i], change, a, b, c, d) and is_same_layout
+  end
+  if not is_same_layout then -- Such as a list of crops, which later transforms must reach.
+    self:get()
+  end
+end
+
+---Draws targets again from their moved sources. They keep their shapes, and so cover the picture as it now is.
+---@param self stoker.internal.Sample
+---@param change fun(kind: stoker.internal.Kind, value: any, argument: any): any
+---@param argument any
+local function redraw_all(self, change, argument)
+  local layout = self.layout --[[@as stoker.internal.Layout]]
+  local width, height = self:_size_at(layout.spatial[1])
+  local function moved(source)
+    local kind = kinds.of(source) --[[@as stoker.internal.Kind]]
+    local result = change(kind, source:resize(width, height), argument)
+    return kinds.of(result) == kind and result:resize(source:width(), source:height()) or source
+  end
+  for _, at in ipairs(layout.drawn) do
+    self[at] = layout[at].kind.redraw(self[at], moved)
+  end
+end
+
+---@type fun(kind: stoker.internal.Kind, value: any, change: function): any
+local function call(_, value, change)
+  return (change(value))
+end
+
+---Replaces each spatial value by `change(value)`.
+---@param change fun(value: any): any
+function Sample:map(change)
+  if self.layout.drawn[1] then
+    redraw_all(self, call, change)
+  end
+  replace_all(self, call, change)
+end
+
+---@type fun(kind: stoker.internal.Kind, value: any, step: stoker.Step): any
+local function move(kind, value, step)
+  return (kind.move(value, step))
+end
+
+---Moves every spatial value by the step that `steps[name]` makes of the other arguments.
+---@param name string
+function Sample:move(name, a, b, c, d, e, f)
+  if self.layout or self:open({}, self.what) then
+    local width, height = self:_size_at(self.layout.spatial[1])
+    local step = steps[name](width, height, a, b, c, d, e, f)
+    if self.layout.drawn[1] and name ~= "resize" then
+      redraw_all(self, move, step)
+    end
+    replace_all(self, move, step)
+  end
+end
+
+---@type fun(kind: stoker.internal.Kind, value: any, change: function, ...): any
+local function recolor(kind, value, change, a, b, c)
+  if not kind.recolor then
+    return value
+  end
+  return (kind.recolor(value, change, a, b, c))
+end
+
+---Replaces each image that colour touches by `change(image, a, b, c)`.
+---@param change fun(picture: stoker.Image, ...): stoker.Image
+function Sample:recolor(change, a, b, c)
+  if self.layout or self:open({}, self.what) then
+    replace_all(self, recolor, change, a, b, c)
+  end
+end
+
+return Sample

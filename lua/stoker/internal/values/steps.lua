@@ -1,0 +1,134 @@
+-- Geometric steps, as data. Each maker takes the size of the picture before the step, and checks its other arguments.
+
+local C = require("stoker.internal.base.runtime")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local filters = require("stoker.internal.values.filters")
+local methods = require("stoker.internal.base.methods")
+
+local steps = {}
+
+---@class stoker.Step
+---@field name "crop"|"resize"|"hflip"|"vflip"|"transpose"|"pad"|"warp"
+---@field width integer of the picture after the step
+---@field height integer
+---@field matrix number[] { a, b, c, d, e, f }: the point (x, y) lands at (a x + b y + c, d x + e y + f)
+---@field filter stoker.Filter? for resize and warp
+---@field fill number|number[]? for pad and warp
+---@field mode stoker.Border? for pad
+---@field box number[]? for resize
+local Step = {}
+Step.__index = Step
+
+local LONGEST_SIDE, integer, side = C.STK_MAX_SIDE, check.integer, check.side
+
+---@param name string
+---@param width integer
+---@param height integer
+---@param matrix number[]
+---@return stoker.Step
+local function new(name, width, height, matrix)
+  return setmetatable({ name = name, width = width, height = height, matrix = matrix }, Step)
+end
+
+---Where a point lands.
+---@param x number
+---@param y number
+---@return number, number
+function Step:point(x, y)
+  local matrix = self.matrix
+  x, y = check.type(x, "point: x", "number"), check.type(y, "point: y", "number")
+  return matrix[1] * x + matrix[2] * y + matrix[3], matrix[4] * x + matrix[5] * y + matrix[6]
+end
+
+---Whether the step exchanges left and right.
+---@return boolean
+function Step:mirrors()
+  return self.matrix[1] * self.matrix[5] < self.matrix[2] * self.matrix[4]
+end
+
+---The same movement, for pixels that are resampled or filled in another way.
+---@param filter stoker.Filter?
+---@param fill number?
+---@param mode stoker.Border?
+---@return stoker.Step
+function Step:_drawn(filter, fill, mode)
+  local step = new(self.name, self.width, self.height, self.matrix)
+  step.filter, step.fill, step.mode, step.box = filter, fill, mode, self.box
+  return step
+end
+
+methods.guard(Step, "a step")
+
+---@param value any
+---@return boolean
+function steps.is(value)
+  return getmetatable(value) == Step
+end
+
+---@type fun(width: integer, height: integer, x: any, y: any, w: any, h: any): stoker.Step
+function steps.crop(width, height, x, y, w, h)
+  local across, down = width - side(w, "crop: the width"), height - side(h, "crop: the height")
+  if across < 0 or down < 0 then
+    errors.raise("crop: %dx%d at (%s, %s) does not lie inside %dx%d", w, h, check.show(x), check.show(y), width, height)
+  end
+  x, y = integer(x, "crop: x", 0, across), integer(y, "crop: y", 0, down)
+  return new("crop", w, h, { 1, 0, -x, 0, 1, -y })
+end
+
+---@type fun(width: integer, height: integer, w: any, h: any, filter: any, box: any): stoker.Step
+function steps.resize(width, height, w, h, filter, box)
+  local x, y = 0, 0
+  if box ~= nil then
+    if type(box) ~= "table" or #box ~= 4 then
+      check.fail(box, "resize: the box", "{ x, y, width, height }")
+    end
+    x = check.number(box[1], "resize: the box's x", -width, width)
+    y = check.number(box[2], "resize: the box's y", -height, height)
+    width = check.number(box[3], "resize: the box's width", 1e-6, 3 * width)
+    height = check.number(box[4], "resize: the box's height", 1e-6, 3 * height)
+  end
+  local across, down = side(w, "resize: the width") / width, side(h, "resize: the height") / height
+  local step = new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down })
+  step.filter, step.box = filters.named(filter, "resize: the filter") and filter, box
+  return step
+end
+
+---@type fun(width: integer, height: integer): stoker.Step
+function steps.hflip(width, height)
+  return new("hflip", width, height, { -1, 0, width, 0, 1, 0 })
+end
+
+---@type fun(width: integer, height: integer): stoker.Step
+function steps.vflip(width, height)
+  return new("vflip", width, height, { 1, 0, 0, 0, -1, height })
+end
+
+---@type fun(width: integer, height: integer): stoker.Step
+function steps.transpose(width, height)
+  return new("transpose", height, width, { 0, 1, 0, 1, 0, 0 })
+end
+
+---@type fun(width: integer, height: integer, left: any, top: any, right: any, bottom: any, ...): stoker.Step
+function steps.pad(width, height, left, top, right, bottom, fill, mode)
+  local w = integer(left, "pad: left", 0, LONGEST_SIDE) + width + integer(right, "pad: right", 0, LONGEST_SIDE)
+  local h = integer(top, "pad: top", 0, LONGEST_SIDE) + height + integer(bottom, "pad: bottom", 0, LONGEST_SIDE)
+  local step = new("pad", side(w, "pad: the new width"), side(h, "pad: the new height"), { 1, 0, left, 0, 1, top })
+  step.fill, step.mode = fill, check.choice(mode or "constant", "pad: the mode", filters.BORDERS) and mode
+  return step
+end
+
+---@type fun(width: integer, height: integer, matrix: any, w: any, h: any, filter: any, fill: any): stoker.Step
+function steps.warp(_, _, matrix, w, h, filter, fill)
+  if type(matrix) ~= "table" or #matrix ~= 6 then
+    check.fail(matrix, "warp: the matrix", "a list of 6 numbers")
+  end
+  for i = 1, 6 do
+    check.number(matrix[i], "warp: each element of the matrix", -1e12, 1e12)
+  end
+  local step = new("warp", side(w, "warp: the width"), side(h, "warp: the height"), matrix)
+  step.filter, step.fill = filters.named(filter, "warp: the filter") and filter, fill
+  return step
+end
+
+return steps
