@@ -1,7 +1,6 @@
 -- Collects a set of annotations, sample by sample. What a set holds is told in stoker.annotations.
 
 local errors = require("stoker.internal.base.errors")
-local handles = require("stoker.internal.base.handles")
 local strings = require("stoker.internal.values.strings")
 local tensor = require("stoker.internal.values.tensor")
 
@@ -12,18 +11,21 @@ local FARTHEST = 2 ^ 24
 
 ---@class stoker.internal.SetBuilder
 ---@field file string
+---@field required string?
 ---@field paths stoker.Strings
 ---@field sizes number[]
 ---@field spans number[]
----@field numbers number[] the rows added so far, flat
----@field row_count integer
+---@field boxes number[] those added so far, flat
+---@field box_count integer
 local Builder = {}
 Builder.__index = Builder
 
 ---@param file string the annotation file, to blame
+---@param required string? what makes a sample, if a set without any is bad data
 ---@return stoker.internal.SetBuilder
-function builder.new(file)
-  return setmetatable({ file = file, paths = strings(), sizes = {}, spans = {}, numbers = {}, row_count = 0 }, Builder)
+function builder.new(file, required)
+  local set = { file = file, required = required, paths = strings(), sizes = {}, spans = {}, boxes = {}, box_count = 0 }
+  return setmetatable(set, Builder)
 end
 
 ---Appends its further arguments to a list.
@@ -36,22 +38,17 @@ function builder.append(list, ...)
   end
 end
 
----A flat list as a tensor whose items have the given shape.
+---As `tensor.from` for a flat list of our own, without the checks that millions of numbers make slow.
 ---@param list number[]
 ---@param dtype stoker.Dtype
----@param ... integer
 ---@return stoker.Tensor
-function builder.tensor(list, dtype, ...)
-  local flat, item_size = tensor.zeros(dtype, #list), 1
+function builder.tensor(list, dtype)
+  local flat = tensor.zeros(dtype, #list)
   local data = flat:data()
   for i = 1, #list do
     data[i - 1] = list[i]
   end
-  handles.hold(flat)
-  for _, size in ipairs({ ... }) do
-    item_size = item_size * size
-  end
-  return flat:view(#list / item_size, ...)
+  return flat
 end
 
 ---Reports a fault in a record of a JSON file, in the JSON reader's words.
@@ -85,7 +82,7 @@ function builder.box_fault(x1, y1, x2, y2)
   end
 end
 
----Begins a sample. Its rows are those added next, unless it names some of the rows given to `finish`.
+---Begins a sample. Its rows are the boxes added next, unless it names some of the rows given to `finish`.
 ---@param path string
 ---@param width integer? 0 or nil if unknown
 ---@param height integer?
@@ -94,13 +91,7 @@ end
 function Builder:add_sample(path, width, height, first, count)
   self.paths:append(path)
   builder.append(self.sizes, width or 0, height or 0)
-  builder.append(self.spans, first or self.row_count + 1, count or 0)
-end
-
----Takes the numbers last appended to `self.numbers` as a row of the current sample.
-function Builder:end_row()
-  self.row_count = self.row_count + 1
-  self.spans[#self.spans] = self.spans[#self.spans] + 1
+  builder.append(self.spans, first or self.box_count + 1, count or 0)
 end
 
 ---@param x1 number
@@ -109,25 +100,22 @@ end
 ---@param y2 number
 ---@param class integer from 1
 function Builder:add_box(x1, y1, x2, y2, class)
-  local numbers, at = self.numbers, self.row_count * 5
-  numbers[at + 1], numbers[at + 2], numbers[at + 3], numbers[at + 4], numbers[at + 5] = x1, y1, x2, y2, class
-  self:end_row()
-end
-
----@param why string what would have made a sample
-function Builder:require_samples(why)
-  if #self.paths == 0 then
-    errors.bad_data(self.file, "has no " .. why)
-  end
+  local boxes, at = self.boxes, self.box_count * 5
+  boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5] = x1, y1, x2, y2, class
+  self.box_count = self.box_count + 1
+  self.spans[#self.spans] = self.spans[#self.spans] + 1
 end
 
 ---@param set table the set's other fields; without `rows`, it gets the boxes that were added
 ---@return stoker.Annotations
 function Builder:finish(set)
+  if self.required and #self.paths == 0 then
+    errors.bad_data(self.file, "has no " .. self.required)
+  end
   set.paths = self.paths
-  set.sizes = builder.tensor(self.sizes, "int32", 2)
-  set.spans = builder.tensor(self.spans, "int64", 2)
-  set.rows = set.rows or builder.tensor(self.numbers, "float64", 5)
+  set.sizes = builder.tensor(self.sizes, "int32"):view(-1, 2)
+  set.spans = builder.tensor(self.spans, "int64"):view(-1, 2)
+  set.rows = set.rows or builder.tensor(self.boxes, "float64"):view(-1, 5)
   return set
 end
 

@@ -4,22 +4,10 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local lists = require("stoker.internal.read.text.lists")
 
-local classes = {}
-
-local MOST_CLASSES = 2 ^ 20
-
-classes.RULE = { type = "table|integer|path", required = true, min = 1, max = MOST_CLASSES }
-
--- stylua: ignore
-classes.VOC = {
-  "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
-  "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor",
-}
-
 ---@param given string[]|integer|string the names, their count, or a file with one on each line
 ---@param what string
 ---@return string[]
-function classes.names(given, what)
+return function(given, what)
   local names = {}
   if type(given) == "string" then
     for _, name in lists.lines(given) do
@@ -37,5 +25,3 @@ function classes.names(given, what)
   end
   return names
 end
-
-return classes

@@ -26,14 +26,18 @@ local PEOPLE_RULES = { folder = coco.FOLDER, exclude = { type = "table", default
 ---@param path string
 ---@param list string
 ---@param ids stoker.Tensor
+---@param excluded integer[]? ids to leave out
 ---@return table<integer, integer>
-local function index_ids(path, list, ids)
+local function index_ids(path, list, ids, excluded)
   local positions = {}
   for i, id in ipairs(ids:totable()) do
     if positions[id] then
       builder.bad_record(path, list, i, "id %d is also that of record %d", id, positions[id])
     end
     positions[id] = i
+  end
+  for _, id in ipairs(excluded or {}) do
+    positions[check.integer(id, "annotations: an excluded image id")] = nil
   end
   return positions
 end
@@ -116,7 +120,7 @@ function coco.boxes(path, options)
   local first, following =
     coco.group(resolve(path, records, "image_id", index_ids(path, "images", images.id), "images"))
 
-  local set, bboxes, crowds = builder.new(path), records.bbox:data(), records.iscrowd:data()
+  local set, bboxes, crowds = builder.new(path, "images"), records.bbox:data(), records.iscrowd:data()
   for image = 1, #images.id do
     set:add_sample(coco.image(images, image, options.folder))
     local record = first[image]
@@ -134,45 +138,7 @@ function coco.boxes(path, options)
     end
   end
   handles.hold(records)
-  set:require_samples("images")
   return set:finish({ classes = names, category_ids = category_ids, ids = images.id })
-end
-
----The ground truth of people, and a function that gives a record's image if it is known, not excluded and no crowd.
----@param path string
----@param excluded integer[]
----@return table images
----@return table records
----@return fun(record: integer): integer?
-function coco.read_people(path, excluded)
-  local file = json.tables(path, {
-    images = IMAGE,
-    annotations = {
-      image_id = "int64",
-      iscrowd = CROWD,
-      bbox = BBOX,
-      num_keypoints = { type = "int32", default = -1 },
-      keypoints = { type = "float32", shape = { JOINTS, 3 }, default = 0 },
-    },
-  })
-  local records, positions = file.annotations, coco.known_images(path, file.images, excluded)
-  return file.images,
-    records,
-    function(record)
-      return records.iscrowd[record] == 0 and positions[records.image_id[record]] or nil
-    end
-end
-
----@param path string
----@param images table
----@param excluded integer[]
----@return table<integer, integer>
-function coco.known_images(path, images, excluded)
-  local positions = index_ids(path, "images", images.id)
-  for _, id in ipairs(excluded) do
-    positions[check.integer(id, "annotations: an excluded image id")] = nil
-  end
-  return positions
 end
 
 ---How many of a record's joints are labelled, by both its own count and its flags.
@@ -180,7 +146,7 @@ end
 ---@param records table
 ---@param record integer
 ---@return integer
-function coco.labelled_joints(path, records, record)
+local function labelled_joints(path, records, record)
   local joints, count = records.keypoints:data() + (record - 1) * JOINTS * 3, 0
   for joint = 0, JOINTS - 1 do
     local flag = joints[3 * joint + 2]
@@ -195,20 +161,47 @@ function coco.labelled_joints(path, records, record)
   return stated < 0 and count or math.min(count, stated)
 end
 
----Appends a record's bbox to `regions` as a centre and a size.
----@param regions number[]
+---The ground truth of people, and a function that gives a record's image. It gives none for a crowd, an image
+---that is unknown or excluded, or a person with too few labelled joints.
+---@param path string
+---@param fewest_joints integer
+---@param excluded integer[]?
+---@return table images
+---@return table records
+---@return fun(record: integer): integer?
+function coco.read_people(path, fewest_joints, excluded)
+  local file = json.tables(path, {
+    images = IMAGE,
+    annotations = {
+      image_id = "int64",
+      iscrowd = CROWD,
+      bbox = BBOX,
+      num_keypoints = { type = "int32", default = -1 },
+      keypoints = { type = "float32", shape = { JOINTS, 3 }, default = 0 },
+    },
+  })
+  local records, positions = file.annotations, index_ids(path, "images", file.images.id, excluded)
+  local function image_of(record)
+    local image = records.iscrowd[record] == 0 and positions[records.image_id[record]]
+    return image and labelled_joints(path, records, record) >= fewest_joints and image or nil
+  end
+  return file.images, records, image_of
+end
+
+---A record's bbox as a centre and a size.
 ---@param path string
 ---@param list string?
 ---@param records table
 ---@param record integer
-local function add_region(regions, path, list, records, record)
+---@return number, number, number, number
+local function region(path, list, records, record)
   local bbox = records.bbox:data() + (record - 1) * 4
   local x, y, width, height = bbox[0], bbox[1], bbox[2], bbox[3]
   local fault = builder.box_fault(x, y, x + width, y + height) or (width + height < 1e-3 and "is empty")
   if fault then
     builder.bad_record(path, list, record, "bbox %s", fault)
   end
-  builder.append(regions, x + width / 2, y + height / 2, width, height)
+  return x + width / 2, y + height / 2, width, height
 end
 
 ---One sample for each person who has a labelled joint.
@@ -217,22 +210,21 @@ end
 ---@return stoker.Annotations
 function coco.people(path, options)
   options = schema.apply(options, PEOPLE_RULES, "annotations.coco_people")
-  local images, records, image_of = coco.read_people(path, options.exclude)
-  local set, regions, ids = builder.new(path), {}, {}
+  local images, records, image_of = coco.read_people(path, 1, options.exclude)
+  local set, regions, ids = builder.new(path, "person with labelled keypoints"), {}, {}
   for record = 1, #records.image_id do
     local image = image_of(record)
-    if image and coco.labelled_joints(path, records, record) > 0 then
+    if image then
       local file, width, height = coco.image(images, image, options.folder)
       set:add_sample(file, width, height, record, 1)
-      add_region(regions, path, "annotations", records, record)
+      builder.append(regions, region(path, "annotations", records, record))
       builder.append(ids, images.id[image])
     end
   end
-  set:require_samples("person with labelled keypoints")
   return set:finish({
     skeleton = skeletons.coco,
     rows = records.keypoints,
-    regions = builder.tensor(regions, "float64", 4),
+    regions = builder.tensor(regions, "float64"):view(-1, 4),
     ids = builder.tensor(ids, "int64"),
   })
 end
@@ -246,29 +238,28 @@ function coco.detections(path, ground_truth, options)
   options = schema.apply(options, PEOPLE_RULES, "annotations.coco_detections")
   local fields = { id = "int64", file_name = { type = "string", default = "" }, width = SIDE, height = SIDE }
   local images = json.tables(ground_truth, { images = fields }).images
-  local positions = coco.known_images(ground_truth, images, options.exclude)
+  local positions = index_ids(ground_truth, "images", images.id, options.exclude)
   local records = json.records(path, {
     image_id = "int64",
     category_id = "int64",
     bbox = BBOX,
     score = { type = "float64", default = 1 },
   })
-  local set, regions, ids, scores = builder.new(path), {}, {}, {}
+  local set, regions, ids, scores = builder.new(path, "person on an image of " .. ground_truth), {}, {}, {}
   for record = 1, #records.image_id do
     local image = positions[records.image_id[record]]
     if image and records.category_id[record] == PERSON then
       local file, width, height = coco.image(images, image, options.folder)
       set:add_sample(file, width, height, 1, 1)
-      add_region(regions, path, nil, records, record)
+      builder.append(regions, region(path, nil, records, record))
       builder.append(ids, images.id[image])
       builder.append(scores, records.score[record])
     end
   end
-  set:require_samples("person on an image of " .. ground_truth)
   return set:finish({
     skeleton = skeletons.coco,
     rows = tensor.zeros("float32", 1, JOINTS, 3),
-    regions = builder.tensor(regions, "float64", 4),
+    regions = builder.tensor(regions, "float64"):view(-1, 4),
     ids = builder.tensor(ids, "int64"),
     scores = builder.tensor(scores, "float64"),
   })

@@ -60,30 +60,6 @@ local function check_sample(set, i, what)
   check.integer(i, what .. ": the sample", 1, #set.paths)
 end
 
----@param set stoker.Annotations
----@param rows number[][]
----@param width integer
----@param height integer
----@return stoker.Boxes
-local function place_boxes(set, rows, width, height)
-  if set.fractional then
-    for _, box in ipairs(rows) do
-      box[1], box[2], box[3], box[4] = box[1] * width, box[2] * height, box[3] * width, box[4] * height
-    end
-  end
-  return boxes(rows, width, height, { columns = 5 })
-end
-
----@param set stoker.Annotations
----@param people stoker.Tensor
----@param width integer
----@param height integer
----@return stoker.Keypoints
-local function place_joints(set, people, width, height)
-  local joints = keypoints(set.regions and people[1] or people, width, height, { pairs = set.skeleton.pairs })
-  return joints:warp({ 1, 0, HALF, 0, 1, HALF }, width, height)
-end
-
 ---A sample's boxes or keypoints, on a picture of the given size.
 ---@param set stoker.Annotations
 ---@param i integer
@@ -96,9 +72,16 @@ function annotations.labels(set, i, width, height)
   check.integer(height, "annotations.labels: the height", 1)
   local rows = set.rows:narrow(1, unpack(set.spans[i]:totable()))
   if set.skeleton then
-    return place_joints(set, rows, width, height)
+    local joints = keypoints(set.regions and rows[1] or rows, width, height, { pairs = set.skeleton.pairs })
+    return joints:warp({ 1, 0, HALF, 0, 1, HALF }, width, height)
   end
-  return place_boxes(set, rows:totable(), width, height)
+  local corners = rows:totable()
+  if set.fractional then
+    for _, box in ipairs(corners) do
+      box[1], box[2], box[3], box[4] = box[1] * width, box[2] * height, box[3] * width, box[4] * height
+    end
+  end
+  return boxes(corners, width, height, { columns = 5 })
 end
 
 ---A sample's image, and its boxes or keypoints. An image of another size than was annotated is bad data.
@@ -139,9 +122,14 @@ local function signature(set)
   return table.concat(tables.sorted_keys(set), " ") .. ": " .. table.concat(names, "\n")
 end
 
----@param parts (stoker.Tensor|stoker.Strings)[]
+---@param sets stoker.Annotations[]
+---@param key string of a tensor or of strings
 ---@return stoker.Tensor|stoker.Strings
-local function concatenate(parts)
+local function concatenate(sets, key)
+  local parts = {}
+  for i, set in ipairs(sets) do
+    parts[i] = set[key]
+  end
   if tensor.is(parts[1]) then
     return tensor.concat(parts)
   end
@@ -163,27 +151,20 @@ function annotations.concat(sets)
   if #sets == 1 then
     return sets[1]
   end
-  local joined, columns = {}, {}
+  local spans, rows_before = {}, 0
   for i, set in ipairs(sets) do
     check_set(set, "annotations.concat")
     if signature(set) ~= signature(sets[1]) then
       errors.raise("annotations.concat: set %d differs from the first in its format, classes or joints", i)
     end
-    for key, value in pairs(set) do
-      columns[key] = columns[key] or {}
-      columns[key][i] = value
-    end
-  end
-  for key, parts in pairs(columns) do
-    joined[key] = type(parts[1]) == "cdata" and concatenate(parts) or parts[1]
-  end
-  local spans, sample, rows_before = joined.spans:data(), 0, 0
-  for _, set in ipairs(sets) do
-    for _ = 1, #set.paths do
-      spans[2 * sample], sample = spans[2 * sample] + rows_before, sample + 1
-    end
+    spans[i] = set.spans + tensor.from({ rows_before, 0 }, "int64")
     rows_before = rows_before + #set.rows
   end
+  local joined = {}
+  for key, value in pairs(sets[1]) do
+    joined[key] = type(value) == "cdata" and concatenate(sets, key) or value
+  end
+  joined.spans = tensor.concat(spans)
   return joined
 end
 

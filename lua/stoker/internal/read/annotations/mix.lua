@@ -115,28 +115,27 @@ end
 ---@return stoker.Annotations
 function mix.from_coco(path, options)
   options = schema.apply(options, { folder = coco.FOLDER }, "annotations.mix_from_coco")
-  local images, records, image_of = coco.read_people(path, {})
+  local images, records, image_of = coco.read_people(path, FEWEST_KEYPOINTS)
   local kept_on = {}
   for record = 1, #records.image_id do
-    local image = image_of(record)
-    kept_on[record] = image and coco.labelled_joints(path, records, record) >= FEWEST_KEYPOINTS and image or 0
+    kept_on[record] = image_of(record) or 0
   end
-  local set, sources, first, following = builder.new(path), strings(), coco.group(kept_on)
+  local set = builder.new(path, ("person with at least %d keypoints"):format(FEWEST_KEYPOINTS))
+  local sources, numbers, people = strings(), {}, 0
+  local first, following = coco.group(kept_on)
   for image = 1, #images.id do
-    local record = first[image]
+    local record, before = first[image], people
     local file, width, height = coco.image(images, image, options.folder)
-    if record then
-      set:add_sample(file, width, height)
+    while record do
+      append_converted(numbers, records.keypoints[record]:totable(), width, height)
+      record, people = following[record], people + 1
+    end
+    if people > before then
+      set:add_sample(file, width, height, before + 1, people - before)
       sources:append("COCO")
     end
-    while record do
-      append_converted(set.numbers, records.keypoints[record]:totable(), width, height)
-      set:end_row()
-      record = following[record]
-    end
   end
-  set:require_samples(("person with at least %d keypoints"):format(FEWEST_KEYPOINTS))
-  local rows = builder.tensor(set.numbers, "float32", JOINTS, COLUMNS)
+  local rows = builder.tensor(numbers, "float32"):view(-1, JOINTS, COLUMNS)
   return set:finish({ skeleton = skeletons.mix, rows = rows, sources = sources })
 end
 

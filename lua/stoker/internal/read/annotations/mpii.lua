@@ -26,7 +26,7 @@ return function(path, options)
     joints = { type = "float64", shape = { JOINTS, 2 }, default = if_absent },
     joints_vis = { type = "uint8", shape = { JOINTS }, default = if_absent },
   })
-  local set, regions, ids = builder.new(path), {}, strings()
+  local set, rows, regions, ids = builder.new(path, "people"), {}, {}, strings()
   local centres, joints, flags = records.center:data(), records.joints:data(), records.joints_vis:data()
   for record = 1, #records.image do
     local x, y, scale = centres[2 * record - 2], centres[2 * record - 1], records.scale[record]
@@ -44,15 +44,14 @@ return function(path, options)
       elseif builder.is_too_far(joints[2 * at], joints[2 * at + 1]) then
         builder.bad_record(path, nil, record, "joints has an impossibly large coordinate")
       end
-      builder.append(set.numbers, joints[2 * at] - 1, joints[2 * at + 1] - 1, 2 * flags[at])
+      builder.append(rows, joints[2 * at] - 1, joints[2 * at + 1] - 1, 2 * flags[at])
     end
   end
   handles.hold(records)
-  set:require_samples("people")
   return set:finish({
     skeleton = skeletons.mpii,
-    rows = builder.tensor(set.numbers, "float64", JOINTS, 3),
-    regions = builder.tensor(regions, "float64", 4),
+    rows = builder.tensor(rows, "float64"):view(-1, JOINTS, 3),
+    regions = builder.tensor(regions, "float64"):view(-1, 4),
     ids = ids,
   })
 end

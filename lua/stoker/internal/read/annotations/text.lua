@@ -2,7 +2,7 @@
 
 local builder = require("stoker.internal.read.annotations.builder")
 local check = require("stoker.internal.base.check")
-local classes = require("stoker.internal.read.annotations.classes")
+local class_names = require("stoker.internal.read.annotations.classes")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local folders = require("stoker.internal.read.folders")
@@ -12,7 +12,12 @@ local tables = require("stoker.internal.base.tables")
 
 local text = {}
 
-local RULES = { classes = classes.RULE, root = { type = "path", default = "" } }
+local MOST_CLASSES = 2 ^ 20
+
+local RULES = {
+  classes = { type = "table|integer|path", required = true, min = 1, max = MOST_CLASSES },
+  root = { type = "path", default = "" },
+}
 local YOLO_RULES = tables.merged(RULES, { require_labels = { type = "boolean", default = false } })
 
 ---The numbers that `pattern` finds, or nil if one is not a finite decimal.
@@ -59,7 +64,7 @@ end
 ---@return stoker.Annotations
 function text.lines(path, options)
   options = schema.apply(options, RULES, "annotations.lines")
-  local set, names = builder.new(path), classes.names(options.classes, "annotations.lines")
+  local set, names = builder.new(path, "images"), class_names(options.classes, "annotations.lines")
   for line, content in lists.lines(path) do
     local image, fields = split_path(content)
     if image:find("[,;][%d.]+[,;][%d.]+[,;]") then
@@ -75,7 +80,6 @@ function text.lines(path, options)
       set:add_box(box[1], box[2], box[3], box[4], class_number(path, line, box[5], #names))
     end
   end
-  set:require_samples("images")
   return set:finish({ classes = names })
 end
 
@@ -140,7 +144,7 @@ end
 ---@return stoker.Annotations
 function text.yolo(source, options)
   options = schema.apply(options, YOLO_RULES, "annotations.yolo")
-  local set, names = builder.new(source), classes.names(options.classes, "annotations.yolo")
+  local set, names = builder.new(source, "images"), class_names(options.classes, "annotations.yolo")
   local images = files.is_folder(source) and folders.scan(source, { extensions = folders.image_extensions })
     or lists.paths(source, { root = options.root })
   local labelled = false
@@ -152,8 +156,7 @@ function text.yolo(source, options)
       labelled = true
     end
   end
-  set:require_samples("images")
-  if options.require_labels and not labelled then
+  if options.require_labels and #images > 0 and not labelled then
     errors.bad_data(source, "none of its images has a label file, such as " .. yolo_label_path(images[1]))
   end
   return set:finish({ classes = names, fractional = true })

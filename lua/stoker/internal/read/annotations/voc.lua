@@ -4,7 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local Tensor = require("stoker.internal.values.tensor.class")
 local builder = require("stoker.internal.read.annotations.builder")
 local check = require("stoker.internal.base.check")
-local classes = require("stoker.internal.read.annotations.classes")
+local class_names = require("stoker.internal.read.annotations.classes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local files = require("stoker.internal.read.files")
@@ -12,10 +12,16 @@ local lists = require("stoker.internal.read.text.lists")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
 
+-- stylua: ignore
+local CLASSES = {
+  "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
+  "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor",
+}
+
 local WHAT = "annotations.voc"
 local RULES = {
   split = { type = "path", required = true },
-  classes = { type = "table|path", default = classes.VOC },
+  classes = { type = "table|path", default = CLASSES },
   keep_difficult = { type = "boolean", default = false },
   keep_empty = { type = "boolean", default = false },
 }
@@ -49,12 +55,12 @@ end
 ---@return stoker.Annotations
 return function(root, options)
   options = schema.apply(options, RULES, WHAT)
-  local names, class_of = classes.names(options.classes, WHAT), {}
+  local names, class_of = class_names(options.classes, WHAT), {}
   for class, name in ipairs(names) do
     class_of[name:lower()] = class
   end
   local list = files.join(check.path(root, WHAT .. ": the folder"), "ImageSets/Main", options.split .. ".txt")
-  local set = builder.new(list)
+  local set = builder.new(list, "image with a box")
   for _, id in lists.lines(list) do
     local path = lists.path("Annotations/" .. id .. ".xml", root)
     local boxes, width, height = read_objects(path, class_of, options.keep_difficult)
@@ -65,6 +71,5 @@ return function(root, options)
       end
     end
   end
-  set:require_samples("image with a box")
   return set:finish({ classes = names })
 end
