@@ -56,43 +56,30 @@ local function declare_field(field, given, what)
   return rule.shape
 end
 
----@class stoker.internal.JsonDeclaration what an stk_json_array points at, and what C has no use for
----@field fields any
----@field names string[]
----@field shapes integer[][]
-
----@param array any an stk_json_array
----@param fields any
+---Fills in an stk_json_array, and returns what takes its columns once the file is read. That function keeps
+---alive all that the array points at.
+---@param array any
+---@param given any the fields
 ---@param what string
----@return stoker.internal.JsonDeclaration
-local function declare(array, fields, what)
-  local names = tables.sorted_keys(check.type(fields, what .. ": the fields", "table"))
-  local declaration = { fields = ffi.new("stk_json_field[?]", #names), names = names, shapes = {} }
+---@return fun(): table<string, any>
+local function declare(array, given, what)
+  local names = tables.sorted_keys(check.type(given, what .. ": the fields", "table"))
+  local fields, shapes = ffi.new("stk_json_field[?]", #names), {}
   for i, name in ipairs(names) do
-    local field = declaration.fields[i - 1]
-    field.name = check.type(name, what .. ": a field's name", "string")
-    declaration.shapes[i] = declare_field(field, fields[name], what .. ": " .. name)
+    fields[i - 1].name = check.type(name, what .. ": a field's name", "string")
+    shapes[i] = declare_field(fields[i - 1], given[name], what .. ": " .. name)
   end
-  array.fields, array.field_count = declaration.fields, #names
-  return declaration
-end
-
----@param declaration stoker.internal.JsonDeclaration
----@return table<string, any>
-local function take_columns(declaration)
-  local columns = {}
-  for i, name in ipairs(declaration.names) do
-    local field = declaration.fields[i - 1]
-    if field.is_text then
-      columns[name] = Strings.wrap(field.texts)
-    else
-      local flat = Tensor.wrap(field.numbers)
-      local values =
-        flat:view(flat:count() / math.max(tonumber(field.item_size) or 0, 1), unpack(declaration.shapes[i]))
+  array.fields, array.field_count = fields, #names
+  return function()
+    local columns = {}
+    for i, name in ipairs(names) do
+      local field = fields[i - 1]
+      local values = field.is_text and Strings.wrap(field.texts)
+        or Tensor.wrap(field.numbers):view(-1, unpack(shapes[i]))
       columns[name] = field.is_ragged and { values = values, counts = Tensor.wrap(field.counts) } or values
     end
+    return columns
   end
-  return columns
 end
 
 ---Reads a file that is one list of records.
@@ -103,9 +90,9 @@ function json.records(path, fields)
   local what = "json.records"
   check.path(path, what .. ": the path")
   local array = ffi.new("stk_json_array")
-  local declaration = declare(array, fields, what)
+  local take_columns = declare(array, fields, what)
   errors.checked(C.stk_json_read(path, array, 1), what)
-  return take_columns(declaration)
+  return take_columns()
 end
 
 ---Reads the named lists of records from a file that is an object.
@@ -118,10 +105,10 @@ function json.tables(path, lists, options)
   check.path(path, what .. ": the path")
   local names = tables.sorted_keys(check.type(lists, what .. ": the lists", "table"))
   check.integer(#names, what .. ": the number of lists", 1)
-  local arrays, declarations, positions = ffi.new("stk_json_array[?]", #names), {}, {}
+  local arrays, takers, positions = ffi.new("stk_json_array[?]", #names), {}, {}
   for i, name in ipairs(names) do
     arrays[i - 1].name = check.type(name, what .. ": a list's name", "string")
-    declarations[i], positions[name] = declare(arrays[i - 1], lists[name], what), i - 1
+    takers[i], positions[name] = declare(arrays[i - 1], lists[name], what), i - 1
   end
   for _, name in ipairs(schema.apply(options, { optional = { type = "table", default = {} } }, what).optional) do
     arrays[check.choice(name, what .. ": an optional list", positions)].is_optional = true
@@ -129,7 +116,7 @@ function json.tables(path, lists, options)
   errors.checked(C.stk_json_read(path, arrays, #names), what)
   local read = {}
   for i, name in ipairs(names) do
-    read[name] = take_columns(declarations[i])
+    read[name] = takers[i]()
   end
   handles.hold(arrays)
   return read
