@@ -14,6 +14,13 @@ local SEPARATORS = { ",", "\t", ";", "|" }
 local MOST_ROWS_TO_HEADER = 20
 local LARGEST_INTEGER = 2 ^ 53
 local DTYPES = { string = false, path = false, integer = "int64", number = "float64" }
+local NAMED_TWICE = 'the header has two columns named "%s"'
+
+---@class stoker.internal.TableFile
+---@field path string
+---@field text string
+---@field options stoker.MultiHotOptions checked
+---@field to_path fun(field: string, root: string?): string
 
 ---@class stoker.internal.TableLayout
 ---@field cursor stoker.internal.Cursor at the first row of data
@@ -96,43 +103,41 @@ local function find_separator(text, separators, header)
   return delimited.cursor(text, separators[1])
 end
 
----@param path string
----@param layout stoker.internal.TableLayout
----@param name string
-local function refuse_twice(path, layout, name)
-  errors.bad_line(path, layout.line, 'the header has two columns named "%s"', name)
-end
+---@param file stoker.internal.TableFile
+---@param wanted table<string, string> the kind of each column
+---@return stoker.internal.TableLayout layout
+---@return string[] names
+local function find_layout(file, wanted)
+  local names, given = tables.sorted_keys(wanted), file.options.header
+  if #names == 0 then
+    errors.raise('lists.table: columns must name a column, as in { label = "integer" }')
+  end
+  for _, name in ipairs(names) do
+    check.type(name, "lists.table: each key of columns", "string")
+    check.choice(wanted[name], "lists.table: the column " .. name, DTYPES)
+  end
+  for _, heading in ipairs(given or {}) do
+    check.type(heading, "lists.table: each name in header", "string")
+  end
 
----@param path string
----@param text string
----@param options stoker.TableOptions
----@param names string[]
----@return stoker.internal.TableLayout
-local function find_layout(path, text, options, names)
-  local separators = options.separator and { options.separator } or SEPARATORS
-  local given = options.header
-  local layout = given and lay_out(find_separator(text, separators, given), given, 0, names)
-    or find_header(text, separators, names)
+  local separators = file.options.separator and { file.options.separator } or SEPARATORS
+  local layout = given and lay_out(find_separator(file.text, separators, given), given, 0, names)
+    or find_header(file.text, separators, names)
   if not layout then
-    errors.bad_data(path, "it has no header line")
+    errors.bad_data(file.path, "it has no header line")
   end
   ---@cast layout -nil
   for _, name in ipairs(names) do
     if given and (layout.twice == name or not layout.places[name]) then
       errors.raise('lists.table: header must have the column "%s" once', name)
     elseif layout.twice == name then
-      refuse_twice(path, layout, name)
+      errors.bad_line(file.path, layout.line, NAMED_TWICE, name)
     elseif not layout.places[name] then
-      errors.bad_line(
-        path,
-        layout.line,
-        'no column is named "%s" among %s',
-        name,
-        check.show(table.concat(layout.header, ", "))
-      )
+      local headings = check.show(table.concat(layout.header, ", "))
+      errors.bad_line(file.path, layout.line, 'no column is named "%s" among %s', name, headings)
     end
   end
-  return layout
+  return layout, names
 end
 
 ---@param field string
@@ -153,43 +158,24 @@ local function parse_number(field, kind, decimal)
   return value
 end
 
----@param options stoker.TableOptions
----@return string[] names of the wanted columns
-local function check_options(options)
-  local names = tables.sorted_keys(options.columns)
-  if #names == 0 then
-    errors.raise('lists.table: columns must name a column, as in { label = "integer" }')
-  end
-  for _, name in ipairs(names) do
-    check.type(name, "lists.table: each key of columns", "string")
-    check.choice(options.columns[name], "lists.table: the column " .. name, DTYPES)
-  end
-  for _, heading in ipairs(options.header or {}) do
-    check.type(heading, "lists.table: each name in header", "string")
-  end
-  return names
-end
-
 ---The headings of the columns that are not wanted. One without a heading, such as a row number, is passed over.
----@param path string
----@param text string
----@param options stoker.TableOptions
+---@param file stoker.internal.TableFile
 ---@return string[]
-function columns.others(path, text, options)
-  local layout = find_layout(path, text, options, check_options(options))
+function columns.others(file)
+  local layout = find_layout(file, file.options.columns)
   local is_wanted, is_taken, others = {}, {}, {}
   for _, place in pairs(layout.places) do
     is_wanted[place] = true
   end
   for place, heading in ipairs(layout.header) do
     if is_taken[folded(heading)] then
-      refuse_twice(path, layout, heading)
+      errors.bad_line(file.path, layout.line, NAMED_TWICE, heading)
     elseif heading ~= "" and not is_wanted[place] then
       others[#others + 1], is_taken[folded(heading)] = heading, true
     end
   end
   if #others == 0 then
-    errors.bad_line(path, layout.line, "no column is left for a class")
+    errors.bad_line(file.path, layout.line, "no column is left for a class")
   end
   return others
 end
@@ -207,18 +193,16 @@ local function next_data_row(layout)
   return line, fields, problem
 end
 
----@param path string
----@param text string
----@param options stoker.TableOptions
----@param to_path fun(field: string): string
+---@param file stoker.internal.TableFile
+---@param wanted table<string, string> the kind of each column
 ---@return table<string, any> columns
----@return any lines
-function columns.read(path, text, options, to_path)
-  local names = check_options(options)
-  local layout = find_layout(path, text, options, names)
+---@return stoker.Tensor lines
+function columns.read(file, wanted)
+  local path, options = file.path, file.options
+  local layout, names = find_layout(file, wanted)
   local width, values, lines = delimited.width(layout.header), {}, {}
   for _, name in ipairs(names) do
-    values[name] = DTYPES[options.columns[name]] and {} or new_strings()
+    values[name] = DTYPES[wanted[name]] and {} or new_strings()
   end
   for line, fields, problem in next_data_row, layout do
     if problem then
@@ -228,13 +212,13 @@ function columns.read(path, text, options, to_path)
     end
     lines[#lines + 1] = line
     for _, name in ipairs(names) do
-      local kind, field = options.columns[name], fields[layout.places[name]]
+      local kind, field = wanted[name], fields[layout.places[name]]
       if kind == "string" then
         values[name]:append(field)
       elseif field == "" then
         errors.bad_line(path, line, '"%s" is empty', name)
       elseif kind == "path" then
-        values[name]:append(to_path(field))
+        values[name]:append(file.to_path(field, options.root))
       else
         local value, why = parse_number(field, kind, options.decimal)
         values[name][#lines] = value
@@ -243,7 +227,7 @@ function columns.read(path, text, options, to_path)
     end
   end
   for _, name in ipairs(names) do
-    local dtype = DTYPES[options.columns[name]]
+    local dtype = DTYPES[wanted[name]]
     values[name] = dtype and tensor.from(values[name], dtype) or values[name]
   end
   return values, tensor.from(lines, "int32")

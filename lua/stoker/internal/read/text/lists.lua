@@ -2,7 +2,10 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local columns = require("stoker.internal.read.text.columns")
 local files = require("stoker.internal.read.files")
+local multi_hot = require("stoker.internal.read.text.multi_hot")
+local new_strings = require("stoker.internal.values.strings")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
@@ -102,24 +105,21 @@ end
 ---@return stoker.Strings
 function lists.paths(path, options)
   options = schema.apply(options, { encoding = ENCODING, root = ROOT }, "lists.paths")
-  local paths = require("stoker.internal.values.strings")()
+  local paths = new_strings()
   for _, line in trimmed_lines(read_text(path, options.encoding, "lists.paths")) do
     paths:append(lists.path(line, options.root))
   end
   return paths
 end
 
----@param read function given the path, the text, the checked options, and what makes a path of a field
 ---@param path string
 ---@param options table
 ---@param rules table<string, stoker.Rule>
 ---@param what string
----@return any ...
-local function read_table(read, path, options, rules, what)
+---@return stoker.internal.TableFile
+local function open_table(path, options, rules, what)
   options = schema.apply(options, rules, what)
-  return read(path, read_text(path, options.encoding, what), options, function(field)
-    return lists.path(field, options.root)
-  end)
+  return { path = path, text = read_text(path, options.encoding, what), options = options, to_path = lists.path }
 end
 
 ---@class stoker.TableOptions
@@ -136,7 +136,7 @@ end
 ---@return table<string, any> columns
 ---@return stoker.Tensor lines int32: the line that each row begins on
 function lists.table(path, options)
-  return read_table(require("stoker.internal.read.text.columns").read, path, options, TABLE_RULES, "lists.table")
+  return columns.read(open_table(path, options, TABLE_RULES, "lists.table"), options.columns)
 end
 
 ---@class stoker.MultiHotOptions: stoker.TableOptions
@@ -151,13 +151,7 @@ end
 ---@return stoker.Tensor labels uint8, rows x classes, of 0 and 1
 ---@return string[] classes
 function lists.multi_hot(path, options)
-  return read_table(
-    require("stoker.internal.read.text.multi_hot").read,
-    path,
-    options,
-    MULTI_HOT_RULES,
-    "lists.multi_hot"
-  )
+  return multi_hot.read(open_table(path, options, MULTI_HOT_RULES, "lists.multi_hot"))
 end
 
 return lists

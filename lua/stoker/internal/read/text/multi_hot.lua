@@ -10,8 +10,6 @@ local multi_hot = {}
 
 local WHAT = "lists.multi_hot"
 
----@alias stoker.internal.ReadColumns fun(wanted: table<string, string>): table<string, any>, stoker.Tensor
-
 ---@param classes string[]
 ---@return table<string, integer>
 local function places_of(classes)
@@ -25,19 +23,21 @@ local function places_of(classes)
   return places
 end
 
----@param wanted table<string, string>
----@param names string[]
----@param kind string
----@return table<string, string>
-local function with_columns(wanted, names, kind)
-  local all = tables.merged(wanted)
+---Reads the columns that the options ask for, and those that hold labels.
+---@param file stoker.internal.TableFile
+---@param names string[] of the latter
+---@param kind string theirs
+---@return table<string, any> columns
+---@return stoker.Tensor lines
+local function read_with(file, names, kind)
+  local all = tables.merged(file.options.columns)
   for _, name in ipairs(names) do
     if all[name] then
       errors.raise("%s: %s holds labels, so it cannot be in columns", WHAT, check.show(name))
     end
     all[name] = kind
   end
-  return all
+  return columns.read(file, all)
 end
 
 ---@param field string
@@ -64,20 +64,19 @@ local function distinct_tags(fields, separator)
   return tables.sorted_keys(seen)
 end
 
----@param path string
----@param options stoker.MultiHotOptions
----@param read stoker.internal.ReadColumns
+---@param file stoker.internal.TableFile
+---@param name string of the column
+---@param separator string
 ---@return table<string, any>, stoker.Tensor, string[]
-local function from_tags(path, options, read)
-  local name, separator = assert(options.tags), assert(options.tag_separator)
-  local rows, lines = read(with_columns(options.columns, { name }, "string"))
-  local classes = options.classes or distinct_tags(rows[name], separator)
+local function from_tags(file, name, separator)
+  local rows, lines = read_with(file, { name }, "string")
+  local classes = file.options.classes or distinct_tags(rows[name], separator)
   local places, labels = places_of(classes), tensor.zeros("uint8", #lines, #classes)
   local data = labels:data()
   for row = 1, #lines do
     for _, tag in ipairs(tags_in(rows[name][row], separator)) do
       if not places[tag] then
-        errors.bad_line(path, lines[row], "the tag %s is not one of the classes", check.show(tag))
+        errors.bad_line(file.path, lines[row], "the tag %s is not one of the classes", check.show(tag))
       end
       data[(row - 1) * #classes + places[tag] - 1] = 1
     end
@@ -86,20 +85,18 @@ local function from_tags(path, options, read)
   return rows, labels, classes
 end
 
----@param path string
----@param options stoker.MultiHotOptions
+---@param file stoker.internal.TableFile
 ---@param classes string[]
----@param read stoker.internal.ReadColumns
 ---@return table<string, any>, stoker.Tensor, string[]
-local function from_columns(path, options, classes, read)
-  local rows, lines = read(with_columns(options.columns, classes, "integer"))
+local function from_columns(file, classes)
+  local rows, lines = read_with(file, classes, "integer")
   local labels = tensor.zeros("uint8", #lines, #classes)
   local data = labels:data()
   for place, class in ipairs(classes) do
     for row, value in ipairs(rows[class]:totable()) do
       if value ~= 0 and value ~= 1 then
         local cause = '"%s" is %d, not 0 or 1; if it is not a class, name it in columns, or give classes'
-        errors.bad_line(path, lines[row], cause, class, value)
+        errors.bad_line(file.path, lines[row], cause, class, value)
       end
       data[(row - 1) * #classes + place - 1] = value
     end
@@ -108,25 +105,20 @@ local function from_columns(path, options, classes, read)
   return rows, labels, classes
 end
 
----@param path string
----@param text string
----@param options stoker.MultiHotOptions
----@param to_path fun(field: string): string
+---@param file stoker.internal.TableFile
 ---@return table<string, any> columns
 ---@return stoker.Tensor labels
 ---@return string[] classes
-function multi_hot.read(path, text, options, to_path)
+function multi_hot.read(file)
+  local options = file.options
   if (options.tags == nil) ~= (options.tag_separator == nil) then
     errors.raise("%s: tags and tag_separator go together", WHAT)
   end
   places_of(options.classes or {})
-  local function read(wanted)
-    return columns.read(path, text, setmetatable({ columns = wanted }, { __index = options }), to_path)
-  end
   if options.tags then
-    return from_tags(path, options, read)
+    return from_tags(file, options.tags, options.tag_separator)
   end
-  return from_columns(path, options, options.classes or columns.others(path, text, options), read)
+  return from_columns(file, options.classes or columns.others(file))
 end
 
 return multi_hot
