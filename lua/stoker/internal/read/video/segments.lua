@@ -28,65 +28,42 @@ local RULES = {
 ---@field temporal_jitter boolean?
 ---@field training boolean? draw the starts rather than centre them
 
----@param count integer
----@param start fun(k: integer): integer for k from 0
----@return integer[]
-local function for_each_segment(count, start)
-  local starts = {}
-  for k = 0, count - 1 do
-    starts[k + 1] = start(k)
-  end
-  return starts
-end
+---For each rule, the first frame of segment k, which counts from 0.
+---@type table<string, fun(k: integer, frames: integer, options: table): integer>
+local start_by_rule = {}
 
----@return integer
-local function first_frame()
-  return 1
-end
-
-local starts_by_rule = {}
-
----@param frames integer
----@param options table
----@return integer[]
-function starts_by_rule.early(frames, options)
+function start_by_rule.early(k, frames, options)
   local share = floor(frames / options.num_segments)
   local slack = share - options.new_length
-  return for_each_segment(options.num_segments, slack < 0 and first_frame or function(k)
-    return 1 + k * share + (options.training and random.integer(0, slack) or floor((slack + 1) / 2))
-  end)
+  if slack < 0 then
+    return 1
+  end
+  return 1 + k * share + (options.training and random.integer(0, slack) or floor((slack + 1) / 2))
 end
 
----@param frames integer
----@param options table
----@return integer[]
-function starts_by_rule.revised(frames, options)
+function start_by_rule.revised(k, frames, options)
   local count, span = options.num_segments, options.new_length * options.new_step
   local choices = frames - span + 1
   local share = choices / count
   if not options.training and choices >= 1 then
-    return for_each_segment(count, function(k)
-      return 1 + floor(share / 2 + share * k)
-    end)
+    return 1 + floor(share / 2 + share * k)
   elseif options.training and share >= 1 then
-    return for_each_segment(count, function(k)
-      return 1 + k * floor(share) + random.integer(0, floor(share) - 1)
-    end)
+    return 1 + k * floor(share) + random.integer(0, floor(share) - 1)
   elseif options.training and frames > math.max(count, span) then
-    local starts = for_each_segment(count, function()
-      return random.integer(1, choices)
-    end)
-    table.sort(starts)
-    return starts
+    return random.integer(1, choices)
   end
-  return for_each_segment(count, first_frame)
+  return 1
 end
 
 ---@param frames integer
 ---@param options table
 ---@return integer[]
 local function choose(frames, options)
-  local starts, step = starts_by_rule[options.rule](frames, options), options.new_step
+  local starts, step = {}, options.new_step
+  for k = 0, options.num_segments - 1 do
+    starts[k + 1] = start_by_rule[options.rule](k, frames, options)
+  end
+  table.sort(starts) -- In a short video they are drawn independently.
   local jitter, numbers = {}, {}
   for i = 1, options.new_length do
     jitter[i] = options.temporal_jitter and random.integer(0, step - 1) or 0
