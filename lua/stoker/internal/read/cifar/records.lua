@@ -13,16 +13,15 @@ local records = {}
 local PIXEL_BYTES = 3 * 32 * 32
 
 ---@class stoker.internal.CifarLabelling
----@field classes integer
 ---@field label_bytes integer at the start of a record
 ---@field column integer which of them
 ---@field prefix string of the pickles' keys
 
 ---@type table<integer, stoker.internal.CifarLabelling>
 local LABELLINGS = {
-  [10] = { classes = 10, label_bytes = 1, column = 1, prefix = "" },
-  [20] = { classes = 20, label_bytes = 2, column = 1, prefix = "coarse_" },
-  [100] = { classes = 100, label_bytes = 2, column = 2, prefix = "fine_" },
+  [10] = { label_bytes = 1, column = 1, prefix = "" },
+  [20] = { label_bytes = 2, column = 1, prefix = "coarse_" },
+  [100] = { label_bytes = 2, column = 2, prefix = "fine_" },
 }
 
 ---@param path string
@@ -76,17 +75,14 @@ end
 ---@return stoker.Tensor images uint8, N x 3 x 32 x 32
 ---@return stoker.Tensor labels int64, from 0 as stored
 function records.load(paths, classes)
-  local labelling = LABELLINGS[classes]
   local parts, all_labels = {}, {}
   for i, path in ipairs(paths) do
     local read = path:lower():find("%.bin$") and read_records or read_pickle
-    local pixels, labels = read(path, labelling)
+    local pixels, labels = read(path, LABELLINGS[classes])
     for record, label in ipairs(labels) do
       if type(label) ~= "number" or not (label >= 0 and label < classes and label % 1 == 0) then
-        errors.bad_data(
-          path,
-          ("record %d: the label %s is not from 0 to %d"):format(record, check.show(label), classes - 1)
-        )
+        local cause = "record %d: the label %s is not from 0 to %d"
+        errors.bad_data(path, cause:format(record, check.show(label), classes - 1))
       end
       all_labels[#all_labels + 1] = label
     end
@@ -106,14 +102,13 @@ end
 ---@param classes 10|20|100
 ---@return string[]
 function records.class_names(path, classes)
-  local labelling = LABELLINGS[classes]
   local names = {}
   if path:lower():find("%.txt$") then
     for _, line in lists.lines(path) do
       names[#names + 1] = line
     end
   else
-    local listed = read_dictionary(path)[labelling.prefix .. "label_names"]
+    local listed = read_dictionary(path)[LABELLINGS[classes].prefix .. "label_names"]
     for _, name in ipairs(type(listed) == "table" and listed or {}) do
       names[#names + 1] = type(name) == "string" and name or nil
     end
