@@ -54,30 +54,29 @@ local function finish_scan(scan, what)
 end
 jit.off(finish_scan) -- Compiled loops do not notice Ctrl-C.
 
----@class stoker.internal.Scanned
----@field paths stoker.Strings
----@field groups { name: string, count: integer }[] one for each folder in the root
-
 ---@param root string
 ---@param options table
 ---@param with_loose_files boolean whether those directly in the root count
 ---@param what string
----@return stoker.internal.Scanned
+---@return stoker.Strings paths
+---@return string[] names of the folders in the root
+---@return integer[] counts of the paths in each
 local function scan_groups(root, options, with_loose_files, what)
-  local endings, paths, groups = endings_of(options.extensions, what), new_strings(), {}
-  return owned.consume(C.stk_scan_new(root, index_cache.folder(options.index_cache)), what, function(scan)
+  local endings, paths, names, counts = endings_of(options.extensions, what), new_strings(), {}, {}
+  owned.consume(C.stk_scan_new(root, index_cache.folder(options.index_cache)), what, function(scan)
     finish_scan(scan, what)
     for group = 0, tonumber(C.stk_scan_group_count(scan)) - 1 do
       local before, wanted = #paths, endings and Strings.unwrap(endings, what)
       -- Unwanted loose files are gone through all the same, in case one is a folder that cannot be examined.
       local list = (group > 0 or with_loose_files) and paths or new_strings()
       errors.checked(C.stk_scan_append_paths(scan, group, wanted, Strings.unwrap(list, what)), what)
-      handles.hold(list)
-      groups[group] = { name = ffi.string(C.stk_scan_group_name(scan, group)), count = #paths - before }
+      handles.hold(list, endings)
+      if group > 0 then
+        names[group], counts[group] = ffi.string(C.stk_scan_group_name(scan, group)), #paths - before
+      end
     end
-    handles.hold(endings)
-    return { paths = paths, groups = groups }
   end)
+  return paths, names, counts
 end
 
 ---The paths of the files under a folder, at any depth.
@@ -86,7 +85,7 @@ end
 ---@return stoker.Strings
 function folders.scan(root, options)
   local what = "folders.scan"
-  return scan_groups(check.path(root, what .. ": the root"), schema.apply(options, SCAN_RULES, what), true, what).paths
+  return (scan_groups(check.path(root, what .. ": the root"), schema.apply(options, SCAN_RULES, what), true, what))
 end
 
 ---A class may be called "train" or "test" too, but it holds files where a split holds folders.
@@ -137,21 +136,6 @@ local function locate_split(root, split)
   return files.join(root, found)
 end
 
----@param groups { name: string }[]
----@param training string?
----@return string[] classes
----@return table<string, integer> places
-local function list_classes(groups, training)
-  local classes, places = training and files.list(training, "folders") or {}, {}
-  for place, group in ipairs(training and {} or groups) do
-    classes[place] = group.name
-  end
-  for place, name in ipairs(classes) do
-    places[name] = place
-  end
-  return classes, places
-end
-
 ---@class stoker.ClassOptions
 ---@field split string? read `root/split` if the root is laid out in splits
 ---@field extensions string[]? those of images by default
@@ -169,26 +153,29 @@ function folders.scan_classes(root, options)
   local what = "folders.scan_classes"
   local given = schema.apply(options, CLASS_RULES, what)
   local folder, training = locate_split(check.path(root, what .. ": the root"), given.split)
-  local scanned = scan_groups(folder, given, false, what)
-  if #scanned.groups == 0 then
+  local paths, names, counts = scan_groups(folder, given, false, what)
+  if #names == 0 then
     errors.bad_data(folder, "it has no class folders; each class needs a folder of its own")
   end
-  local classes, places = list_classes(scanned.groups, training)
-  local labels, first = tensor.zeros("int64", #scanned.paths), 1
-  for _, group in ipairs(scanned.groups) do
-    local path = files.join(folder, group.name)
-    if not places[group.name] then
+  local classes, places = training and files.list(training, "folders") or names, {}
+  for place, name in ipairs(classes) do
+    places[name] = place
+  end
+  local labels, first = tensor.zeros("int64", #paths), 1
+  for group, name in ipairs(names) do
+    local path = files.join(folder, name)
+    if not places[name] then
       local cause = "%s lacks this class, so it has no label; to number this split by itself, make it the root"
       errors.bad_data(path, cause:format(training))
-    elseif group.count > 0 then
-      labels:narrow(1, first, group.count):fill(places[group.name] - 1 + given.label_base)
-      first = first + group.count
+    elseif counts[group] > 0 then
+      labels:narrow(1, first, counts[group]):fill(places[name] - 1 + given.label_base)
+      first = first + counts[group]
     elseif not given.allow_empty then
       local cause = "this class has no files ending in %s; set allow_empty to accept that"
       errors.bad_data(path, cause:format(table.concat(given.extensions, ", ")))
     end
   end
-  return scanned.paths, labels, classes
+  return paths, labels, classes
 end
 
 return folders
