@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local handles = require("stoker.internal.base.handles")
 local stream = require("stoker.internal.base.stream")
 
 ---@class stoker.random
@@ -88,7 +89,7 @@ end
 ---@param list T[]
 ---@return T
 function random.choice(list)
-  local class = type(list) == "cdata" and require("stoker.internal.base.handles").class_of(list)
+  local class = type(list) == "cdata" and handles.class_of(list)
   if not (type(list) == "table" or class and class.is_list) or #list == 0 then
     check.fail(list, "random.choice: the argument", "a list that is not empty")
   end

@@ -7,6 +7,7 @@ local errors = require("stoker.internal.base.errors")
 local numbers = require("stoker.internal.loader.order.numbers")
 local schema = require("stoker.internal.base.schema")
 local stream = require("stoker.internal.base.stream")
+local tensor = require("stoker.internal.values.tensor")
 
 ---@class stoker.samplers
 local samplers = {}
@@ -43,7 +44,7 @@ local function draw(weights, size, options, what)
   elseif count > positive and not options.replacement then
     errors.raise("%s: cannot draw %d of %d samples without replacement", what, count, positive)
   end
-  local indices = require("stoker.internal.values.tensor").zeros("int32", count)
+  local indices = tensor.zeros("int32", count)
   local method = options.replacement and C.stk_order_draw_with_replacement or C.stk_order_draw_without_replacement
   errors.checked(method(indices:data(), count, weights, size, stream), what)
   return indices

@@ -6,6 +6,8 @@ local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local find_archives = require("stoker.internal.read.archives.find")
+local folders = require("stoker.internal.read.folders")
+local image = require("stoker.internal.values.image")
 local index_cache = require("stoker.internal.read.index_cache")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
@@ -23,13 +25,6 @@ local OPEN_RULES = { split = { type = "string" }, index_cache = index_cache.rule
 ---@field keys stoker.Strings each sample's name
 ---@field _columns table<string, any> see runtime/storage/shards.h
 
----@param object ffi.cdata*
----@return ffi.cdata*
-local function retained(object)
-  C.stk_retain(object)
-  return object
-end
-
 ---@param shards ffi.cdata*
 ---@return table<string, any>
 local function read_columns(shards)
@@ -38,10 +33,12 @@ local function read_columns(shards)
   until C.stk_shards_columns(shards) ~= nil
   local found, columns = C.stk_shards_columns(shards), {}
   for _, name in ipairs({ "fingerprints", "archives", "ends", "offsets", "sizes" }) do
-    columns[name] = Tensor.wrap(retained(found[name]))
+    C.stk_retain(found[name])
+    columns[name] = Tensor.wrap(found[name])
   end
   for _, name in ipairs({ "keys", "extensions" }) do
-    columns[name] = Strings.wrap(retained(found[name]))
+    C.stk_retain(found[name])
+    columns[name] = Strings.wrap(found[name])
   end
   return columns
 end
@@ -180,10 +177,9 @@ end
 ---@param options table? as for image.decode
 ---@return any
 function tar.image(index, i, extension, options)
-  local wanted = extension or require("stoker.internal.read.folders").image_extensions
-  local bytes, name = read_member(index, i, wanted, "tar.image")
+  local bytes, name = read_member(index, i, extension or folders.image_extensions, "tar.image")
   local named = tables.merged({ name = name }, check.type(options or {}, "tar.image: the options", "table"))
-  return require("stoker.internal.values.image").decode(bytes, named)
+  return image.decode(bytes, named)
 end
 
 return tar
