@@ -93,14 +93,8 @@ function foreign.wrap(data, dtype, shape, options)
   if available and buffer.size > available then
     local needed = tonumber(buffer.size)
     handles.release_all(tensor)
-    errors.raise(
-      "%s: %s %s needs %d bytes, but the array has %d",
-      what,
-      dtype,
-      table.concat(shape, "x"),
-      needed,
-      available
-    )
+    local wanted = dtype .. " " .. table.concat(shape, "x")
+    errors.raise("%s: %s needs %d bytes, but the array has %d", what, wanted, needed, available)
   end
   buffer.read_only = options.read_only
   C.stk_retain(buffer)

@@ -12,11 +12,12 @@ local Tensor = base.methods
 local WHAT = "tensor index"
 
 ---Checks an index into dimension `dim`, and counts it from 0.
----@param index any
----@param size integer
+---@param array any
 ---@param dim integer
+---@param index any
 ---@return integer
-local function position(index, size, dim)
+local function position(array, dim, index)
+  local size = tonumber(array.shape[dim - 1])
   if type(index) ~= "number" or math.floor(index) ~= index then
     check.fail(index, "a tensor index", "a whole number, a table of indices and ranges, or a uint8 mask")
   elseif index < 1 or index > size then
@@ -26,12 +27,13 @@ local function position(index, size, dim)
 end
 
 ---The first position and the length of `{}`, `{ i }` or `{ first, last }`. Negative ends count from the back.
----@param range table
----@param size integer
+---@param array any
 ---@param dim integer
+---@param range table
 ---@return integer
 ---@return integer
-local function span(range, size, dim)
+local function span(array, dim, range)
+  local size = tonumber(array.shape[dim - 1]) --[[@as integer]]
   if #range == 0 then
     return 0, size
   elseif #range > 2 then
@@ -40,22 +42,13 @@ local function span(range, size, dim)
   local ends = {}
   for i = 1, #range do
     local index = check.integer(range[i], "the end of a range")
-    ends[i] = position(index < 0 and index >= -size and size + 1 + index or index, size, dim)
+    ends[i] = position(array, dim, index < 0 and index >= -size and size + 1 + index or index)
   end
   local first, last = ends[1], ends[#ends]
   if last < first then
     errors.raise("the range { %d, %d } for dimension %d runs backwards", range[1], range[2], dim)
   end
   return first, last - first + 1
-end
-
----@param tensor stoker.Tensor
----@param array any
----@param count integer
-local function check_index_count(tensor, array, count)
-  if count > array.dims then
-    errors.raise("too many indices: %d for a tensor of size %s", count, tensor:size())
-  end
 end
 
 ---The view that an index or a table of them picks.
@@ -65,18 +58,19 @@ end
 ---@return any array
 local function pick(tensor, key)
   local view, array = base.alias(tensor, WHAT)
-  if type(key) ~= "table" then
-    check_index_count(tensor, array, 1)
-    C.stk_array_select(array, 0, position(key, tonumber(array.shape[0]) --[[@as integer]], 1))
+  local is_list = type(key) == "table"
+  local count = is_list and #key or 1
+  if count > array.dims then
+    errors.raise("too many indices: %d for a tensor of size %s", count, tensor:size())
+  elseif not is_list then
+    C.stk_array_select(array, 0, position(array, 1, key))
     return view, array
   end
-  check_index_count(tensor, array, #key)
-  for dim = #key, 1, -1 do
-    local size = tonumber(array.shape[dim - 1]) --[[@as integer]]
+  for dim = count, 1, -1 do
     if type(key[dim]) == "table" then
-      C.stk_array_narrow(array, dim - 1, span(key[dim], size, dim))
+      C.stk_array_narrow(array, dim - 1, span(array, dim, key[dim]))
     else
-      C.stk_array_select(array, dim - 1, position(key[dim], size, dim))
+      C.stk_array_select(array, dim - 1, position(array, dim, key[dim]))
     end
   end
   return view, array
@@ -98,9 +92,7 @@ end
 function Tensor:_get(key)
   local array = base.array(self, WHAT)
   if array.dims == 1 and type(key) == "number" then
-    return (
-      C.stk_array_get(array, position(key, tonumber(array.shape[0]) --[[@as integer]], 1))
-    )
+    return (C.stk_array_get(array, position(array, 1, key)))
   elseif base.class.is(key) then
     local taken = base.class.wrap(C.stk_array_take_masked(array, mask_array(self, key)), WHAT)
     hold(self, key)
@@ -122,7 +114,7 @@ function Tensor:_set(key, value)
   elseif type(value) ~= "number" then
     pick(self, key):copy(value)
   elseif array.dims == 1 and type(key) == "number" then
-    C.stk_array_set(array, position(key, tonumber(array.shape[0]) --[[@as integer]], 1), value)
+    C.stk_array_set(array, position(array, 1, key), value)
   else
     pick(self, key):fill(value)
   end
@@ -133,7 +125,8 @@ end
 ---@param indices integer[]|stoker.Tensor
 ---@return stoker.Tensor
 function Tensor:index(dim, indices)
-  base.axis(base.array(self, "tensor:index"), dim, "tensor:index: the dimension")
+  local array = base.array(self, "tensor:index")
+  base.axis(array, dim, "tensor:index: the dimension")
   if type(indices) ~= "table" and not base.class.is(indices) then
     check.fail(indices, "tensor:index: the indices", "a list or a tensor")
   end
@@ -141,7 +134,7 @@ function Tensor:index(dim, indices)
   shape[dim] = #indices
   local result = base.new(self:dtype(), shape, "tensor:index")
   for i = 1, #indices do
-    result:select(dim, i):copy(self:select(dim, position(indices[i], self:size(dim), dim) + 1))
+    result:select(dim, i):copy(self:select(dim, position(array, dim, indices[i]) + 1))
   end
   return result
 end
