@@ -1,5 +1,7 @@
 -- What a loader has done so far: its counts, its bad samples, and where the time went.
 
+local tables = require("stoker.internal.base.tables")
+
 ---@class stoker.BadSample
 ---@field index integer
 ---@field file string?
@@ -128,16 +130,11 @@ end
 ---@param usage stoker.internal.Usage
 ---@return stoker.LoaderStats
 function Ledger:stats(usage)
-  local seconds = {
-    read = usage.seconds.read,
-    decode = usage.seconds.decode,
-    script = usage.seconds.script + self.finishing,
-    pixels = usage.seconds.pixels,
-    waiting = self.waiting,
-  }
+  local seconds = tables.merged(usage.seconds)
+  seconds.script, seconds.waiting = seconds.script + self.finishing, self.waiting
   local bad = {}
   for i, sample in ipairs(self._bad) do
-    bad[i] = { index = sample.index, file = sample.file, cause = sample.cause }
+    bad[i] = tables.merged(sample)
   end
   return {
     samples = self.samples,

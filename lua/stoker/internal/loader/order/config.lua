@@ -5,6 +5,7 @@ local errors = require("stoker.internal.base.errors")
 local launcher = require("stoker.internal.loader.order.launcher")
 local multiscale = require("stoker.internal.loader.order.multiscale")
 local splits = require("stoker.internal.base.splits")
+local tables = require("stoker.internal.base.tables")
 
 local config = {}
 
@@ -37,6 +38,7 @@ config.rules = {
 ---@field dataset table the script's object
 ---@field image_sizes fun(count: integer): any an int32 tensor of widths and heights
 
+---The settings, with what was left to be worked out.
 ---@class stoker.internal.OrderConfig
 ---@field dataset table
 ---@field dataset_size integer
@@ -101,24 +103,18 @@ function config.resolve(settings, source)
   if shuffle == nil then
     shuffle = not settings.sampler and splits.is_training(settings.split)
   end
-  return {
+  return tables.merged(settings, {
     dataset = source.dataset,
     dataset_size = source.size,
     size = size,
-    batch_size = settings.batch_size,
-    drop_last = settings.drop_last,
-    seed = settings.seed,
     shuffle = shuffle,
     sampler = find_sampler(settings),
     rank = rank,
     world_size = world_size,
-    shard = settings.shard,
-    even_shards = settings.even_shards,
-    iterations = settings.iterations,
     start_iteration = settings.start_iteration or 0,
     multiscale = settings.multiscale and multiscale.new(settings.multiscale, settings.seed),
     aspect = settings.group_by_aspect and aspect.new(settings.group_by_aspect, source, size) or nil,
-  }
+  })
 end
 
 return config

@@ -39,24 +39,6 @@ function Share.new(config, slots, rank, world_size)
   }, Share)
 end
 
----Removes the listed leaders, keeping the others in order.
----@param leaders ffi.cdata*
----@param count integer
----@param unwanted integer[] places in `leaders`
----@return integer count
-local function remove_leaders(leaders, count, unwanted)
-  for _, place in ipairs(unwanted) do
-    leaders[place] = -1
-  end
-  local kept = 0
-  for place = 0, count - 1 do
-    if leaders[place] >= 0 then
-      leaders[kept], kept = leaders[place], kept + 1
-    end
-  end
-  return kept
-end
-
 ---Cuts the share again so that no batch mixes groups. Batches come in their first members' order.
 ---@param group_of_slot ffi.cdata*
 ---@param groups integer
@@ -80,13 +62,18 @@ function Share:group(group_of_slot, groups, drop_short)
     last[group], room[group] = member, room[group] - 1
   end
 
-  local short = {}
+  local dropped, kept = {}, 0
   for group = 0, groups - 1 do
     if drop_short and room[group] > 0 then
-      short[#short + 1] = open[group]
+      dropped[open[group]] = true
     end
   end
-  self._leaders, self._links, self.batches = leaders, links, remove_leaders(leaders, count, short)
+  for batch = 0, count - 1 do
+    if not dropped[batch] then
+      leaders[kept], kept = leaders[batch], kept + 1
+    end
+  end
+  self._leaders, self._links, self.batches = leaders, links, kept
 end
 
 ---@param batch integer from 1
