@@ -37,6 +37,20 @@ function canvas.new(width, height, colour)
   return over(pixels)
 end
 
+---@param width integer
+---@param height integer
+---@param colour_at fun(x: integer, y: integer): number, number, number
+---@return stoker.internal.Canvas
+function canvas.paint(width, height, colour_at)
+  local picture = canvas.new(width, height)
+  for y = 0, height - 1 do
+    for x = 0, width - 1 do
+      picture:set(x, y, colour_at(x, y))
+    end
+  end
+  return picture
+end
+
 ---A copy at another size. Enlarging shows the pixels as they are.
 ---@param width integer
 ---@param height integer

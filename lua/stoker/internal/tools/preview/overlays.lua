@@ -92,16 +92,13 @@ local function glow(backdrop, planes, maps, strength)
       end
     end
   end
-  local picture = canvas.new(backdrop.width, backdrop.height)
-  for y = 0, picture.height - 1 do
-    local row = math.floor((y + 0.5) * planes.height / picture.height) * planes.width
-    for x = 0, picture.width - 1 do
-      local cell = row + math.floor((x + 0.5) * planes.width / picture.width)
-      local weight, colour = peak > 0 and levels[cell] / peak or 0, colours.distinct(winners[cell])
-      local grey = backdrop:grey(x, y) * BACKDROP_BRIGHTNESS * (1 - weight)
-      picture:set(x, y, grey + weight * colour[1], grey + weight * colour[2], grey + weight * colour[3])
-    end
-  end
+  local picture = canvas.paint(backdrop.width, backdrop.height, function(x, y)
+    local row = math.floor((y + 0.5) * planes.height / backdrop.height)
+    local cell = row * planes.width + math.floor((x + 0.5) * planes.width / backdrop.width)
+    local weight, colour = peak > 0 and levels[cell] / peak or 0, colours.distinct(winners[cell])
+    local grey = backdrop:grey(x, y) * BACKDROP_BRIGHTNESS * (1 - weight)
+    return grey + weight * colour[1], grey + weight * colour[2], grey + weight * colour[3]
+  end)
   return picture, ("peak %.4g"):format(peak)
 end
 

@@ -30,19 +30,6 @@ function painters.planes(values)
   }
 end
 
----@param planes stoker.internal.Planes
----@param colour_at fun(x: integer, y: integer): number, number, number
----@return stoker.internal.Canvas
-local function paint(planes, colour_at)
-  local picture = canvas.new(planes.width, planes.height)
-  for y = 0, planes.height - 1 do
-    for x = 0, planes.width - 1 do
-      picture:set(x, y, colour_at(x, y))
-    end
-  end
-  return picture
-end
-
 ---The least and greatest finite result; both 0 if there is none.
 ---@param planes stoker.internal.Planes
 ---@param value_at fun(x: integer, y: integer): number
@@ -76,7 +63,7 @@ function painters.map(planes, channel)
   if low < 0 or high > 1 then
     black, white = low == high and low - 1 or low, high
   end
-  local picture = paint(planes, function(x, y)
+  local picture = canvas.paint(planes.width, planes.height, function(x, y)
     local level = 255 * (planes.at(channel, x, y) - black) / (white - black)
     return level, level, level
   end)
@@ -102,7 +89,7 @@ function painters.colour(planes, rgb)
   end
   local stretched = (low < -0.75 or high > 2) and high > low
   local black, gain = stretched and low or 0, 255 / (stretched and high - low or 1)
-  local picture = paint(planes, function(x, y)
+  local picture = canvas.paint(planes.width, planes.height, function(x, y)
     return (level(rgb[1], x, y) - black) * gain,
       (level(rgb[2], x, y) - black) * gain,
       (level(rgb[3], x, y) - black) * gain
@@ -117,7 +104,7 @@ end
 ---@return number[] values those present, in order
 function painters.mask(planes, channel)
   local palette, present = {}, {}
-  local picture = paint(planes, function(x, y)
+  local picture = canvas.paint(planes.width, planes.height, function(x, y)
     local value = planes.at(channel, x, y)
     local colour = palette[value] or colours.label(value)
     if not palette[value] and value == value and #present < MOST_LEGEND_VALUES then
@@ -140,7 +127,7 @@ function painters.flow(planes, across, down)
     return math.sqrt(planes.at(across, x, y) ^ 2 + planes.at(down, x, y) ^ 2)
   end
   local _, longest = extremes(planes, length_at)
-  local picture = paint(planes, function(x, y)
+  local picture = canvas.paint(planes.width, planes.height, function(x, y)
     local length = length_at(x, y)
     if length <= longest then
       local turn = math.atan2(planes.at(down, x, y), planes.at(across, x, y)) / (2 * math.pi)
