@@ -1,14 +1,18 @@
 -- `stoker pack`: an image folder as WebDataset shards. A loader does the reading and shrinking.
+-- The shards stay hidden until all are complete, so that part of a dataset is never taken for the whole.
 
+local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local flags = require("stoker.internal.tools.command.flags")
 local folders = require("stoker.internal.read.folders")
 local new_loader = require("stoker.internal.loader.consumer")
 local progress = require("stoker.internal.base.progress")
-local shard_set = require("stoker.internal.tools.command.shard_set")
+local tar_writer = require("stoker.internal.read.archives.writer")
 
 local BATCH_SIZE = 16
 local UNSPLIT = "shard"
+
+---@alias stoker.internal.Shard { name: string, hidden_path: string, writer: stoker.internal.TarWriter }
 
 ---The folder, given by itself or as the other commands would name it.
 ---@param given table<string, any>
@@ -40,36 +44,80 @@ local function open_loader(root, split, given)
   })
 end
 
+---@param folder string
+---@param splits string[]
+local function refuse_old_shards(folder, splits)
+  for _, name in ipairs(files.list(folder)) do
+    for _, split in ipairs(splits) do
+      if name:match("^(.*)%-%d+%.tar$") == split then
+        error(files.join(folder, name) .. " exists; remove the old shards, or choose another folder", 0)
+      end
+    end
+  end
+end
+
+---The text of classes.txt, which earlier splits and shards already in the folder must share.
+---@param classes string[]
+---@param path string
+---@param earlier string? the text for the earlier splits
+---@return string
+local function list_classes(classes, path, earlier)
+  for _, class in ipairs(classes) do
+    if class:find("[\r\n]") or not class:find("%S") then
+      error(("the class %q cannot be a line of classes.txt; rename its folder"):format(class), 0)
+    end
+  end
+  local text = table.concat(classes, "\n") .. "\n"
+  if earlier and earlier ~= text then
+    error("the splits have different classes, and no training split numbers them; pack each by itself", 0)
+  elseif files.exists(path) and files.read(path) ~= text then
+    errors.bad_data(path, "it names other classes than these; choose another folder")
+  end
+  return text
+end
+
+---A shard ends with the sample that takes it to the chosen size.
 ---@param loader stoker.Loader
----@param shards stoker.internal.ShardSet
+---@param split string
+---@param given table<string, any>
+---@param shards stoker.internal.Shard[] gets each as it is begun
 ---@param bar stoker.internal.Progress
----@return integer written
-local function copy_samples(loader, shards, bar)
-  local written = 0
+---@return integer samples
+local function write_shards(loader, split, given, shards, bar)
+  local writer, earlier_shards, written = nil, #shards, 0
   for _, batch, info in loader:run() do
     for row, index in ipairs(info.indices) do
-      shards:add(
-        ("%08d"):format(index - 1),
-        { { batch.extension[row], batch.bytes[row] }, { "cls", batch.label[row] } }
-      )
+      if not writer then
+        local name = ("%s-%06d.tar"):format(split, #shards - earlier_shards)
+        local hidden_path = files.join(given.output, "." .. name)
+        writer = tar_writer.open(hidden_path)
+        shards[#shards + 1] = { name = name, hidden_path = hidden_path, writer = writer }
+      end
+      writer:add(("%08d.%s"):format(index - 1, batch.extension[row]), batch.bytes[row])
+      writer:add(("%08d.cls"):format(index - 1), batch.label[row])
+      if writer.size >= given.shard_megabytes * 1e6 then
+        writer:finish()
+        writer = nil
+      end
     end
     written = written + #info.indices
     bar:update(written)
   end
+  if writer then
+    writer:finish()
+  end
   return written
 end
 
+---@param loader stoker.Loader which is closed afterwards
 ---@param root string
 ---@param split string
 ---@param given table<string, any>
----@param shards stoker.internal.ShardSet
+---@param shards stoker.internal.Shard[]
 ---@return string summary
-local function pack_split(root, split, given, shards)
-  local loader = open_loader(root, split, given)
-  shards:name_classes(loader:dataset().classes)
-  shards:begin(split)
-  local bar = progress.new(split, loader:size())
-  local copied, result = pcall(copy_samples, loader, shards, bar)
+local function pack_split(loader, root, split, given, shards)
+  local bar, earlier_shards = progress.new(split, loader:size()), #shards
+  local copied, result = pcall(write_shards, loader, split, given, shards, bar)
   bar:finish()
   loader:close()
   if not copied then
@@ -81,7 +129,8 @@ local function pack_split(root, split, given, shards)
   if result == 0 then
     error(("%s: there are no images to pack as %s-*.tar"):format(root, split), 0)
   end
-  local pattern = (shards:shards() == 1 and "%s-%06d.tar" or "%s-{000000..%06d}.tar"):format(split, shards:shards() - 1)
+  local last = #shards - earlier_shards - 1
+  local pattern = (last == 0 and "%s-%06d.tar" or "%s-{000000..%06d}.tar"):format(split, last)
   return ("Wrote %d of %d images to %s"):format(result, loader:size(), files.join(given.output, pattern))
 end
 
@@ -91,16 +140,27 @@ end
 local function run(given, positionals)
   local root = find_root(given, positionals)
   local splits = given.split and { given.split } or folders.splits(root) or { UNSPLIT }
-  local shards = shard_set.new(given.output, splits, given.shard_megabytes * 1e6)
-  local summaries = {}
+  files.make_folder(given.output)
+  refuse_old_shards(given.output, splits)
+
+  local shards, summaries = {}, {}
   local packed, problem = pcall(function()
+    local classes_path, classes = files.join(given.output, "classes.txt"), nil
     for i, split in ipairs(splits) do
-      summaries[i] = pack_split(root, split, given, shards)
+      local loader = open_loader(root, split, given)
+      classes = list_classes(loader:dataset().classes, classes_path, classes)
+      summaries[i] = pack_split(loader, root, split, given, shards)
     end
-    shards:publish()
+    files.write(classes_path, classes)
+    for _, shard in ipairs(shards) do
+      assert(os.rename(shard.hidden_path, files.join(given.output, shard.name)))
+    end
   end)
   if not packed then
-    shards:discard()
+    for _, shard in ipairs(shards) do
+      shard.writer:close()
+      os.remove(shard.hidden_path)
+    end
     error(problem, 0)
   end
   print(table.concat(summaries, "\n"))
