@@ -50,32 +50,30 @@ local function measure(loader, epochs, most_batches, most_seconds)
   return result
 end
 
+---@param format string
+---@param ... any
+local function say(format, ...)
+  print(format:format(...))
+end
+
 ---@param result table
 local function print_report(result)
-  print(
-    ("%.1f samples/s: %d samples in %d batches, %.2f s"):format(
-      result.samples_per_second,
-      result.samples,
-      result.batches,
-      result.seconds
-    )
-  )
-  print(
-    ("start-up %.3f s, then the first batch in %.3f s\n"):format(result.startup_seconds, result.first_batch_seconds)
-  )
+  local rate, samples = result.samples_per_second, result.samples
+  say("%.1f samples/s: %d samples in %d batches, %.2f s", rate, samples, result.batches, result.seconds)
+  say("start-up %.3f s, then the first batch in %.3f s\n", result.startup_seconds, result.first_batch_seconds)
   local seconds, work = result.stage_seconds, 0
   for _, stage in ipairs(STAGES) do
     work = work + seconds[stage[1]]
   end
-  print(("%-18s %10s %6s"):format("", "ms/sample", "share"))
+  say("%-18s %10s %6s", "", "ms/sample", "share")
   for _, stage in ipairs(STAGES) do
     local spent = seconds[stage[1]]
-    print(("%-18s %10.3f %5.0f%%"):format(stage[2], 1000 * spent / result.samples, 100 * spent / math.max(work, 1e-9)))
+    say("%-18s %10.3f %5.0f%%", stage[2], 1000 * spent / samples, 100 * spent / math.max(work, 1e-9))
   end
-  print(("%-18s %10.3f\n"):format("consumer waiting", 1000 * seconds.waiting / result.samples))
+  say("%-18s %10.3f\n", "consumer waiting", 1000 * seconds.waiting / samples)
   print(result.summary)
   if result.bad_samples > 0 then
-    print(("%d samples were bad; `stoker check` lists them."):format(result.bad_samples))
+    say("%d samples were bad; `stoker check` lists them.", result.bad_samples)
   end
 end
 

@@ -92,8 +92,7 @@ end
 ---@param words string[] what follows its name
 ---@return string
 function help.command(command, words)
-  local usage = command.usage:find("^stoker ") and command.usage or "stoker " .. command.usage
-  local paragraphs = { "Usage: " .. usage, command.summary, unpack(flag_sections(command.flags)) }
+  local paragraphs = { "Usage: " .. command.usage, command.summary, unpack(flag_sections(command.flags)) }
   paragraphs[#paragraphs + 1] = command.more_help and command.more_help(words) or nil
   paragraphs[#paragraphs + 1] = "Example:\n  " .. command.example
   return table.concat(paragraphs, "\n\n") .. "\n"
