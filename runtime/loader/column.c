@@ -150,10 +150,13 @@ stk_tensor *stk_form_new_tensor(stk_form *form, bool pinned) {
 }
 
 bool stk_column_put_number(stk_column *column, int64_t slot, stk_form *form, double number) {
-    if (!stk_column_place(column, slot, form)) return false;
+    if (!add_cell(column, slot, form)) return false;
     stk_dtype dtype = form->array.dtype;
-    stk_element_set(dtype, form->array.data, number);
-    if (dtype >= STK_FLOAT16 || stk_element_get(dtype, form->array.data) == number) return true;
+    const stk_tensor *own = column->cells[slot]->tensor;
+    uint8_t *element =
+        own ? own->array.data : column->stack->array.data + slot * (int64_t)stk_dtype_size(dtype);
+    stk_element_set(dtype, element, number);
+    if (dtype >= STK_FLOAT16 || stk_element_get(dtype, element) == number) return true;
     return stk_fail(STK_MISUSE, "%s cannot hold %.14g", stk_dtype_name(dtype), number);
 }
 

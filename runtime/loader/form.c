@@ -31,7 +31,7 @@ static bool normalizations_equal(const stk_normalization *a, const stk_normaliza
 }
 
 bool stk_forms_equal(const stk_form *a, const stk_form *b) {
-    if (strcmp(a->kind, b->kind) != 0) return false;
+    if (memcmp(a->kind, b->kind, sizeof a->kind) != 0) return false;
     if (a->array.dtype != b->array.dtype || a->array.dims != b->array.dims) return false;
     for (int dim = 0; dim < a->array.dims; dim++)
         if (a->array.shape[dim] != b->array.shape[dim]) return false;

@@ -16,7 +16,7 @@ enum { STK_KIND_BYTES = 32 };
 
 /* Within a column, forms of one kind differ only in `normalization`, `range` and `array`. */
 typedef struct {
-    char kind[STK_KIND_BYTES]; /* Its name. Kinds are defined in Lua. */
+    char kind[STK_KIND_BYTES]; /* Its name, padded with zeros. Kinds are defined in Lua. */
     stk_joining joining;
     int channel_dim;    /* For pictures. */
     bool channels_last; /* Whether that dimension is stored last. */

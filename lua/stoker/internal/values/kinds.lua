@@ -6,6 +6,8 @@ local handles = require("stoker.internal.base.handles")
 
 local kinds = {}
 
+local getmetatable, type = getmetatable, type
+
 ---A kind is spatial if it has `size` and `move`. It reaches a batch as what `collate` gives, or by `write`.
 ---@class stoker.internal.Kind
 ---@field name string? for `info.kinds` and messages

@@ -6,10 +6,12 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local count_keys = require("stoker.internal.base.traversal").count
 local errors = require("stoker.internal.base.errors")
-local kinds = require("stoker.internal.values.kinds")
+local kind_of = require("stoker.internal.values.kinds").of
 local tables = require("stoker.internal.base.tables")
 
 local layouts = {}
+
+local rawget, type = rawget, type
 
 ---@class stoker.internal.Place
 ---@field parent integer the place of its table; the sample itself is place 1, and has 0
@@ -34,7 +36,7 @@ local layouts = {}
 ---@param is_whole stoker.internal.IsWhole
 ---@param depth integer
 local function add(layout, place, value, is_whole, depth)
-  local at, kind = #layout + 1, kinds.of(value)
+  local at, kind = #layout + 1, kind_of(value)
   layout[at], place.kind, place.is_table = place, kind, type(value) == "table" and not kind
   if kind and (kind.move or kind.redraw) then
     table.insert(kind.move and layout.spatial or layout.drawn, at)
@@ -51,16 +53,23 @@ local function add(layout, place, value, is_whole, depth)
   end
 end
 
----@param place stoker.internal.Place
----@param value any
+---Whether the value at a place is of the sort that the layout has there. It is put in `values`.
+---@param layout stoker.internal.Layout
+---@param at integer
+---@param values any[]
 ---@param is_whole stoker.internal.IsWhole
 ---@return boolean
-local function fits(place, value, is_whole)
-  if type(value) == "nil" or kinds.of(value) ~= place.kind then
+local function fits(layout, at, values, is_whole)
+  local place = layout[at]
+  if at > 1 then
+    values[at] = rawget(values[place.parent], place.key)
+  end
+  local value = values[at]
+  if type(value) == "nil" or kind_of(value) ~= place.kind then
     return false
   elseif place.kind or type(value) ~= "table" then
     return not place.is_table
-  elseif place.name and is_whole(place.name, value) then
+  elseif at > 1 and is_whole(place.name, value) then
     return place.is_table and not place.size
   end
   return count_keys(value) == place.size
@@ -69,15 +78,12 @@ end
 ---@param layout stoker.internal.Layout
 ---@param values any[]
 ---@param is_whole stoker.internal.IsWhole
----@return boolean matches
+---@return boolean
 local function fill(layout, values, is_whole)
-  local matches = fits(layout[1], values[1], is_whole)
-  for at = 2, matches and #layout or 0 do
-    local place = layout[at]
-    values[at] = rawget(values[place.parent], place.key)
-    if not fits(place, values[at], is_whole) then
-      return false
-    end
+  -- Two places stand apart, since LuaJIT cannot compile a loop that never repeats.
+  local matches = fits(layout, 1, values, is_whole) and (not layout[2] or fits(layout, 2, values, is_whole))
+  for at = 3, #layout do
+    matches = matches and fits(layout, at, values, is_whole)
   end
   return matches
 end

@@ -31,7 +31,9 @@ end
 ---The sample as a table, or the single value that it is. The original is never changed.
 ---@return any
 function Sample:get()
-  self:set(self.layout and layouts.build(self.layout, self) or self[1])
+  if self.layout then
+    self:set(layouts.build(self.layout, self))
+  end
   return self[1]
 end
 

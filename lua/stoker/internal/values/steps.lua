@@ -27,8 +27,20 @@ local LONGEST_SIDE, integer, side = C.STK_MAX_SIDE, check.integer, check.side
 ---@param height integer
 ---@param matrix number[]
 ---@return stoker.Step
-local function new(name, width, height, matrix)
-  return setmetatable({ name = name, width = width, height = height, matrix = matrix }, Step)
+local function new(name, width, height, matrix, filter, fill, mode, box)
+  return setmetatable(
+    {
+      name = name,
+      width = width,
+      height = height,
+      matrix = matrix,
+      filter = filter,
+      fill = fill,
+      mode = mode,
+      box = box,
+    },
+    Step
+  )
 end
 
 ---Where a point lands.
@@ -53,9 +65,7 @@ end
 ---@param mode stoker.Border?
 ---@return stoker.Step
 function Step:_drawn(filter, fill, mode)
-  local step = new(self.name, self.width, self.height, self.matrix)
-  step.filter, step.fill, step.mode, step.box = filter, fill, mode, self.box
-  return step
+  return new(self.name, self.width, self.height, self.matrix, filter, fill, mode, self.box)
 end
 
 methods.guard(Step, "a step")
@@ -89,9 +99,8 @@ function steps.resize(width, height, w, h, filter, box)
     height = check.number(box[4], "resize: the box's height", 1e-6, 3 * height)
   end
   local across, down = side(w, "resize: the width") / width, side(h, "resize: the height") / height
-  local step = new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down })
-  step.filter, step.box = filters.named(filter, "resize: the filter") and filter, box
-  return step
+  filters.named(filter, "resize: the filter")
+  return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, nil, box)
 end
 
 ---@type fun(width: integer, height: integer): stoker.Step
@@ -113,9 +122,9 @@ end
 function steps.pad(width, height, left, top, right, bottom, fill, mode)
   local w = integer(left, "pad: left", 0, LONGEST_SIDE) + width + integer(right, "pad: right", 0, LONGEST_SIDE)
   local h = integer(top, "pad: top", 0, LONGEST_SIDE) + height + integer(bottom, "pad: bottom", 0, LONGEST_SIDE)
-  local step = new("pad", side(w, "pad: the new width"), side(h, "pad: the new height"), { 1, 0, left, 0, 1, top })
-  step.fill, step.mode = fill, check.choice(mode or "constant", "pad: the mode", filters.BORDERS) and mode
-  return step
+  check.choice(mode or "constant", "pad: the mode", filters.BORDERS)
+  w, h = side(w, "pad: the new width"), side(h, "pad: the new height")
+  return new("pad", w, h, { 1, 0, left, 0, 1, top }, nil, fill, mode)
 end
 
 ---@type fun(width: integer, height: integer, matrix: any, w: any, h: any, filter: any, fill: any): stoker.Step
@@ -126,9 +135,8 @@ function steps.warp(_, _, matrix, w, h, filter, fill)
   for i = 1, 6 do
     check.number(matrix[i], "warp: each element of the matrix", -1e12, 1e12)
   end
-  local step = new("warp", side(w, "warp: the width"), side(h, "warp: the height"), matrix)
-  step.filter, step.fill = filters.named(filter, "warp: the filter") and filter, fill
-  return step
+  filters.named(filter, "warp: the filter")
+  return new("warp", side(w, "warp: the width"), side(h, "warp: the height"), matrix, filter, fill)
 end
 
 return steps

@@ -7,6 +7,7 @@
 local Sequence = require("stoker.internal.loader.order.sequence")
 local Share = require("stoker.internal.loader.order.share")
 local ffi = require("ffi")
+local new_table = require("table.new")
 
 ---@class stoker.internal.Stage
 ---@field world_size integer
@@ -136,8 +137,9 @@ end
 ---@return stoker.internal.PlannedBatch
 function Plan:batch(batch)
   local own, sequence, multiscale = self._share.batches, self.sequence, self.config.multiscale
-  local indices, positions, repeated = {}, {}, {}
-  for i, slot in ipairs(self._share:slots((batch - 1) % own + 1)) do
+  local slots = self._share:slots((batch - 1) % own + 1)
+  local indices, positions, repeated = new_table(#slots, 0), new_table(#slots, 0), new_table(#slots, 0)
+  for i, slot in ipairs(slots) do
     local position, lap = self:_position(slot), math.floor(slot / self._slots) + math.floor((batch - 1) / own)
     indices[i], positions[i], repeated[i] = sequence:at(position), lap * sequence.length + position + 1, lap > 0
   end

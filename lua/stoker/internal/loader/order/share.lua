@@ -3,6 +3,7 @@
 -- What ranks divide is a row of slots, numbered from 0. Slots past the row's length are padding.
 
 local ffi = require("ffi")
+local new_table = require("table.new")
 
 ---@class stoker.internal.Share
 ---@field batches integer
@@ -79,7 +80,7 @@ end
 ---@param batch integer from 1
 ---@return integer[] slots
 function Share:slots(batch)
-  local slots, start, stride = {}, self._start, self._stride
+  local slots, start, stride = new_table(math.min(self._batch_size, self._length), 0), self._start, self._stride
   if self._leaders then
     local member = self._leaders[batch - 1]
     repeat

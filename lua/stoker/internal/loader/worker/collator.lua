@@ -68,18 +68,14 @@ function Collator:_agrees(layout)
   return true
 end
 
----Makes the leaves for a sample whose layout is not that of the one before.
 ---@private
+---@param layout stoker.internal.Layout
 ---@param sample stoker.internal.Sample
-function Collator:_adapt(sample)
-  if not (sample.layout and self:_agrees(sample.layout)) then
-    sample:get()
-    sample.layout = layouts.read(sample, self._is_item, self._layout)
+function Collator:_make_leaves(layout, sample)
+  if not layout[1].size then
+    check.fail(sample[1], "a sample", "a table of values")
   end
-  local layout, leaves, keys, rules = sample.layout, {}, { "" }, { {} }
-  if not layout or layout == self._layout then
-    return
-  end
+  local leaves, keys, rules = {}, { "" }, { {} }
   for at = 2, #layout do
     local place = layout[at]
     keys[at] = keys[place.parent] .. encode_step(place.key, layout[place.parent].name)
@@ -98,8 +94,13 @@ end
 ---@param slot integer
 ---@param sample stoker.internal.Sample
 function Collator:store(slot, sample)
-  if not sample.layout or sample.layout ~= self._layout then
-    self:_adapt(sample)
+  local layout = sample.layout
+  if not (layout and (layout == self._layout or self:_agrees(layout))) then
+    sample:get()
+    layout = layouts.read(sample, self._is_item, self._layout)
+  end
+  if layout ~= self._layout then
+    self:_make_leaves(layout, sample)
   end
   local leaves = self._leaves
   if not self._bound then
@@ -108,11 +109,15 @@ function Collator:store(slot, sample)
     end
     self._bound = true
   end
-  for i = 1, #leaves do
-    leaves[i]:want(sample[leaves[i].at])
-  end
-  for i = 1, #leaves do
-    leaves[i]:store(slot)
+  if leaves[1] then -- The first stands apart, since LuaJIT cannot compile a loop that never repeats.
+    leaves[1]:want(sample)
+    for i = 2, #leaves do
+      leaves[i]:want(sample)
+    end
+    leaves[1]:store(slot)
+    for i = 2, #leaves do
+      leaves[i]:store(slot)
+    end
   end
 end
 

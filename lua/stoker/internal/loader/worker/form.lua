@@ -87,6 +87,7 @@ function Form:_adopt(kind, simple)
   local pixels = kind.has_pixels and kind or simple
   local is_picture = pixels.channel_dim ~= nil
   local joining = simple ~= Form.NUMBER and (rule.collate or is_picture and collation.size_divisible and "pad")
+  ffi.fill(shape.kind, C.STK_KIND_BYTES)
   shape.kind = kind.name or simple.name or "tensor"
   shape.joining = "STK_JOIN_" .. (joining ~= "list" and joining or "stack"):upper()
   shape.channel_dim, shape.channels_last = pixels.channel_dim or 0, is_picture and collation.channels_last

@@ -22,6 +22,8 @@ local parcel = require("stoker.internal.loader.script.parcel")
 local Leaf = {}
 Leaf.__index = Leaf
 
+local NUMBER, type = Form.NUMBER, type
+
 ---@param at integer
 ---@param place stoker.internal.Place
 ---@param column_key string
@@ -43,9 +45,12 @@ function Leaf.new(at, place, column_key, rule, collation)
 end
 
 ---Takes the value and announces it, before any of the sample's values is stored.
----@param value any
-function Leaf:want(value)
-  if self._is_list or type(value) == "string" or type(value) == "boolean" then
+---@param sample stoker.internal.Sample
+function Leaf:want(sample)
+  local value = sample[self.at]
+  if type(value) == "number" and self._written == NUMBER then
+    self._value = value
+  elseif self._is_list or type(value) == "string" or type(value) == "boolean" then
     self._value, self._written = value, false
     for handle in pairs(self._is_list and handles.within(value) or {}) do
       if kinds.of(handle) then
@@ -53,7 +58,7 @@ function Leaf:want(value)
       end
     end
   elseif self._kind or type(value) == "number" then
-    self._value, self._written = self._form:want(value, self._kind or Form.NUMBER)
+    self._value, self._written = self._form:want(value, self._kind or NUMBER)
   else
     errors.raise("cannot collate %s, which is %s", check.show(self.name), check.show(value))
   end
@@ -74,7 +79,7 @@ function Leaf:store(slot)
   local value, kind, form = self._value, self._written, self._form
   if not kind then
     self:_store_item(slot)
-  elseif kind == Form.NUMBER then
+  elseif kind == NUMBER then
     if not C.stk_column_put_number(self.column, slot, form.shape, value) then
       errors.raise_last(self.name)
     end

@@ -8,7 +8,6 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
-local kinds = require("stoker.internal.values.kinds")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local postprocess = require("stoker.internal.loader.worker.postprocess")
@@ -41,6 +40,7 @@ local transform = require("stoker.internal.augment.transform")
 ---@field private _dataset stoker.Dataset
 ---@field private _preprocess stoker.internal.Action?
 ---@field private _postprocess function?
+---@field private _sample stoker.internal.Sample serves each in turn
 ---@field private _samples stoker.internal.Collator
 ---@field private _sizes stoker.internal.Collator of what image_size returns
 ---@field private _slot integer the one that is running
@@ -48,7 +48,8 @@ local transform = require("stoker.internal.augment.transform")
 local Runner = {}
 Runner.__index = Runner
 
-local purposes = scope.purposes
+local purposes, begin_sample, end_sample = scope.purposes, handles.begin_sample, handles.end_sample
+local tonumber = tonumber
 
 -- Even when nine samples in ten are bad, this many draws all fail less than once in a billion times.
 local MOST_SUBSTITUTES = 200
@@ -85,6 +86,7 @@ function Runner.new(workers, seat, on_caller)
       cache = workers.cache ~= nil and ffi.cast("stk_cache *", workers.cache) or nil,
     },
     _seat = seat,
+    _sample = Sample.new(false),
     _setup = setup,
     _dataset = dataset,
     _preprocess = preprocess and transform.action(preprocess, "preprocess's function"),
@@ -101,15 +103,13 @@ end
 function Runner:_get(index, ctx)
   local dataset = self._dataset
   self._culprit = dataset.get
-  local sample = Sample.new((dataset:get(index, ctx)))
+  local sample = self._sample
+  sample:set(dataset:get(index, ctx))
   if self._preprocess then
     self._culprit = dataset.preprocess
     self._preprocess(sample, ctx)
+    self._culprit = dataset.get
   end
-  if type(sample[1]) ~= "table" or kinds.of(sample[1]) then
-    check.fail(sample[1], "a sample", "a table of values")
-  end
-  self._culprit = dataset.get
   return sample
 end
 
@@ -166,9 +166,9 @@ function Runner:_run_from(first)
     -- A substitute needs a fresh stream, or it would repeat a random choice of the same bad file.
     local substitutions = samples[slot].substitutions
     C.stk_random_start(stream, seed, epoch, samples[slot].position, substitutions > 0 and -substitutions or purpose)
-    handles.begin_sample()
+    begin_sample()
     collator:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
-    handles.end_sample()
+    end_sample()
   end
 end
 
@@ -234,7 +234,7 @@ function Runner:serve()
   while slot do
     self._slot = slot
     local failure = blame.attempt(self._run_from, self, slot)
-    handles.end_sample()
+    end_sample()
     slot = failure and self:_recover(failure)
   end
   if C.stk_seat_collate(seat) and self._postprocess and seat.job.task == C.STK_TASK_GET then
