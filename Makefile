@@ -24,7 +24,7 @@ demo:
 	@$(LUA_ENV) $(LUAJIT) examples/demo.lua $(BUILD)/demo
 	@echo
 	@$(LUA_ENV) $(LUAJIT) bin/stoker preview matting --batch-size 4 \
-	  --set data_dir=$(BUILD)/demo/matting --set in_trimap=true --output $(BUILD)/demo/preview.png
+	  --set root=$(BUILD)/demo/matting --set in_trimap=true --output $(BUILD)/demo/preview.png
 
 test:
 	@$(INSTALL_PACKAGES) test

@@ -39,5 +39,5 @@ print("Drawing glass objects in " .. folder)
 local matting = stoker.synthetic.matting(folder .. "/matting", { train = brief and 4 or 24 })
 local images = stoker.synthetic.imagefolder(folder .. "/images", { train = brief and 6 or 96 })
 
-show({ dataset = "matting", options = { data_dir = matting, in_trimap = true }, batch_size = 4 })
+show({ dataset = "matting", options = { root = matting, in_trimap = true }, batch_size = 4 })
 show({ dataset = "imagefolder", options = { root = images }, batch_size = 32 })

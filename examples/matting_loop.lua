@@ -6,12 +6,12 @@
 local stoker = require("stoker")
 
 local brief = os.getenv("STOKER_EXAMPLE_BRIEF") == "1"
-local data_dir = arg[1] or stoker.synthetic.matting("build/examples/matting", { train = brief and 4 or 24, val = 4 })
+local root = arg[1] or stoker.synthetic.matting("build/examples/matting", { train = brief and 4 or 24, val = 4 })
 
 ---@param split string
 ---@return stoker.Loader
 local function open(split)
-  local options = { data_dir = data_dir, in_trimap = true, data_aug = split == "train" }
+  local options = { root = root, in_trimap = true, data_aug = split == "train" }
   return stoker.loader({ dataset = "matting", split = split, options = options, batch_size = 4, seed = 1 })
 end
 

@@ -85,6 +85,61 @@ describe("the runtime's folders", function()
   end)
 end)
 
+describe("the library's folders", function()
+  -- stylua: ignore
+  local ORDER = {
+    "base", "values", "augment", "read", "loader/script", "loader/order", "loader/worker", "loader/consumer", "hosts",
+    "tools",
+  }
+  local INTERNAL = "lua/stoker/internal/"
+
+  local function rank_of(path)
+    for rank, folder in ipairs(ORDER) do
+      if (path .. "/"):sub(1, #folder + 1) == folder .. "/" then
+        return rank
+      end
+    end
+  end
+
+  -- What is wrong with a file at this path below internal/. Long strings and comments do not count.
+  local function fault_of(path, text)
+    local own = rank_of(path)
+    if not own then
+      return path .. " is in no known folder"
+    end
+    local code = text:gsub("%[%[.-%]%]", ""):gsub("%-%-[^\n]*", "")
+    for name in code:gmatch('require%("(stoker[^"]*)"') do
+      local used = name:match("^stoker%.internal%.(.*)")
+      if not used or (rank_of((used:gsub("%.", "/"))) or math.huge) > own then
+        return ("%s requires %s"):format(path, name)
+      end
+    end
+  end
+
+  it("require only those before them, and no public module", function()
+    local paths = require("stoker.folders").scan(INTERNAL, { index_cache = false })
+    for _, path in ipairs(paths:totable()) do
+      assert.is_nil(fault_of(path:gsub("^" .. INTERNAL .. "/*", ""), files.read(path)))
+    end
+    assert.is_true(#paths > 100)
+  end)
+
+  it("are found wanting otherwise", function()
+    assert.is_nil(fault_of("read/a.lua", 'require("stoker.internal.values.image")'))
+    assert.is_string(fault_of("values/a.lua", 'require("stoker.internal.read.files")'))
+    assert.is_string(fault_of("loader/worker/a.lua", 'require("stoker.internal.loader.consumer")'))
+    assert.is_string(fault_of("tools/a.lua", 'require("stoker")'))
+    assert.is_string(fault_of("tools/a.lua", 'require("stoker.image")'))
+    assert.is_string(fault_of("loose.lua", ""))
+  end)
+
+  it("hold all the code, and leave the public modules only names", function()
+    for _, name in ipairs(files.list("lua/stoker", "files")) do
+      assert(name == "init.lua" or not files.read("lua/stoker/" .. name):gsub("%-%-[^\n]*", ""):find("function"), name)
+    end
+  end)
+end)
+
 describe("the bundled datasets", function()
   it("use only public names", function()
     for _, name in ipairs(files.list("datasets", "files")) do

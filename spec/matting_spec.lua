@@ -133,6 +133,20 @@ describe("matting, beside the Torch7 loader,", function()
 end)
 
 describe("matting", function()
+  it("takes root as another name for data_dir", function()
+    local root = "spec/fixtures/torch7/matting"
+    local function size(options)
+      local loader = stoker.loader({ dataset = "matting", options = options, threads = 0 })
+      loader:close()
+      return loader:size()
+    end
+    assert.same({ 4, 4 }, { size({ root = root }), size({ data_dir = root }) })
+    assert.error_matches(function()
+      size({ root = root, data_dir = "." })
+    end, "root and data_dir are one option")
+    assert.error_matches(size, '"root", or "data_dir", is required')
+  end)
+
   local folder
   before_each(function()
     folder = files.temporary_folder()

@@ -26,6 +26,20 @@ local function upvalue(closure, wanted)
   end
 end
 
+---A value with only the shared methods, which remembers its last step.
+local function spatial_value()
+  local Kind = {}
+  stoker.spatial.define(Kind, {
+    size = function()
+      return 8, 8
+    end,
+    move = function(_, step)
+      return setmetatable({ step = step }, Kind)
+    end,
+  })
+  return setmetatable({}, Kind)
+end
+
 ---For each class, its module and something that has its methods.
 local function values()
   local image = stoker.image.new(8, 8, 0)
@@ -41,6 +55,8 @@ local function values()
     Loader = { "loader", loading.loader("function D:get() return {} end") },
     Mask = { "mask", stoker.mask.from(image) },
     Shape = { "tensor", image:tensor():size() },
+    Spatial = { "spatial", spatial_value() },
+    Step = { "spatial", spatial_value():hflip().step },
     Strings = { "strings", stoker.strings() },
     Target = { "targets", stoker.targets.heatmaps(keypoints, { size = 3 }) },
     Tensor = { "tensor", image:tensor() },

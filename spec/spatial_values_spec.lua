@@ -58,6 +58,35 @@ describe("keypoints", function()
     assert.same({ { 5, 7, 2 }, { 8, 5, 1 }, { 3, 4, 0 } }, pose:warp({ -1, 0, 10, 0, -1, 8 }, 10, 8):totable())
   end)
 
+  it("are counted, filtered and joined by person", function()
+    local options = { pairs = { { 1, 2 } } }
+    local people = keypoints({ { { 1, 2 }, { 3, 4 } }, { { 5, 6 }, { 7, 8 } } }, 10, 10, options)
+    local second = people:filter(function(person, i)
+      return person[1][1] == 5 and i == 2
+    end)
+    local joined = keypoints.concat({ people:filter(function() end), second, people })
+    assert.same({ 2, 1, 3 }, { people:count(), second:count(), joined:count() })
+    assert.same({ { 3, 8 }, { 5, 6 } }, joined:hflip():totable()[1])
+    refuses("pair joint 1 differently", keypoints.concat, { people, keypoints(people:totable(), 10, 10) })
+    refuses("do not match", keypoints.concat, { people, keypoints({ { 1, 2 }, { 3, 4 } }, 10, 10) })
+  end)
+
+  it("are counted, filtered and joined by joint in a single list, and keep their pairs", function()
+    local sides = pose:filter(function(_, i)
+      return i > 1
+    end)
+    assert.same({ 3, 2 }, { pose:count(), sides:count() })
+    assert.same(
+      { { 3, 4, 0 }, { 8, 3, 1 }, { 5, 1, 2 }, { 3, 4, 0 }, { 8, 3, 1 } },
+      keypoints.concat({ sides, pose }):hflip():totable()
+    )
+    local seen = pose:filter(function(row)
+      return row[3] > 0
+    end)
+    assert.same({ { 4, 1, 2 }, { 1, 3, 1 } }, seen:crop(1, 0, 9, 8):totable())
+    refuses("joint 2 has lost its counterpart", seen.hflip, seen)
+  end)
+
   it("hold several people, or none", function()
     local people = keypoints({ { { 1, 2 }, { 3, 4 } }, { { 5, 6 }, { 7, 8 } } }, 10, 10, { pairs = { { 1, 2 } } })
     local expected = { { { 7, 4 }, { 9, 2 } }, { { 3, 8 }, { 5, 6 } } }
@@ -77,6 +106,31 @@ describe("keypoints", function()
     )
     refuses("joint 1 is in two pairs", keypoints, pose:tensor(), 5, 5, { pairs = { { 1, 2 }, { 1, 3 } } })
     refuses("person 2 must be a list of 1 joints", keypoints, { { { 1, 2 } }, {} }, 5, 5)
+  end)
+end)
+
+describe("a mask", function()
+  local labels = stoker.mask.from(tensor.from({ { 0, 7, 300 } }, "int32"))
+
+  it("is compared with a number or another mask", function()
+    local expected =
+      { eq = { 0, 1, 0 }, ne = { 1, 0, 1 }, lt = { 1, 0, 0 }, le = { 1, 1, 0 }, gt = { 0, 0, 1 }, ge = { 0, 1, 1 } }
+    for name, row in pairs(expected) do
+      assert.same({ row }, labels[name](labels, 7):tensor():totable())
+    end
+    assert.same({ { 0, 0, 0, 1 } }, labels:gt(labels:hflip()):pad(1, 0, 0, 0):tensor():totable())
+  end)
+
+  it("is saved without a label changing, or not at all", function()
+    local path = files.temporary_folder() .. "/labels.png"
+    for _, mask in ipairs({ labels, labels:eq(7) }) do
+      mask:save(path)
+      assert.same(mask:tensor():totable(), stoker.mask.load(path):tensor():totable())
+    end
+    refuses("JPEG would change the labels", labels.save, labels, path .. ".jpg")
+    for _, change in ipairs({ { 0.5, 0 }, { 1, -1 }, { 1000, 0 } }) do
+      refuses("whole numbers from 0 to 65535", labels.save, labels:linear(unpack(change)), path)
+    end
   end)
 end)
 

@@ -143,8 +143,8 @@ bool stk_column_place(stk_column *column, int64_t slot, stk_form *form) {
 stk_tensor *stk_form_new_tensor(stk_form *form, bool pinned) {
     int64_t shape[STK_MAX_DIMS];
     stk_form_stored_shape(form, shape);
-    stk_tensor *tensor =
-        (pinned ? stk_pinned_tensor_new : stk_tensor_new)(form->array.dtype, form->array.dims, shape);
+    stk_tensor *tensor = (pinned ? stk_pinned_tensor_new : stk_tensor_new)(form->array.dtype,
+                                                                           form->array.dims, shape);
     if (tensor) aim_at(&tensor->array, form);
     return tensor;
 }

@@ -80,7 +80,7 @@ function transform.Joint(choose)
     if change ~= nil and not check.is_callable(change) then
       check.fail(change, "Joint: what its function returns", "a function of one value, or nil")
     elseif change then
-      sample:map(change)
+      sample:map(change --[[@as function]])
     end
   end)
 end

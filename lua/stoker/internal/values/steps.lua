@@ -28,19 +28,16 @@ local LONGEST_SIDE, integer, side = C.STK_MAX_SIDE, check.integer, check.side
 ---@param matrix number[]
 ---@return stoker.Step
 local function new(name, width, height, matrix, filter, fill, mode, box)
-  return setmetatable(
-    {
-      name = name,
-      width = width,
-      height = height,
-      matrix = matrix,
-      filter = filter,
-      fill = fill,
-      mode = mode,
-      box = box,
-    },
-    Step
-  )
+  return setmetatable({
+    name = name,
+    width = width,
+    height = height,
+    matrix = matrix,
+    filter = filter,
+    fill = fill,
+    mode = mode,
+    box = box,
+  }, Step)
 end
 
 ---Where a point lands.

@@ -31,9 +31,7 @@ local NUMBER, type = Form.NUMBER, type
 ---@param collation stoker.internal.Collation
 ---@return stoker.internal.Leaf
 function Leaf.new(at, place, column_key, rule, collation)
-  local name, kind =
-    place.name, --[[@as string]]
-    place.kind
+  local name, kind = assert(place.name), place.kind
   return setmetatable({
     at = at,
     name = name,

@@ -53,7 +53,7 @@ end
 return {
   summary = "Draw a batch as a labelled contact sheet",
   usage = "stoker preview DATASET [flags]",
-  example = "stoker preview matting --set data_dir=glass --set in_trimap=true --batch-size 4 --output sheet.png",
+  example = "stoker preview matting --set root=glass --set in_trimap=true --batch-size 4 --output sheet.png",
   flags = dataset.flags({
     output = { type = "path", default = "preview.png", help = "the picture to write" },
     side = { type = "integer", min = 16, max = 2048, default = 224, help = "the longer side of each panel" },

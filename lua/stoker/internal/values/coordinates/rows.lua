@@ -106,11 +106,8 @@ end
 ---@return table<integer, integer> places the new one of each item that is kept
 function coordinates.filter(value, wanted)
   check.type(wanted, "filter: the argument", "function")
-  local old, numbers, places, count =
-    value, --[[@as stoker.internal.Coordinates]]
-    {},
-    {},
-    0
+  local old = value --[[@as stoker.internal.Coordinates]]
+  local numbers, places, count = {}, {}, 0
   local length = #old._numbers / old:count()
   for i, item in ipairs(old:totable()) do
     if wanted(item, i) then
