@@ -1,5 +1,5 @@
-/* A loader is a Lua state that holds one session (stoker.internal.hosts.embedding.session). Each function
- * here calls one of that session's methods. */
+/* A loader is a Lua state that holds one session (stoker.internal.hosts.embedding.session). Each
+ * function here calls one of that session's methods. */
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -15,7 +15,7 @@ end
 stoker.spatial.define(Oriented, {
   name = "oriented",
   size = function(value)
-    return unpack(value.picture)
+    return value.picture[1], value.picture[2]
   end,
   move = function(value, step)
     local boxes = {}

@@ -28,10 +28,9 @@ end
 
 -- A joint transform of one's own: a quarter turn, half of the time.
 local RandomQuarterTurn = T.Joint(function()
-  if stoker.random.chance(0.5) then
-    return function(value)
-      return value:transpose():hflip()
-    end
+  local turning = stoker.random.chance(0.5)
+  return function(value)
+    return turning and value:transpose():hflip() or value
   end
 end)
 

@@ -74,7 +74,7 @@ end
 ---@param choose fun(width: integer, height: integer, ctx: table?): (fun(value: any): any)? nil changes nothing
 ---@return stoker.Transform
 function transform.Joint(choose)
-  check.type(choose, "Joint: the argument", "function")
+  choose = check.type(choose, "Joint: the argument", "function")
   return transform.geometric("Joint", function(sample, width, height, ctx)
     local change = choose(width, height, ctx)
     if change ~= nil and not check.is_callable(change) then
