@@ -208,6 +208,14 @@ describe("collation", function()
       assert.same({ { 12, 112, 212 }, 5, 6 }, { batch.input[1][1][2], #batch.input[1], #batch.input[2] })
     end)
 
+    it("says how the frames of a stacked clip were normalised", function()
+      local _, info = first(PICTURE .. [[function D:get()
+        local frame = picture(1, 1):normalize(0.5, 0.25)
+        return { input = stoker.clip({ frame, frame }):arrange({ length = 2 }) }
+      end]])
+      assert.same({ kind = "clip", mean = { 0.5, 0.5, 0.5 }, std = { 0.25, 0.25, 0.25 } }, info.kinds.input)
+    end)
+
     it("writes the type asked for, and says how they were normalised", function()
       local script = PICTURE
         .. [[function D:get(i)

@@ -6,6 +6,7 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local image = require("stoker.internal.values.image")
+local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 local pixels = require("stoker.internal.values.image.kind")
 local schema = require("stoker.internal.base.schema")
@@ -75,11 +76,7 @@ function clip.from(given)
   return new(checked(frames, #frames, "clip"), 1, "stacked")
 end
 
----@param value any
----@return boolean
-function clip.is(value)
-  return type(value) == "table" and getmetatable(value) == Clip
-end
+clip.is = kinds.test(Clip)
 
 ---The frames of several clips, one clip after another. An arrangement that all share is kept.
 ---@param list stoker.Clip[]

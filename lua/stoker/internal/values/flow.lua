@@ -42,11 +42,7 @@ local function new(vectors, known, fill)
   return setmetatable({ _vectors = vectors, _known = known, _fill = fill }, Flow)
 end
 
----@param value any
----@return boolean
-function flow.is(value)
-  return type(value) == "table" and getmetatable(value) == Flow
-end
+flow.is = kinds.test(Flow)
 
 ---@param stored stoker.Image with a third channel if the format can mark pixels unknown
 ---@param fill number

@@ -72,6 +72,15 @@ function kinds.of(value)
   return type(class) == "table" and class._kind or nil
 end
 
+---The test for the values with a metatable.
+---@param class table
+---@return fun(value: any): boolean
+function kinds.test(class)
+  return function(value)
+    return type(value) == "table" and getmetatable(value) == class
+  end
+end
+
 ---@param value any
 ---@return boolean
 function kinds.is_spatial(value)

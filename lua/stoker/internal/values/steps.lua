@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local filters = require("stoker.internal.values.filters")
+local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 
 local steps = {}
@@ -67,11 +68,7 @@ end
 
 methods.guard(Step, "a step")
 
----@param value any
----@return boolean
-function steps.is(value)
-  return getmetatable(value) == Step
-end
+steps.is = kinds.test(Step)
 
 ---@type fun(width: integer, height: integer, x: any, y: any, w: any, h: any): stoker.Step
 function steps.crop(width, height, x, y, w, h)

@@ -1,6 +1,7 @@
 -- stoker.loader: runs a dataset script on worker threads, and delivers its batches in order.
 
 local C = require("stoker.internal.base.runtime")
+local Delivery = require("stoker.internal.loader.consumer.delivery")
 local Ledger = require("stoker.internal.loader.consumer.ledger")
 local Prefetch = require("stoker.internal.loader.consumer.prefetch")
 local ReadAhead = require("stoker.internal.loader.consumer.read_ahead")
@@ -8,21 +9,15 @@ local Workers = require("stoker.internal.loader.consumer.workers")
 local blame = require("stoker.internal.loader.script.blame")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local ffi = require("ffi")
 local fields = require("stoker.internal.values.fields")
-local handles = require("stoker.internal.base.handles")
-local handover = require("stoker.internal.loader.consumer.handover")
 local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
 local methods = require("stoker.internal.base.methods")
 local now = require("stoker.internal.base.now")
 local order = require("stoker.internal.loader.order")
-local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local pinning = require("stoker.internal.loader.consumer.pinning")
 local resolve_settings = require("stoker.internal.loader.consumer.settings").resolve
-local results = require("stoker.internal.loader.worker.results")
 local schema = require("stoker.internal.base.schema")
-local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local sources = require("stoker.internal.loader.script.source")
 
@@ -63,7 +58,7 @@ local sources = require("stoker.internal.loader.script.source")
 ---@field package _settings table<string, any>
 ---@field package _dataset stoker.Dataset
 ---@field package _where string the position of the script's `get`
----@field package _renaming table<string, stoker.FieldRule>? the rules, if any of them renames a key
+---@field package _delivery stoker.internal.Delivery
 ---@field package _workers stoker.internal.Workers
 ---@field package _ledger stoker.internal.Ledger
 ---@field package _schedule stoker.internal.Schedule
@@ -126,17 +121,16 @@ local function new(given)
       size_divisible = settings.size_divisible,
     },
   })
+  local ledger = Ledger.new(settings)
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,
     _where = blame.definition_of(dataset.get),
     _workers = workers,
-    _ledger = Ledger.new(settings),
+    _ledger = ledger,
+    _delivery = Delivery.new(dataset, settings.seed, rules, ledger),
     _taken = 0,
   }, Loader)
-  for _, rule in pairs(rules) do
-    self._renaming = rule.rename and rules or self._renaming
-  end
   local started, problem = pcall(start, self, size)
   if not started then
     workers:close()
@@ -146,67 +140,13 @@ local function new(given)
 end
 
 ---@param self stoker.Loader
----@param job any
----@param planned stoker.internal.PlannedBatch
----@return table? batch nil if every sample was skipped
----@return stoker.BatchInfo? info
-local function open(self, job, planned)
-  if job.has_faults then
-    self._ledger:admit(results.faults(job))
-  end
-  if job.failure[0] ~= 0 then
-    error(self._where .. ": " .. ffi.string(job.failure), 0)
-  elseif job.result ~= nil then
-    local outcome = parcel.unpack(job.result)
-    return outcome.batch or error(outcome.failure, 0), outcome.info
-  elseif job.kept > 0 then
-    return results.batch(job, planned)
-  end
-end
-
----@param self stoker.Loader
----@param planned stoker.internal.PlannedBatch
----@param batch table
----@param info stoker.BatchInfo
----@return any batch
-local function finish(self, planned, batch, info)
-  local started, dataset = now(), self._dataset
-  local keys = { self._settings.seed, planned.epoch, planned.positions[1], scope.purposes.FINISH }
-  local own = handles.within(batch)
-  batch = handover.detached(scope.call(keys, dataset.finish, dataset, batch, info) or batch, own, {})
-  self._ledger.finishing = self._ledger.finishing + now() - started
-  return batch
-end
-
----Turns a job that is done into what the consumer gets, and lets go of it.
----@param self stoker.Loader
----@param job any
----@param planned stoker.internal.PlannedBatch
----@return table? batch nil if every sample was skipped
----@return stoker.BatchInfo? info
-local function deliver(self, job, planned)
-  local opened, batch, info = pcall(open, self, job, planned)
-  self._workers:discard(job)
-  if not opened then
-    error(batch, 0)
-  elseif batch and info then
-    local ledger = self._ledger
-    info.errors = ledger:take_unreported()
-    ledger.samples, ledger.batches = ledger.samples + #info.indices, ledger.batches + 1
-    batch = self._dataset.finish and finish(self, planned, batch, info) or batch
-    batch = self._renaming and handover.renamed(batch, info, self._renaming) or batch
-  end
-  return batch, info
-end
-
----@param self stoker.Loader
 ---@return integer? n nil if every sample was skipped
 ---@return table? batch
 ---@return stoker.BatchInfo? info
 local function take(self)
   local pending = self._prefetch:take(self._where)
   self._taken = pending.k
-  local batch, info = deliver(self, pending.job, pending.planned)
+  local batch, info = self._delivery:take(self._workers, pending.job, pending.planned)
   pending.run:delivered(pending.k)
   return batch and pending.planned.n, batch, info
 end
@@ -280,7 +220,7 @@ function Loader:_batch_of(index, options)
   local planned = plan_alone(self, index, options)
   local job = self._workers:submit(C.STK_TASK_GET, planned)
   self._workers:wait(job, self._where)
-  return deliver(self, job, planned)
+  return self._delivery:take(self._workers, job, planned)
 end
 
 ---For hosts that cannot block: waits a while, and tells whether the iterator would now answer at once.

@@ -45,10 +45,13 @@ end
 ---@return stoker.FieldKind
 local function kind_of(form)
   local kind = { kind = ffi.string(form.kind), channels_last = form.channels_last or nil }
-  if form.normalization.applied then
+  local note = form.normalization
+  if note.applied then
     kind.mean, kind.std = {}, {}
     for i = 1, math.min(tonumber(form.array.shape[form.channel_dim]) --[[@as integer]], C.STK_NORMALIZED_CHANNELS) do
-      kind.mean[i], kind.std[i] = form.normalization.mean[i - 1], form.normalization.deviation[i - 1]
+      if note.deviation[i - 1] ~= 0 then -- Stacked frames have more channels than were normalised.
+        kind.mean[i], kind.std[i] = note.mean[i - 1], note.deviation[i - 1]
+      end
     end
   end
   return kind

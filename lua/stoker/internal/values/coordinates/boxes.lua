@@ -3,6 +3,7 @@
 local check = require("stoker.internal.base.check")
 local coordinates = require("stoker.internal.values.coordinates.rows")
 local errors = require("stoker.internal.base.errors")
+local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 local schema = require("stoker.internal.base.schema")
 
@@ -43,11 +44,7 @@ function boxes.from(given, width, height, options)
   }, Boxes)
 end
 
----@param value any
----@return boolean
-function boxes.is(value)
-  return type(value) == "table" and getmetatable(value) == Boxes
-end
+boxes.is = kinds.test(Boxes)
 
 ---The rows of several sets that lie on pictures of one size. Empty sets may have any columns.
 ---@param list stoker.Boxes[]

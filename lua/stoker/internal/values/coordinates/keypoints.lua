@@ -4,6 +4,7 @@
 local check = require("stoker.internal.base.check")
 local coordinates = require("stoker.internal.values.coordinates.rows")
 local errors = require("stoker.internal.base.errors")
+local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
@@ -78,11 +79,7 @@ function keypoints.from(given, width, height, options)
   }, Keypoints)
 end
 
----@param value any
----@return boolean
-function keypoints.is(value)
-  return type(value) == "table" and getmetatable(value) == Keypoints
-end
+keypoints.is = kinds.test(Keypoints)
 
 ---The people of several sets, or the joints of several that are each one list of joints.
 ---@param list stoker.Keypoints[]

@@ -7,6 +7,7 @@ local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
 local hold = require("stoker.internal.base.handles").hold
+local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 local pixels = require("stoker.internal.values.image.kind")
 local spatial_methods = require("stoker.internal.values.spatial_methods")
@@ -17,11 +18,7 @@ local spatial_methods = require("stoker.internal.values.spatial_methods")
 local Mask = {}
 Mask.__index = Mask
 
----@param value any
----@return boolean
-function Mask._is(value)
-  return type(value) == "table" and getmetatable(value) == Mask
-end
+Mask._is = kinds.test(Mask)
 
 ---@param image stoker.Image
 ---@param fill number
