@@ -127,6 +127,12 @@ describe("postprocess", function()
     assert.matches("what postprocess returns must be a function", loading.failure(DRAW .. "D.postprocess = os.clock"))
   end)
 
+  it("is the script's own helper if it takes arguments", function()
+    local script = "function D:postprocess(i) return { 2 * i } end function D:get(i) return self:postprocess(i) end"
+    assert.same({ { 2 } }, loading.plain((loading.first(script))))
+    assert.matches("Warning: the loader does not call", (files.shell("bin/stoker check " .. loading.script(script))))
+  end)
+
   it("is watched by timeout #unsanitized", function()
     local script = loading.SLEEP .. DRAW .. "function D:postprocess() return function() sleep(0.4) end end"
     assert.matches("timeout", loading.failure(script, { timeout = 0.05, limit = 1, threads = 1 }))
@@ -148,8 +154,9 @@ describe("releasing a batch", function()
           batch.outer, batch.weights, batch.late = outer, self.weights, self.late
           batch.meta, batch.mask = self.meta, self.mask
         end]]
-    local count = 0
-    for _, batch in loading.loader(script):run() do
+    local count, loader = 0, loading.loader(script, { fields = { draw = { rename = "chance" } } })
+    for _, batch in loader:run() do
+      assert.equal(loader:dataset().meta, batch.meta)
       assert.same(
         { 1, 2, "a", 3, 4 },
         { batch.outer[1], batch.weights[1], batch.meta.itself.names[1], batch.mask:tensor():item(), batch.late[1] }
@@ -159,6 +166,13 @@ describe("releasing a batch", function()
       count = count + 1
     end
     assert.equal(10, count)
+  end)
+
+  it("spares the dataset's values in a single sample too", function()
+    local loader =
+      loading.loader("function D:init() self.t = stoker.tensor.from(3) end function D:get() return { self.t } end")
+    stoker.release(loader:sample(1))
+    assert.equal(3, loader:sample(2)[1]:item())
   end)
 end)
 
@@ -231,5 +245,6 @@ describe("stoker check", function()
     assert.matches('Warning: "maps" is drawn before RandomHorizontalFlip', check(script:format("", early)))
     assert.matches('Warning: "maps" .* stays put', check(script:format(":tensor()", early)))
     assert.not_matches("Warning", check(script:format("", late)))
+    assert.matches("No faults", check("function D:get(_, ctx) return { ({ 5, 6 })[ctx.epoch] + 1 } end"))
   end)
 end)

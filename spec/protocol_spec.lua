@@ -1,3 +1,4 @@
+local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 local refuses = require("spec.support.expect").error
 local stoker = require("stoker")
@@ -118,6 +119,36 @@ describe("a user's kind of value", function()
       assert.same({ { 7, 2 }, { 5, 4 } }, batch.at:totable())
       assert.equal("tensor", info.kinds.at.kind)
     end
+  end)
+
+  it("is itself on workers, also when a cached module has defined kinds like it", function()
+    files.write(
+      loading.path("kinds.lua"),
+      [[local function define(factor)
+        local Kind = {}
+        local function collate() return factor end
+        require("stoker").spatial.define(Kind, { name = "same", size = os.clock, move = os.clock, collate = collate })
+        return setmetatable({}, Kind)
+      end
+      return { define = define, first = define(1) }]]
+    )
+    local script = [[local kinds, made = require("kinds"), {}
+      for i = 2, 3 do made[i] = kinds.define(i) end
+      function D:init() self.values = { kinds.first, made[2], made[3] } end
+      function D:get() return self.values end]]
+    local program = [[package.path = %q .. ";" .. package.path
+      for _, threads in ipairs({ 1, 1, 0 }) do
+        local _, batch = stoker.loader({ dataset = DATASET, threads = threads }):run()()
+        io.write(batch[1][1], batch[2][1], batch[3][1], " ")
+      end]]
+    assert.equal("123 123 123 ", (loading.program(script, program:format(loading.path("?.lua")))))
+  end)
+
+  it("is inherited, and is not confused with a strict class", function()
+    local child = setmetatable({ x = 1, y = 1, width = 4, height = 4 }, setmetatable({}, getmetatable(dot())))
+    local strict = setmetatable({ image.new(4, 4, 0) }, setmetatable({}, { __index = error }))
+    local moved = T.Pad(1)({ child, strict })
+    assert.same({ 2, 6 }, { moved[1].x, moved[2][1]:width() })
   end)
 
   it("may wrap an image, be touched by colour, and bring a name and a rule", function()
@@ -329,6 +360,13 @@ describe("every kind of value", function()
     end
   end)
 
+  it("that the top level made stays each worker's own", function()
+    local script = [[local scratch = stoker.tensor.zeros("int32", 1)
+      D.tools = { logo = stoker.image.new(1, 1, 0), scratch = scratch }
+      function D:get(i) scratch[1] = i return { self.tools.scratch[1] } end]]
+    assert.same({ 1, 2 }, loading.first(script, { batch_size = 2 })[1]:totable())
+  end)
+
   it("explains a misspelt method, and may still be asked whether it has one", function()
     refuses("an image has no method 'pow'; did you mean", function()
       picture:pow(2)
@@ -361,11 +399,11 @@ describe("a target that is drawn before a geometric transform", function()
     assert.is_true(flipped.maps:tensor():equal(drawn(flipped.joints):tensor()))
   end)
 
-  it("keeps its shape, and covers the picture as it now is", function()
+  it("is left as it is by other steps, and still follows a flip after a resize", function()
     local sample = { joints = joints, maps = drawn(joints) }
-    assert.equal(sample.maps, T.Resize(64)(sample).maps)
-    local cropped = T.Compose({ T.Resize(64), T.CenterCrop(48), T.RandomVerticalFlip(1) })(sample)
-    assert.is_true(cropped.maps:tensor():equal(drawn(cropped.joints:resize(32, 32)):tensor()))
+    assert.equal(sample.maps, T.Compose({ T.Resize(64), T.Pad({ 0, 0, 8, 8 }) })(sample).maps)
+    local flipped = T.Compose({ T.Resize(64), T.RandomVerticalFlip(1) })(sample)
+    assert.is_true(flipped.maps:tensor():equal(drawn(flipped.joints:resize(32, 32)):tensor()))
   end)
 
   it("follows its boxes", function()

@@ -33,15 +33,20 @@ describe("a script's require", function()
     assert.is_nil(package.loaded.helper)
   end)
 
-  it("prefers them to the working folder's, but shares one that the host has too", function()
+  it("prefers them to the working folder's but not to package.path's, and shares one that the host has too", function()
     files.write(loading.path("helper.lua"), "return { value = 1 }")
     files.write(loading.path("elsewhere/helper.lua"), "return { value = 2 }")
     local script = "function D:init() self.value = require('helper').value end function D:get() return {} end"
-    local program = [[package.path = %q .. ";" .. package.path
+    local program = [[local ffi = require("ffi")
+      ffi.cdef("int chdir(const char *);")
+      require("stoker.loader")
+      ffi.C.chdir(%q)
+      package.path = %q .. ";" .. package.path
       require("helper").value = 3
       io.write(stoker.loader({ dataset = DATASET }):dataset().value)]]
-    assert.equal("1", (loading.program(script, program:format(loading.path("elsewhere/?.lua")))))
-    assert.equal("3", (loading.program(script, program:format(loading.path("?.lua")))))
+    assert.equal("1", (loading.program(script, program:format(loading.path("elsewhere"), "./?.lua"))))
+    assert.equal("3", (loading.program(script, program:format(loading.path(""), "./?.lua"))))
+    assert.equal("3", (loading.program(script, program:format("/", loading.path("elsewhere/?.lua")))))
   end)
 
   it("never takes them for stoker or LuaJIT's own, and reports their faults", function()
@@ -57,7 +62,7 @@ describe("a script's require", function()
 
   it("gives the sample's stream to a helper that took math.random before the loader was made", function()
     local program = [[package.path = %q .. ";" .. package.path
-      local helper = require("helper")
+      local helper, _ = require("helper"), require("inner")
       local function draws(threads)
         local _, batch = stoker.loader({ dataset = DATASET, threads = threads, batch_size = 4 }):run()()
         return batch.draw:bytes()
@@ -71,6 +76,7 @@ describe("a script's require", function()
       "local random = math.random return { draw = function() return random() end }",
       "return { draw = math.random }",
       "return { draw = require('inner') }",
+      "return { draw = function() return require('inner')() end }",
     }) do
       files.write(loading.path("helper.lua"), helper)
       assert.equal("true\ttrue\ttrue\n", (loading.program(DRAWS, program:format(loading.path("?.lua")))))

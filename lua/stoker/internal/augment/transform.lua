@@ -71,16 +71,16 @@ function transform.geometric(name, action)
 end
 
 ---A transform that draws once for a sample, and applies the result to every spatial value.
----@param choose fun(width: integer, height: integer, ctx: table?): (fun(value: any): any)? nil changes nothing
+---@param choose fun(width: integer, height: integer, ctx: table?): any a function of one value; nil changes nothing
 ---@return stoker.Transform
 function transform.Joint(choose)
-  choose = check.type(choose, "Joint: the argument", "function")
+  check.type(choose, "Joint: the argument", "function")
   return transform.geometric("Joint", function(sample, width, height, ctx)
     local change = choose(width, height, ctx)
     if change ~= nil and not check.is_callable(change) then
       check.fail(change, "Joint: what its function returns", "a function of one value, or nil")
     elseif change then
-      sample:map(change --[[@as function]])
+      sample:map(change)
     end
   end)
 end

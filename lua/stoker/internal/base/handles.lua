@@ -196,21 +196,41 @@ function handles.resume_sample(suspended)
   C.stk_image_newly_held() -- Those pixels went with their samples.
 end
 
----Every handle in a value, or in its tables, with its class.
+---@type table<table, table<any, any>>
+local limits = setmetatable({}, { __mode = "k" })
+
+---Says that, of the handles in a table, only these are its own to release.
 ---@param value any
----@param found table<any, stoker.internal.HandleClass>?
----@param seen table<table, boolean>?
----@return table<any, stoker.internal.HandleClass>
-function handles.within(value, found, seen)
-  found, seen = found or {}, seen or {}
+---@param own table<any, any>
+---@return any value
+function handles.limit_release(value, own)
+  if type(value) == "table" then
+    limits[value] = setmetatable(own, getmetatable(limits))
+  end
+  return value
+end
+
+---@param value any
+---@param found table<any, stoker.internal.HandleClass>
+---@param seen table<table, boolean>
+---@param only table<any, any>?
+local function collect(value, found, seen, only)
   if type(value) == "table" and not seen[value] then
     seen[value] = true
     for _, item in pairs(value) do
-      handles.within(item, found, seen)
+      collect(item, found, seen, limits[value] or only)
     end
-  elseif type(value) == "cdata" then
+  elseif type(value) == "cdata" and (not only or only[value]) then
     found[value] = handles.class_of(value)
   end
+end
+
+---The handles that a value or its tables own, each with its class.
+---@param value any
+---@return table<any, stoker.internal.HandleClass>
+function handles.within(value)
+  local found = {}
+  collect(value, found, {})
   return found
 end
 

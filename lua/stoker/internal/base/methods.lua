@@ -50,6 +50,9 @@ local function calls(caller, line, name)
   return called
 end
 
+-- The functions that are known only to ask, by line and name.
+local askers = setmetatable({}, { __mode = "v" })
+
 ---Makes the call of a method that `class` lacks an error that suggests the nearest.
 ---@param class table
 ---@param noun string with its article
@@ -57,12 +60,15 @@ function methods.explain_missing(class, noun)
   setmetatable(class, {
     __index = function(_, name)
       local frame = type(name) == "string" and name:sub(1, 1) ~= "_" and errors.caller()
-      if frame and calls(frame.func, frame.currentline, name) then
+      local question = frame and ("%p %d %s"):format(frame.func, frame.currentline, name)
+      if frame and not askers[question] and calls(frame.func, frame.currentline, name) then
         local names = {}
         for _, known in ipairs(tables.sorted_keys(class)) do
           names[#names + 1] = known:match("^%a.*")
         end
         errors.raise("%s has no method '%s'; did you mean '%s'?", noun, name, schema.nearest(name, names))
+      elseif frame then
+        askers[question] = frame.func
       end
     end,
   })

@@ -69,4 +69,17 @@ function fields.resolve(of_script, of_loader)
   return rules
 end
 
+---The names of the tables that hold these dotted names.
+---@param names table<string, any>
+---@return table<string, boolean>
+function fields.parents(names)
+  local parents = {}
+  for name in pairs(names) do
+    for dot in name:gmatch("()%.") do
+      parents[name:sub(1, dot - 1)] = true
+    end
+  end
+  return parents
+end
+
 return fields

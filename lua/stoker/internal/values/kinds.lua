@@ -6,7 +6,7 @@ local handles = require("stoker.internal.base.handles")
 
 local kinds = {}
 
-local getmetatable, type = getmetatable, type
+local getmetatable, rawget, type = getmetatable, rawget, type
 
 ---A kind is spatial if it has `size` and `move`. It reaches a batch as what `collate` gives, or by `write`.
 ---@class stoker.internal.Kind
@@ -14,7 +14,7 @@ local getmetatable, type = getmetatable, type
 ---@field size? fun(value: any): integer, integer of the picture that the value lies on
 ---@field move? fun(value: any, step: stoker.Step): any
 ---@field recolor? fun(value: any, change: function, ...): any with `change(image, ...)` in place of each of its images
----@field redraw? fun(value: any, moved: fun(source: any): any): any of a value that was drawn from spatial ones
+---@field flip? fun(value: any, name: "hflip"|"vflip"): any for a value that is drawn from spatial ones
 ---@field collate? fun(value: any): any a simpler value
 ---@field describe? fun(value: any, array: any): any? sets an stk_array's type and shape, and gives any normalisation
 ---@field want? fun(value: any) announces the value, before any of its sample is written
@@ -38,25 +38,44 @@ kinds.BUILT_IN = {
   tensor = "stoker.internal.values.tensor",
 }
 
+local KEY, MOST_ANCESTORS = "__stoker_kind", 16
+
 ---@type table<string, stoker.internal.Kind>, table<string, integer>
-local by_id, namesakes = {}, {}
+local by_id, times_defined = {}, {}
+
+---The calls that lead from the top level of a file to here. They are the same wherever that file runs.
+---@return string
+local function trail()
+  local lines = {}
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if frame and not errors.is_library(frame.source) then
+      lines[#lines + 1] = frame.short_src .. ":" .. frame.currentline
+    end
+    if not frame or frame.what == "main" then
+      break
+    end
+  end
+  return table.concat(lines, " ")
+end
 
 ---Makes the tables with this metatable, or the handles of this class, a kind.
 ---@param class table
 ---@param kind stoker.internal.Kind
 function kinds.define(class, kind)
-  local name = kind.name or errors.caller_position()
-  namesakes[name] = (namesakes[name] or 0) + 1
-  kind.id, kind.metatable = namesakes[name] > 1 and name .. "#" .. namesakes[name] or name, class
-  by_id[kind.id], class._kind = kind, kind
+  local place = trail()
+  times_defined[place] = (times_defined[place] or 0) + 1
+  kind.id, kind.metatable = kinds.BUILT_IN[kind.name] and kind.name or place .. " #" .. times_defined[place], class
+  by_id[kind.id], by_id[kind.name or kind.id] = kind, kind
+  rawset(class, KEY, kind)
 end
 
 ---A script that runs again gives its kinds the ids that they had before.
 function kinds.begin_script()
-  namesakes = {}
+  times_defined = {}
 end
 
----@param id string a kind's name will do, if no other has it
+---@param id string or a kind's name
 ---@return stoker.internal.Kind?
 function kinds.find(id)
   if kinds.BUILT_IN[id] then
@@ -65,11 +84,27 @@ function kinds.find(id)
   return by_id[id]
 end
 
+---The kind of a class, or else of one that it inherits from. No metamethod runs, since a class may be strict.
+---@param class any
+---@param ancestors integer? how many more to try
+---@return stoker.internal.Kind?
+local function of_class(class, ancestors)
+  if type(class) ~= "table" or ancestors == 0 then
+    return nil
+  end
+  local above = getmetatable(class)
+  return rawget(class, KEY)
+    or type(above) == "table" and of_class(rawget(above, "__index"), (ancestors or MOST_ANCESTORS) - 1)
+    or nil
+end
+kinds.of_class = of_class
+
 ---@param value any
 ---@return stoker.internal.Kind?
 function kinds.of(value)
-  local class = type(value) == "table" and getmetatable(value) or type(value) == "cdata" and handles.class_of(value)
-  return type(class) == "table" and class._kind or nil
+  return (
+    of_class(type(value) == "table" and getmetatable(value) or type(value) == "cdata" and handles.class_of(value))
+  )
 end
 
 ---The test for the values with a metatable.

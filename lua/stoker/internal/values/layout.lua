@@ -38,7 +38,7 @@ local rawget, type = rawget, type
 local function add(layout, place, value, is_whole, depth)
   local at, kind = #layout + 1, kind_of(value)
   layout[at], place.kind, place.is_table = place, kind, type(value) == "table" and not kind
-  if kind and (kind.move or kind.redraw) then
+  if kind and (kind.move or kind.flip) then
     table.insert(kind.move and layout.spatial or layout.drawn, at)
   elseif place.is_table and not (place.name and is_whole(place.name, value)) then
     if depth > C.stk_limit_get(C.STK_MAX_NESTING) then

@@ -9,7 +9,7 @@ local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
 local layouts = require("stoker.internal.values.layout")
 local new_table = require("table.new")
-local pairs = require("stoker.internal.base.traversal").pairs
+local next = require("stoker.internal.base.traversal").next
 local steps = require("stoker.internal.values.steps")
 
 ---@class stoker.internal.Sample
@@ -42,27 +42,30 @@ function Sample:set(value)
   self[1], self.layout = value, nil
 end
 
----@param value any
----@param seen table<table, boolean>
----@return boolean
-local function holds_movable(value, seen)
-  local kind = kinds.of(value)
-  if kind or type(value) ~= "table" or seen[value] then
-    return kind ~= nil and (kind.move or kind.redraw) ~= nil
-  end
-  seen[value] = true
-  for _, item in pairs(value) do
-    if holds_movable(item, seen) then
-      return true
-    end
-  end
-  return false
-end
+-- An object with more entries than this is a script's own data, and not made for each sample. It is searched only once.
+local LARGE_OBJECT = 1000
+local large_bystanders = setmetatable({}, { __mode = "k" })
 
 ---An object with nothing in it to move is not copied.
 ---@type stoker.internal.IsWhole
-local function is_bystander(_, value)
-  return getmetatable(value) ~= nil and not holds_movable(value, {})
+local function is_bystander(_, object)
+  if getmetatable(object) == nil or large_bystanders[object] then
+    return large_bystanders[object]
+  end
+  local queue, seen, entries = { object }, { [object] = true }, 0
+  for _, holder in ipairs(queue) do
+    for _, value in next, holder do
+      local kind = kinds.of(value)
+      if kind and (kind.move or kind.flip) then
+        return false
+      elseif type(value) == "table" and not seen[value] then
+        queue[#queue + 1], seen[value] = value, true
+      end
+      entries = entries + 1
+    end
+  end
+  large_bystanders[object] = entries > LARGE_OBJECT or nil
+  return true
 end
 
 ---Takes the sample apart for a transform.
@@ -133,23 +136,6 @@ local function replace_all(self, change, a, b, c, d)
   end
 end
 
----Draws targets again from their moved sources. They keep their shapes, and so cover the picture as it now is.
----@param self stoker.internal.Sample
----@param change fun(kind: stoker.internal.Kind, value: any, argument: any): any
----@param argument any
-local function redraw_all(self, change, argument)
-  local layout = self.layout --[[@as stoker.internal.Layout]]
-  local width, height = self:_size_at(layout.spatial[1])
-  local function moved(source)
-    local kind = kinds.of(source) --[[@as stoker.internal.Kind]]
-    local result = change(kind, source:resize(width, height), argument)
-    return kinds.of(result) == kind and result:resize(source:width(), source:height()) or source
-  end
-  for _, at in ipairs(layout.drawn) do
-    self[at] = layout[at].kind.redraw(self[at], moved)
-  end
-end
-
 ---@type fun(kind: stoker.internal.Kind, value: any, change: function): any
 local function call(_, value, change)
   return (change(value))
@@ -158,9 +144,6 @@ end
 ---Replaces each spatial value by `change(value)`.
 ---@param change fun(value: any): any
 function Sample:map(change)
-  if self.layout.drawn[1] then
-    redraw_all(self, call, change)
-  end
   replace_all(self, call, change)
 end
 
@@ -174,11 +157,12 @@ end
 function Sample:move(name, a, b, c, d, e, f)
   if self.layout or self:open({}, self.what) then
     local width, height = self:_size_at(self.layout.spatial[1])
-    local step = steps[name](width, height, a, b, c, d, e, f)
-    if self.layout.drawn[1] and name ~= "resize" then
-      redraw_all(self, move, step)
+    if self.layout.drawn[1] and (name == "hflip" or name == "vflip") then
+      for _, at in ipairs(self.layout.drawn) do
+        self[at] = self.layout[at].kind.flip(self[at], name)
+      end
     end
-    replace_all(self, move, step)
+    replace_all(self, move, steps[name](width, height, a, b, c, d, e, f))
   end
 end
 

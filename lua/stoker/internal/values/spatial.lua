@@ -55,7 +55,7 @@ function spatial.define(metatable, definition)
   local what = "spatial.define"
   local kind = schema.apply(check.type(definition, what .. ": the definition", "table"), RULES, what)
   local name, size, recolor = kind.name or "a kind", kind.size, kind.recolor
-  local earlier = rawget(check.type(metatable, what .. ": the metatable", "table"), "_kind")
+  local earlier = kinds.of_class(check.type(metatable, what .. ": the metatable", "table"))
   if kinds.BUILT_IN[name] or name == "number" or name == "list" or #name >= C.STK_KIND_BYTES then
     check.fail(name, what .. ": name", ("shorter than %d bytes, and not a built-in kind's"):format(C.STK_KIND_BYTES))
   elseif earlier and kinds.BUILT_IN[earlier.name] then

@@ -15,6 +15,7 @@ local script = require("stoker.internal.loader.script")
 ---@class stoker.internal.Session
 ---@field private _loader stoker.Loader
 ---@field private _iterator function?
+---@field private _batch table?
 ---@field private _lent stoker.internal.ExportedField[]?
 local Session = {}
 Session.__index = Session
@@ -103,7 +104,7 @@ function Session:next(milliseconds)
   for i, index in ipairs(info.indices) do
     info.indices[i] = index - 1
   end
-  self._lent = {}
+  self._batch, self._lent = batch, {}
   return {
     number = number,
     epoch = info.epoch,
@@ -116,8 +117,8 @@ end
 
 ---Leaves the last batch's tensors to the host.
 function Session:let_go()
-  release(self._lent)
-  self._lent = nil
+  release(self._batch)
+  self._batch, self._lent = nil, nil
 end
 
 ---@return integer

@@ -3,6 +3,7 @@
 local blame = require("stoker.internal.loader.script.blame")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
+local fields = require("stoker.internal.values.fields")
 local handles = require("stoker.internal.base.handles")
 local layouts = require("stoker.internal.values.layout")
 local next = require("stoker.internal.base.traversal").next
@@ -10,6 +11,7 @@ local now = require("stoker.internal.base.now")
 local parcel = require("stoker.internal.loader.script.parcel")
 local results = require("stoker.internal.loader.worker.results")
 local scope = require("stoker.internal.loader.script.scope")
+local tables = require("stoker.internal.base.tables")
 
 ---@class stoker.internal.Delivery
 ---@field private _dataset stoker.Dataset
@@ -32,36 +34,20 @@ function Delivery.new(dataset, seed, rules, ledger)
   return self
 end
 
----@param value any
----@param own table<any, any>
----@return boolean
-local function holds_others(value, own)
-  for handle in next, handles.within(value) do
-    if not own[handle] and handle._object ~= nil then
-      return true
+---A batch with handles of its own to whatever `finish` put directly in it, since the script may still be using those.
+---@param batch any
+---@param own table<any, any> the handles that the loader made; added to
+---@return any
+local function detached(batch, own)
+  local shared = {}
+  for key, value in next, type(batch) == "table" and batch or {} do
+    local class = type(value) == "cdata" and not own[value] and handles.class_of(value)
+    if class and value._object ~= nil then
+      shared[key] = class.share(value._object, 0)
+      own[shared[key]] = class
     end
   end
-  return false
-end
-
----The value with new handles in place of those that the loader did not make, so that releasing a batch never frees
----what the script's `finish` attached and may still be using. Tables that hold such handles are copied.
----@param value any
----@param own table<any, any> the handles that the loader made
----@param copies table<table, table>
----@return any
-local function detached(value, own, copies)
-  if copies[value] or not holds_others(value, own) then
-    return copies[value] or value
-  elseif type(value) == "cdata" then
-    return (handles.class_of(value).share(value._object, 0))
-  end
-  local copy = {}
-  copies[value] = copy
-  for key, item in next, value do
-    copy[key] = detached(item, own, copies)
-  end
-  return setmetatable(copy, debug.getmetatable(value))
+  return next(shared) ~= nil and tables.changed(batch, shared) or batch
 end
 
 ---@param by_name table<string, any>
@@ -82,8 +68,9 @@ end
 ---@return any batch
 local function renamed(batch, info, rules)
   local values, keys, paths, taken, names = { batch }, {}, { "" }, {}, {}
+  local parents = fields.parents(tables.merged(rules, info.kinds))
   local layout = layouts.read(values, function(name)
-    return info.kinds[name]
+    return info.kinds[name] or not parents[name]
   end)
   info.renamed = {}
   for at = 2, #layout do
@@ -126,9 +113,9 @@ end
 ---@param info stoker.BatchInfo
 ---@return any batch
 function Delivery:_finish(planned, batch, info)
-  local started, dataset, own = now(), self._dataset, handles.within(batch)
+  local started, dataset = now(), self._dataset
   local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.FINISH }
-  batch = detached(scope.call(keys, dataset.finish, dataset, batch, info) or batch, own, {})
+  batch = scope.call(keys, dataset.finish, dataset, batch, info) or batch
   self._ledger.finishing = self._ledger.finishing + now() - started
   return batch
 end
@@ -147,8 +134,10 @@ function Delivery:take(workers, job, planned)
     local ledger = self._ledger
     info.errors = ledger:take_unreported()
     ledger.samples, ledger.batches = ledger.samples + #info.indices, ledger.batches + 1
-    batch = self._dataset.finish and self:_finish(planned, batch, info) or batch
+    local own = self._dataset.finish and handles.within(batch)
+    batch = own and detached(self:_finish(planned, batch, info), own) or batch
     batch = self._renaming and renamed(batch, info, self._renaming) or batch
+    batch = own and handles.limit_release(batch, own) or batch
   end
   return batch, info
 end

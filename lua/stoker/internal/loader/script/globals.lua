@@ -72,6 +72,19 @@ replace(ffi, "metatype", function(ctype, metatable)
   return declared[key]
 end)
 
+local require, is_adopted = require, {}
+
+-- A module that is first loaded in a script takes the stand-ins by itself.
+replace(_G, "require", function(name)
+  local is_hosts = package.loaded[name] and not is_adopted[name] and not tostring(name):find("^stoker%f[.%z]")
+  local module = require(name)
+  is_adopted[name] = true
+  if is_hosts then
+    globals.adopt(module)
+  end
+  return module
+end)
+
 ---Puts the replacements in place.
 ---@return function restore
 function globals.enter()
@@ -109,7 +122,9 @@ function globals.adopt(root)
     if type(holder) == "table" then
       visit(getmetatable(holder))
       for key, value in traversal.next, holder do
-        rawset(holder, key, visit(value) or value)
+        if visit(value) then
+          rawset(holder, key, stand_ins[value])
+        end
       end
     elseif type(holder) == "function" and not errors.is_library(debug.getinfo(holder, "S").source) then
       for i = 1, debug.getinfo(holder, "u").nups do

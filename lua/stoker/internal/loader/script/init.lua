@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local kinds = require("stoker.internal.values.kinds")
+local next = require("stoker.internal.base.traversal").next
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local schema = require("stoker.internal.base.schema")
@@ -40,7 +41,7 @@ local IS_REQUIRED = { size = true, get = true }
 ---@return stoker.Dataset
 function script.run(source, seed, interpreted)
   kinds.begin_script()
-  local chunk = sources.load(source)
+  local chunk = scope.enter(nil, sources.load, source)
   if interpreted then
     jit.off(chunk, true)
   end
@@ -63,12 +64,42 @@ function script.accepts(dataset)
   return type(accepts) == "table" and accepts or nil
 end
 
----@param value any
+---Whether the loader is to call `postprocess`. One that takes arguments is a helper of the script's own.
+---@param dataset stoker.Dataset
 ---@return boolean
-local function can_send(value)
-  local packed, result = pcall(parcel.pack, value, "")
+function script.has_postprocess(dataset)
+  return type(dataset.postprocess) == "function" and debug.getinfo(dataset.postprocess, "u").nparams <= 1
+end
+
+---The spatial values in a value that can be sent, or nil for one that cannot.
+---@param value any
+---@return table<any, boolean>?
+local function spatial_values_in(value)
+  local found = {}
+  local function convert(part)
+    if kinds.is_spatial(part) then
+      found[part] = true
+      return 0
+    end
+  end
+  local packed, result = pcall(parcel.pack, value, "", { convert = convert })
   C.stk_release(packed and result or nil)
-  return packed
+  return packed and found or nil
+end
+
+---Workers make the top level's values for themselves, but `init` may have filled its tables. A table is left alone if
+---it holds functions, or only the spatial values that it began with.
+---@param value any
+---@param before table<any, boolean>
+---@return boolean
+local function is_to_be_sent(value, before)
+  local after = spatial_values_in(value)
+  for part in pairs(after or {}) do
+    if not before[part] then
+      return true
+    end
+  end
+  return after ~= nil and next(after) == nil
 end
 
 ---Runs the script and its `init`.
@@ -78,7 +109,10 @@ end
 ---@return table data the part of it that workers must be sent
 function script.build(source, settings)
   local dataset = script.run(source, settings.seed)
-  local defined = tables.merged(dataset)
+  local defined, spatial_before = tables.merged(dataset), {}
+  for key, value in pairs(defined) do
+    spatial_before[key] = spatial_values_in(value) or {}
+  end
   local options = settings.options or {}
   if dataset.accepts then
     check.type(dataset.accepts, source.path .. ": accepts", "table")
@@ -87,10 +121,9 @@ function script.build(source, settings)
   if dataset.init then
     scope.call({ settings.seed, 0, 0, scope.purposes.INIT }, dataset.init, dataset, options, settings.split)
   end
-  -- Workers make the top level's functions for themselves, but `init` may have filled its tables.
   local data = {}
   for key, value in pairs(dataset) do
-    if not rawequal(value, defined[key]) or can_send(value) then
+    if not rawequal(value, defined[key]) or is_to_be_sent(value, spatial_before[key]) then
       data[key] = value
     end
   end

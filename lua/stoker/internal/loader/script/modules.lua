@@ -1,7 +1,6 @@
--- The `require` of a script, which looks beside the script first.
+-- The `require` of a script, which also looks beside the script.
 
 local C = require("stoker.internal.base.runtime")
-local globals = require("stoker.internal.loader.script.globals")
 local owned = require("stoker.internal.base.owned")
 
 local modules = {}
@@ -18,19 +17,29 @@ function modules.resolve(path)
   return resolved ~= nil and owned.string(resolved, "require") or nil
 end
 
----The file of a module beside a script. It never hides stoker or LuaJIT's own modules, and is never the script itself.
+---The file from which a worker's `require` gets a module, or true if it is built in.
+---@param name string
+---@return string|true|nil
+function modules.find(name)
+  return RESERVED[name:match("^[^./]*")]
+    or package.searchpath(name, package.path)
+    or package.searchpath(name, package.cpath)
+end
+
+---The file of a module beside a script. It hides only one that happens to be in the working folder.
 ---@param script string? its real path
 ---@param name string
 ---@return string?
 local function find_beside(script, name)
-  if not script or RESERVED[name:match("^[^./]*")] then
+  local usual, stem = package.preload[name] or modules.find(name), name:gsub("%.", "/")
+  if not script or usual and usual ~= "./" .. stem .. ".lua" then
     return nil
   end
   for _, ending in ipairs({ ".lua", "/init.lua" }) do
-    local path = script:match("^.*/") .. name:gsub("%.", "/") .. ending
+    local path = script:match("^.*/") .. stem .. ending
     local real = modules.resolve(path)
     if real and real ~= script then
-      return path
+      return real ~= modules.resolve(usual) and path or nil -- What the host can require stays the host's module.
     end
   end
 end
@@ -56,13 +65,7 @@ function modules.environment(script, usual)
   function environment.require(name)
     if type(name) == "string" and loaded[name] == nil then
       local path = find_beside(script, name)
-      -- What the host can require too stays the module that the host has.
-      if path and modules.resolve(path) ~= modules.resolve((package.searchpath(name, package.path))) then
-        loaded[name] = load_beside(name, path)
-      else
-        loaded[name] = require(name)
-        globals.adopt(loaded[name])
-      end
+      loaded[name] = path and load_beside(name, path) or require(name)
     end
     return loaded[name] or require(name)
   end

@@ -69,7 +69,7 @@ end
 local function loaded_names()
   local names = {}
   for _, name in ipairs(tables.sorted_keys(package.loaded)) do
-    local module = package.loaded[name]
+    local module = (name == "_G" or type(name) == "string" and modules.find(name)) and package.loaded[name] or false
     for key, member in next, type(module) == "table" and module or {} do
       -- Workers have the standard globals, but not the program's own.
       if type(member) == "function" and (name ~= "_G" or debug.getinfo(member, "S").what == "C") then
@@ -125,13 +125,13 @@ function source.load(script)
     for i = 1, debug.getinfo(body, "u").nups do
       debug.upvaluejoin(chunk, i, body, i)
     end
+    globals.adopt(chunk)
   elseif script.code then
     chunk = parcel.unpack(script.code._object)
   else
     chunk, problem = loadstring(script.text, "@" .. script.path)
   end
-  globals.adopt(chunk or error(problem, 0))
-  return setfenv(chunk, modules.environment(script.real_path, getfenv(body or 0)))
+  return setfenv(chunk or error(problem, 0), modules.environment(script.real_path, getfenv(body or 0)))
 end
 
 return source

@@ -39,7 +39,7 @@ local transform = require("stoker.internal.augment.transform")
 ---@field private _setup stoker.internal.Setup
 ---@field private _dataset stoker.Dataset
 ---@field private _preprocess stoker.internal.Action?
----@field private _postprocess function?
+---@field private _postprocess function|false|nil
 ---@field private _sample stoker.internal.Sample serves each in turn
 ---@field private _samples stoker.internal.Collator
 ---@field private _sizes stoker.internal.Collator of what image_size returns
@@ -62,7 +62,7 @@ local SIZE_COLLATION = { fields = { width = { dtype = "int32" }, height = { dtyp
 ---@param keys integer[]
 ---@return function?
 local function prepared(dataset, name, keys)
-  local result = type(dataset[name]) == "function" and scope.call(keys, dataset[name], dataset) or nil
+  local result = dataset[name] and scope.call(keys, dataset[name], dataset) or nil
   if result and not check.is_callable(result) then
     check.fail(result, ("%s: what %s returns"):format(blame.definition_of(dataset[name]), name), "a function or nil")
   end
@@ -80,6 +80,8 @@ function Runner.new(workers, seat, on_caller)
     rawset(dataset, key, value)
   end
   local preprocess = prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
+  local postprocessing = script.has_postprocess(dataset)
+    and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
   return setmetatable({
     images = {
       fast_decode = setup.fast_decode,
@@ -90,7 +92,7 @@ function Runner.new(workers, seat, on_caller)
     _setup = setup,
     _dataset = dataset,
     _preprocess = preprocess and transform.action(preprocess, "preprocess's function"),
-    _postprocess = prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS }),
+    _postprocess = postprocessing,
     _samples = Collator.new(setup.collation),
     _sizes = Collator.new(SIZE_COLLATION),
   }, Runner)
@@ -129,7 +131,7 @@ function Runner:sample(planned)
   if failure then
     error(("sample %d: %s"):format(planned.indices[1], blame.explain(failure, blame.definition_of(self._culprit))), 0)
   end
-  return sample
+  return (handles.limit_release(sample, {})) -- Any of its values may be the script's.
 end
 
 ---@private

@@ -146,6 +146,7 @@ local function examine(settings, flags, report)
     report.difference = find_difference(loader, settings, visit.kept)
     report.repeatable, report.compared = not report.difference, #visit.kept
     warnings.of_unused_rules(resolve_rules(loader:dataset().fields, settings.fields), visit.names, report.warnings)
+    warnings.of_idle_postprocess(loader:dataset(), report.warnings)
     warnings.of_early_maps(loader, visit.indices, report.warnings)
   end
   loader:close()

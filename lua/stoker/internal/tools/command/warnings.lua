@@ -2,8 +2,9 @@
 
 local Sample = require("stoker.internal.values.sample")
 local Tensor = require("stoker.internal.values.tensor.class")
-local pairs = require("stoker.internal.base.traversal").pairs
+local fields = require("stoker.internal.values.fields")
 local schema = require("stoker.internal.base.schema")
+local script = require("stoker.internal.loader.script")
 local tables = require("stoker.internal.base.tables")
 
 local warnings = {}
@@ -35,7 +36,7 @@ function warnings.of_early_maps(loader, indices, list)
   local found = {}
   function Sample.watch(sample, width, height)
     for at, place in ipairs(sample.layout) do
-      local effect = place.kind and place.kind.redraw and "is drawn again at its old shape, not at its stride"
+      local effect = place.kind and place.kind.flip and "follows flips, but no other step"
         or is_map(sample[at], width, height) and "is a tensor, and stays put while the rest moves"
       if effect and not found[place.name] then
         local message = '"%s" is drawn before %s, so it %s; draw it after the last geometric transform'
@@ -44,7 +45,11 @@ function warnings.of_early_maps(loader, indices, list)
     end
   end
   for trial = 1, TRIALS do
-    loader:sample(indices[(trial - 1) % #indices + 1], { epoch = trial })
+    -- A script need not serve every epoch, and other failures have been reported.
+    local ran, raised = pcall(loader.sample, loader, indices[(trial - 1) % #indices + 1], { epoch = trial })
+    if not ran and tostring(raised):find("interrupted!", 1, true) then
+      error(raised, 0)
+    end
   end
   Sample.watch = nil
   for _, name in ipairs(tables.sorted_keys(found)) do
@@ -57,18 +62,22 @@ end
 ---@param seen table<string, boolean> the name of every value in the samples and the batches
 ---@param list string[] added to
 function warnings.of_unused_rules(rules, seen, list)
-  local names = {}
-  for name in pairs(seen) do
-    for ending in (name .. "."):gmatch("()%.") do
-      names[name:sub(1, ending - 1)] = true
-    end
-  end
+  local names = tables.merged(seen, fields.parents(seen))
   for _, name in ipairs(tables.sorted_keys(rules)) do
     if not (names[name] or rules[name].optional) then
       local nearest = schema.nearest(name, tables.sorted_keys(names))
       local hint = nearest and ('; the nearest is "%s"'):format(nearest) or ""
       list[#list + 1] = ('fields has a rule for "%s", but no sample has that key%s'):format(name, hint)
     end
+  end
+end
+
+---@param dataset stoker.Dataset
+---@param list string[] added to
+function warnings.of_idle_postprocess(dataset, list)
+  if dataset.postprocess ~= nil and not script.has_postprocess(dataset) then
+    list[#list + 1] =
+      "the loader does not call postprocess, which must take no arguments and return function(batch, info)"
   end
 end
 

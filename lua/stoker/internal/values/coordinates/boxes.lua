@@ -50,7 +50,7 @@ boxes.is = kinds.test(Boxes)
 ---@param list stoker.Boxes[]
 ---@return stoker.Boxes
 function boxes.concat(list)
-  return coordinates.concat(list, Boxes)
+  return coordinates.concat(list, Boxes, "boxes")
 end
 
 ---Cuts every box to the picture. A box wholly outside is left with no area.

@@ -85,7 +85,7 @@ keypoints.is = kinds.test(Keypoints)
 ---@param list stoker.Keypoints[]
 ---@return stoker.Keypoints
 function keypoints.concat(list)
-  local joined, other, offset = coordinates.concat(list, Keypoints), {}, 0
+  local joined, other, offset = coordinates.concat(list, Keypoints, "keypoints"), {}, 0
   for _, part in ipairs(list) do
     for joint = 1, part:count() > 0 and part._shape[#part._shape - 1] or 0 do
       local counterpart = part._pairs[joint]

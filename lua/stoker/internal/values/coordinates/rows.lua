@@ -122,9 +122,9 @@ end
 ---The items of several values that lie on pictures of one size. Empty ones may have any shape.
 ---@param list any
 ---@param class table
+---@param noun string
 ---@return any
-function coordinates.concat(list, class)
-  local noun = class._kind.name
+function coordinates.concat(list, class, noun)
   local numbers, count, model = {}, 0, check.list(list, noun .. ".concat: the argument", noun)[1]
   for i, part in ipairs(list) do
     if getmetatable(part) ~= class then

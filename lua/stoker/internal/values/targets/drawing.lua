@@ -14,8 +14,8 @@ local drawing = {}
 
 local MOST_ELEMENTS = 2 ^ 31
 
----The same target, drawn from `moved(source)` in place of the keypoints or boxes that it was drawn from.
----@alias stoker.internal.Redraw fun(moved: fun(source: any): any): stoker.Target
+---The same target, drawn from a mirror image of its keypoints or boxes.
+---@alias stoker.internal.Redraw fun(flip: "hflip"|"vflip"): stoker.Target
 
 ---@class stoker.Target
 ---@field _shape integer[]
@@ -75,10 +75,10 @@ local function joined(given, is_stack, what)
       data = data + part._count
     end
   end
-  local function redraw(moved)
+  local function redraw(flip)
     local redrawn = {}
     for i, part in ipairs(parts) do
-      redrawn[i] = part._redraw(moved)
+      redrawn[i] = part._redraw(flip)
     end
     return joined(redrawn, is_stack, what)
   end
@@ -125,8 +125,8 @@ end
 methods.guard(Target, "a target")
 
 kinds.define(Target, {
-  redraw = function(target, moved)
-    return target._redraw(moved)
+  flip = function(target, flip)
+    return target._redraw(flip)
   end,
   describe = function(target, array)
     array.dtype, array.dims = C.STK_FLOAT32, #target._shape

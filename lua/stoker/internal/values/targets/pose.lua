@@ -95,8 +95,8 @@ function pose.heatmaps(keypoints, options)
     check.fail(options.size, what .. ": size", "odd")
   end
   local width, height = map_size(keypoints, options.stride)
-  local function redraw(moved)
-    return pose.heatmaps(moved(keypoints), options)
+  local function redraw(flip)
+    return pose.heatmaps(keypoints[flip](keypoints), options)
   end
   return drawing.sparse({ joints_each, height, width }, function(data)
     local kernel = gaussian(options.size, options.sigma)
@@ -121,8 +121,8 @@ function pose.limb_fields(keypoints, options)
     ends[i] = check.integer(limb[2], what .. ": a limb's joint", 1, joints_each) - 1
   end
   local planes, width, height = options.depth and 3 or 2, map_size(keypoints, options.stride)
-  local function redraw(moved)
-    return pose.limb_fields(moved(keypoints), options)
+  local function redraw(flip)
+    return pose.limb_fields(keypoints[flip](keypoints), options)
   end
   return drawing.sparse({ #starts * planes, height, width }, function(data)
     local poses = Poses(packed, people, joints_each)

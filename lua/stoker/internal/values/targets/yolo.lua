@@ -202,11 +202,11 @@ local function yolo(boxes, options)
   end
   local grids, lists = {}, {}
   for i, level in ipairs(levels) do
-    grids[i] = grid_of(level, options.classes, options.smoothing, function(moved)
-      return yolo(moved(boxes), options)[i]
+    grids[i] = grid_of(level, options.classes, options.smoothing, function(flip)
+      return yolo(boxes[flip](boxes), options)[i]
     end)
-    lists[i] = list_of(level, options.list_length, function(moved)
-      return select(2, yolo(moved(boxes), options))[i]
+    lists[i] = list_of(level, options.list_length, function(flip)
+      return select(2, yolo(boxes[flip](boxes), options))[i]
     end)
   end
   return grids, lists
