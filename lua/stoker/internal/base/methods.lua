@@ -53,6 +53,18 @@ end
 -- The functions that are known only to ask, by line and name.
 local askers = setmetatable({}, { __mode = "v" })
 
+---@param frame debuginfo
+---@param name string
+---@return boolean
+local function is_called(frame, name)
+  local question = ("%p %d %s"):format(frame.func, frame.currentline, name)
+  if not askers[question] and calls(frame.func, frame.currentline, name) then
+    return true
+  end
+  askers[question] = frame.func
+  return false
+end
+
 ---Makes the call of a method that `class` lacks an error that suggests the nearest.
 ---@param class table
 ---@param noun string with its article
@@ -60,15 +72,12 @@ function methods.explain_missing(class, noun)
   setmetatable(class, {
     __index = function(_, name)
       local frame = type(name) == "string" and name:sub(1, 1) ~= "_" and errors.caller()
-      local question = frame and ("%p %d %s"):format(frame.func, frame.currentline, name)
-      if frame and not askers[question] and calls(frame.func, frame.currentline, name) then
+      if frame and is_called(frame, name) then
         local names = {}
         for _, known in ipairs(tables.sorted_keys(class)) do
           names[#names + 1] = known:match("^%a.*")
         end
         errors.raise("%s has no method '%s'; did you mean '%s'?", noun, name, schema.nearest(name, names))
-      elseif frame then
-        askers[question] = frame.func
       end
     end,
   })

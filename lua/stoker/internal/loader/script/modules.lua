@@ -32,14 +32,15 @@ end
 ---@return string?
 local function find_beside(script, name)
   local usual, stem = package.preload[name] or modules.find(name), name:gsub("%.", "/")
-  if not script or usual and usual ~= "./" .. stem .. ".lua" then
+  local in_working_folder = "./" .. stem .. ".lua"
+  if not script or usual and usual ~= in_working_folder then
     return nil
   end
   for _, ending in ipairs({ ".lua", "/init.lua" }) do
     local path = script:match("^.*/") .. stem .. ending
     local real = modules.resolve(path)
     if real and real ~= script then
-      return real ~= modules.resolve(usual) and path or nil -- What the host can require stays the host's module.
+      return real ~= modules.resolve(usual and in_working_folder) and path or nil -- Else it stays the host's module.
     end
   end
 end

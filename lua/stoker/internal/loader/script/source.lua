@@ -69,14 +69,16 @@ end
 local function loaded_names()
   local names = {}
   for _, name in ipairs(tables.sorted_keys(package.loaded)) do
-    local module = (name == "_G" or type(name) == "string" and modules.find(name)) and package.loaded[name] or false
+    local module = (name == "_G" or type(name) == "string" and modules.find(name)) and package.loaded[name]
     for key, member in next, type(module) == "table" and module or {} do
       -- Workers have the standard globals, but not the program's own.
       if type(member) == "function" and (name ~= "_G" or debug.getinfo(member, "S").what == "C") then
         names[member] = names[member] or { name, key }
       end
     end
-    names[module] = { name }
+    if module then
+      names[module] = { name }
+    end
   end
   for stand_in, original in next, globals.originals do
     names[stand_in] = names[original]
