@@ -382,6 +382,12 @@ describe("every kind of value", function()
       assert.equal(5, value.keeep and value:keeep() or 5)
     end
   end)
+
+  it("blames no line for a name that the library asked for while it ran", function()
+    local size = picture:width() + 2
+    assert.equal(size, picture:pad(1, 1, 1, 1):tensor():fill(0):size(3))
+    assert.equal(0, kinds.boxes:resize(4, 4):filter(function() end):count())
+  end)
 end)
 
 describe("a target that is drawn before a geometric transform", function()

@@ -23,22 +23,18 @@ function errors.is_library(source)
   return source:sub(1, #LIBRARY_SOURCE) == LIBRARY_SOURCE and source:sub(1, #DATASETS_SOURCE) ~= DATASETS_SOURCE
 end
 
----The innermost caller outside the library.
----@return debuginfo?
-function errors.caller()
-  for level = 2, 200 do
-    local frame = debug.getinfo(level, "Slf")
-    if not frame or frame.currentline > 0 and not errors.is_library(frame.source) then
-      return frame
-    end
-  end
-end
-
----"file:line: " for that caller, or "".
+---"file:line: " for the innermost caller outside the library, or "".
 ---@return string
 function errors.caller_position()
-  local frame = errors.caller()
-  return frame and (frame.source:match("^@(.*)") or frame.short_src) .. ":" .. frame.currentline .. ": " or ""
+  for level = 2, 200 do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then
+      break
+    elseif frame.currentline > 0 and not errors.is_library(frame.source) then
+      return (frame.source:match("^@(.*)") or frame.short_src) .. ":" .. frame.currentline .. ": "
+    end
+  end
+  return ""
 end
 
 ---Raises an error at the user's line. Users' text goes in the arguments, never in `format`.

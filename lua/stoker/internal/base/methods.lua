@@ -68,11 +68,15 @@ end
 ---Makes the call of a method that `class` lacks an error that suggests the nearest.
 ---@param class table
 ---@param noun string with its article
-function methods.explain_missing(class, noun)
+---@param optional table<string, boolean>? fields that are often absent, and so must be quick to ask for
+function methods.explain_missing(class, noun, optional)
   setmetatable(class, {
     __index = function(_, name)
-      local frame = type(name) == "string" and name:sub(1, 1) ~= "_" and errors.caller()
-      if frame and is_called(frame, name) then
+      if type(name) ~= "string" or name:sub(1, 1) == "_" or optional and optional[name] then
+        return nil
+      end
+      local frame = debug.getinfo(2, "lf")
+      if frame and frame.currentline > 0 and is_called(frame, name) then
         local names = {}
         for _, known in ipairs(tables.sorted_keys(class)) do
           names[#names + 1] = known:match("^%a.*")
@@ -86,7 +90,8 @@ end
 ---Does that, and makes each public method that a class has so far refuse any other receiver.
 ---@param class table the metatable of its values
 ---@param noun string with its article
-function methods.guard(class, noun)
+---@param optional table<string, boolean>?
+function methods.guard(class, noun, optional)
   for name, method in pairs(class) do
     if type(method) == "function" and name:sub(1, 1) ~= "_" then
       class[name] = function(self, ...)
@@ -97,7 +102,7 @@ function methods.guard(class, noun)
       end
     end
   end
-  methods.explain_missing(class, noun)
+  methods.explain_missing(class, noun, optional)
 end
 
 ---Makes `module(...)` short for `module.from(...)`.

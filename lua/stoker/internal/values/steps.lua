@@ -66,7 +66,7 @@ function Step:_drawn(filter, fill, mode)
   return new(self.name, self.width, self.height, self.matrix, filter, fill, mode, self.box)
 end
 
-methods.guard(Step, "a step")
+methods.guard(Step, "a step", { filter = true, fill = true, mode = true, box = true })
 
 steps.is = kinds.test(Step)
 
