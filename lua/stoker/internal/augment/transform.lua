@@ -51,9 +51,9 @@ end
 ---@param action stoker.internal.Action
 ---@return stoker.Transform
 function transform.of_values(name, action)
-  local memory = {}
+  local recent = {}
   return transform.new(function(sample, ctx)
-    if sample:open(memory, name) then
+    if sample:open(recent, name) then
       action(sample, ctx)
     end
   end)

@@ -1,6 +1,6 @@
 -- The one walk of a sample. A layout lists the places in a sample's nested tables, each table before its contents.
 --
--- Samples nearly always have the same keys as the one before, so a layout is learned once and afterwards only compared.
+-- Samples nearly always have the keys of a recent one, so a layout is learned once and afterwards only compared.
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
@@ -12,6 +12,8 @@ local tables = require("stoker.internal.base.tables")
 local layouts = {}
 
 local rawget, type = rawget, type
+
+local MOST_REMEMBERED = 4
 
 ---@class stoker.internal.Place
 ---@field parent integer the place of its table; the sample itself is place 1, and has 0
@@ -91,17 +93,25 @@ end
 ---Given a sample as `values[1]`, puts the value at each of its other places in `values`.
 ---@param values any[]
 ---@param is_whole stoker.internal.IsWhole
----@param likely stoker.internal.Layout?
+---@param recent stoker.internal.Layout[]? the caller's own memory, newest first
 ---@return stoker.internal.Layout
-function layouts.read(values, is_whole, likely)
-  if likely and fill(likely, values, is_whole) then
-    return likely
+function layouts.read(values, is_whole, recent)
+  recent = recent or {}
+  if recent[1] and fill(recent[1], values, is_whole) then
+    return recent[1]
+  end
+  for i = 2, #recent do
+    if fill(recent[i], values, is_whole) then
+      return recent[i]
+    end
   end
   local layout = { spatial = {}, drawn = {} }
   add(layout, { parent = 0 }, values[1], is_whole, 1)
   for at = 2, #layout do
     values[at] = rawget(values[layout[at].parent], layout[at].key)
   end
+  recent[MOST_REMEMBERED] = nil
+  table.insert(recent, 1, layout)
   return layout
 end
 

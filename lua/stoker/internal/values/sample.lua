@@ -69,14 +69,11 @@ local function is_bystander(_, object)
 end
 
 ---Takes the sample apart for a transform.
----@param memory { layout: stoker.internal.Layout? } that transform's own
+---@param recent stoker.internal.Layout[] those that this transform has met
 ---@param what string
 ---@return boolean has_spatial_values
-function Sample:open(memory, what)
-  if not self.layout then
-    self.layout = layouts.read(self, is_bystander, memory.layout)
-    memory.layout = self.layout
-  end
+function Sample:open(recent, what)
+  self.layout = self.layout or layouts.read(self, is_bystander, recent)
   self.what = what
   return self.layout.spatial[1] ~= nil
 end

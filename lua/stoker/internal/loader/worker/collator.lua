@@ -11,9 +11,10 @@ local tables = require("stoker.internal.base.tables")
 ---@field private _collation stoker.internal.Collation
 ---@field private _is_item stoker.internal.IsWhole whether a table is an item of a list, and so not taken apart
 ---@field private _layout stoker.internal.Layout? the one that the leaves were made for
+---@field private _recent stoker.internal.Layout[]
 ---@field private _leaves stoker.internal.Leaf[]
 ---@field private _job any
----@field private _bound boolean whether the leaves have that job's columns
+---@field private _bound boolean? whether the leaves have that job's columns
 local Collator = {}
 Collator.__index = Collator
 
@@ -23,7 +24,7 @@ function Collator.new(collation)
   local function is_item(name)
     return collation.fields[name] ~= nil and collation.fields[name].collate == "list"
   end
-  return setmetatable({ _collation = collation, _is_item = is_item, _leaves = {}, _bound = false }, Collator)
+  return setmetatable({ _collation = collation, _is_item = is_item, _recent = {}, _leaves = {} }, Collator)
 end
 
 ---One step of a column's key, which unlike its name is never ambiguous.
@@ -97,7 +98,7 @@ function Collator:store(slot, sample)
   local layout = sample.layout
   if not (layout and (layout == self._layout or self:_agrees(layout))) then
     sample:get()
-    layout = layouts.read(sample, self._is_item, self._layout)
+    layout = layouts.read(sample, self._is_item, self._recent)
   end
   if layout ~= self._layout then
     self:_make_leaves(layout, sample)
