@@ -75,7 +75,11 @@ function methods.explain_missing(class, noun, optional)
       if type(name) ~= "string" or name:sub(1, 1) == "_" or optional and optional[name] then
         return nil
       end
-      local frame = debug.getinfo(2, "lf")
+      local frame = debug.getinfo(2, "lfn")
+      -- A class that also has numbered items looks names up in an `__index` function of its own.
+      if frame and frame.name == "__index" then
+        frame = debug.getinfo(3, "lf")
+      end
       if frame and frame.currentline > 0 and is_called(frame, name) then
         local names = {}
         for _, known in ipairs(tables.sorted_keys(class)) do
