@@ -15,4 +15,9 @@ void stk_meter_charge(stk_stage stage, int64_t start) {
     meter.calls[stage]++;
 }
 
+void stk_meter_count_picture(bool turned) {
+    meter.pictures++;
+    meter.turned += turned;
+}
+
 const stk_meter *stk_meter_of_thread(void) { return &meter; }

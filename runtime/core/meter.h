@@ -1,4 +1,4 @@
-/* Where the calling thread's time goes. Stages do not nest. */
+/* Where the calling thread's time goes, and what pictures it has opened. Stages do not nest. */
 #ifndef STK_CORE_METER_H
 #define STK_CORE_METER_H
 
@@ -9,6 +9,7 @@ typedef enum { STK_STAGE_READ, STK_STAGE_DECODE, STK_STAGE_PIXELS, STK_STAGE_COU
 typedef struct {
     int64_t nanoseconds[STK_STAGE_COUNT];
     int64_t calls[STK_STAGE_COUNT];
+    int64_t pictures, turned;
 } stk_meter;
 
 /* Nanoseconds on the monotonic clock. */
@@ -16,6 +17,9 @@ STK_API int64_t stk_now(void);
 
 /* Charges one call, and the time since `start`, to `stage`. */
 void stk_meter_charge(stk_stage stage, int64_t start);
+
+/* Counts a picture file, which its orientation may have turned or mirrored. */
+void stk_meter_count_picture(bool turned);
 
 /* The calling thread's totals since it began. */
 STK_API const stk_meter *stk_meter_of_thread(void);

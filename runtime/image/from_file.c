@@ -125,7 +125,9 @@ static stk_image *open_file(encoded_file *file, const stk_load_options *options)
     }
     file->apply_orientation = options->apply_orientation;
     stk_image *stored = new_file_node(file);
-    stk_image *image = upright(stored, orientation_of(&file->picture, file->apply_orientation));
+    int orientation = orientation_of(&file->picture, file->apply_orientation);
+    stk_meter_count_picture(orientation != 1);
+    stk_image *image = upright(stored, orientation);
     if (image && options->may_reduce && file->picture.most_reduction > 1)
         stk_node_of(image)->reducible = image == stored ? stk_node_of(image) : stk_retain(stored);
     return image;
@@ -141,7 +143,9 @@ stk_image *stk_image_load(const char *path, const stk_load_options *options) {
         stk_shape shape = stored_shape(&file.picture, 1);
         stk_image *stored = stk_node_from_pixels(shape, pixels, whole_planes(shape, pixels->data));
         stk_release(pixels);
-        return upright(stored, orientation_of(&file.picture, options->apply_orientation));
+        int orientation = orientation_of(&file.picture, options->apply_orientation);
+        stk_meter_count_picture(orientation != 1);
+        return upright(stored, orientation);
     }
     file.owner = stk_file_read(path);
     if (!file.owner) return NULL;

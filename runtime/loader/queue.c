@@ -195,6 +195,8 @@ static void account(stk_effort *effort, const stk_seat *seat) {
     for (int stage = 0; stage < STK_STAGE_COUNT; stage++)
         effort->stages[stage] +=
             meter->nanoseconds[stage] - seat->meter_at_claim.nanoseconds[stage];
+    effort->pictures += meter->pictures - seat->meter_at_claim.pictures;
+    effort->turned += meter->turned - seat->meter_at_claim.turned;
 }
 
 bool stk_seat_collate(stk_seat *seat) {

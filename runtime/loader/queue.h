@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     int64_t busy;
     int64_t stages[STK_STAGE_COUNT]; /* Parts of `busy`. */
+    int64_t pictures, turned;
 } stk_effort;
 
 /* With no threads there is one seat, for the consumer itself. `timeout` is in seconds, or 0. */

@@ -2,7 +2,8 @@
 
 ---@class stoker.internal.Context
 ---@field fast_decode boolean
+---@field strict_decode boolean
 ---@field cache ffi.cdata*? an stk_cache
-local context = { fast_decode = false }
+local context = { fast_decode = false, strict_decode = false }
 
 return context

@@ -52,6 +52,7 @@ local sources = require("stoker.internal.loader.script.source")
 ---@field timeout number?
 ---@field cache_bytes number?
 ---@field fast_decode boolean?
+---@field strict_decode boolean?
 ---@field pin_memory boolean?
 
 ---@class stoker.Loader
@@ -103,7 +104,7 @@ local function new(given)
   local settings = resolve_settings(given)
   settings.pin_memory = settings.pin_memory and pinning.start()
   local source = sources.find(settings.dataset)
-  local dataset, data = script.build(source, settings)
+  local dataset, data, notices = script.build(source, settings)
   local size = script.size(source, dataset, settings.seed)
   local rules = fields.resolve(dataset.fields, settings.fields)
   source.body = nil
@@ -114,6 +115,7 @@ local function new(given)
     seed = settings.seed,
     on_error = settings.on_error,
     fast_decode = settings.fast_decode,
+    strict_decode = settings.strict_decode,
     collation = {
       fields = rules,
       dtype = settings.dtype,
@@ -121,7 +123,7 @@ local function new(given)
       size_divisible = settings.size_divisible,
     },
   })
-  local ledger = Ledger.new(settings)
+  local ledger = Ledger.new(settings, notices)
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,

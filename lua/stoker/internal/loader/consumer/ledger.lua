@@ -13,6 +13,10 @@ local tables = require("stoker.internal.base.tables")
 ---@field hits integer
 ---@field misses integer
 
+---@class stoker.PictureStats
+---@field opened integer
+---@field turned integer
+
 ---@class stoker.Seconds
 ---@field read number
 ---@field decode number
@@ -25,6 +29,9 @@ local tables = require("stoker.internal.base.tables")
 ---@field batches integer delivered
 ---@field threads integer
 ---@field errors stoker.BadSample[] each bad sample once
+---@field left_out stoker.LeftOut[] the samples that `init` left out for their bad labels
+---@field warnings string[] doubts about the files that `init` read
+---@field pictures stoker.PictureStats
 ---@field seconds stoker.Seconds
 ---@field cache stoker.CacheStats?
 ---@field summary string
@@ -36,6 +43,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field consuming number seconds that it spent between asking
 ---@field finishing number seconds of `waiting` that went to the script's `finish`
 ---@field private _settings table<string, any>
+---@field private _notices stoker.internal.Notices
 ---@field private _bad stoker.BadSample[]
 ---@field private _is_bad table<integer, boolean>
 ---@field private _unreported stoker.BadSample[]
@@ -53,8 +61,9 @@ local STAGES = {
 }
 
 ---@param settings table<string, any>
+---@param notices stoker.internal.Notices
 ---@return stoker.internal.Ledger
-function Ledger.new(settings)
+function Ledger.new(settings, notices)
   return setmetatable({
     samples = 0,
     batches = 0,
@@ -62,6 +71,7 @@ function Ledger.new(settings)
     consuming = 0,
     finishing = 0,
     _settings = settings,
+    _notices = notices,
     _bad = {},
     _is_bad = {},
     _unreported = {},
@@ -127,20 +137,29 @@ function Ledger:_summarize(seconds)
   return sentence:format(slowest.name, 100 * seconds[slowest.key] / total, 100 * waiting_share, slowest.advice)
 end
 
+---@param records table[]
+---@return table[]
+local function copies(records)
+  local list = {}
+  for i, record in ipairs(records) do
+    list[i] = tables.merged(record)
+  end
+  return list
+end
+
 ---@param usage stoker.internal.Usage
 ---@return stoker.LoaderStats
 function Ledger:stats(usage)
   local seconds = tables.merged(usage.seconds)
   seconds.script, seconds.waiting = seconds.script + self.finishing, self.waiting
-  local bad = {}
-  for i, sample in ipairs(self._bad) do
-    bad[i] = tables.merged(sample)
-  end
   return {
     samples = self.samples,
     batches = self.batches,
     threads = self._settings.threads,
-    errors = bad,
+    errors = copies(self._bad),
+    left_out = copies(self._notices.left_out),
+    warnings = tables.merged(self._notices.warnings),
+    pictures = usage.pictures,
     seconds = seconds,
     cache = usage.cache,
     summary = self:_summarize(seconds),

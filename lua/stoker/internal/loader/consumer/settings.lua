@@ -27,6 +27,7 @@ settings.rules = {
   timeout = { type = "number", min = 0.001, help = "raise if one sample takes more seconds than this" },
   cache_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 0, help = "RAM for keeping decoded images" },
   fast_decode = { type = "boolean", default = false, help = "decode large JPEG files at a reduced size" },
+  strict_decode = { type = "boolean", default = false, help = "read each picture to its end, and refuse any damage" },
   pin_memory = { type = "boolean", default = false, help = "page-lock batches for CUDA" },
 }
 for key, rule in pairs(order.rules) do

@@ -171,6 +171,7 @@ jit.off(Workers.wait)
 
 ---@class stoker.internal.Usage
 ---@field seconds table<string, number> of all workers together, by stage
+---@field pictures stoker.PictureStats
 ---@field cache stoker.CacheStats?
 
 ---@return stoker.internal.Usage
@@ -182,7 +183,8 @@ function Workers:usage()
     seconds[stage] = tonumber(effort.stages[C["STK_STAGE_" .. stage:upper()]]) / 1e9
   end
   seconds.script = math.max(0, tonumber(effort.busy) / 1e9 - seconds.read - seconds.decode - seconds.pixels)
-  local usage = { seconds = seconds }
+  local pictures = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) }
+  local usage = { seconds = seconds, pictures = pictures }
   if self._handle.cache ~= nil then
     local cache = ffi.new("stk_cache_usage") --[[@as any]]
     C.stk_cache_measure(self._handle.cache, cache)

@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
+local notices = require("stoker.internal.base.notices")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local schema = require("stoker.internal.base.schema")
@@ -107,6 +108,7 @@ end
 ---@param settings table<string, any>
 ---@return stoker.Dataset dataset
 ---@return table data the part of it that workers must be sent
+---@return stoker.internal.Notices
 function script.build(source, settings)
   local dataset = script.run(source, settings.seed)
   local defined, spatial_before = tables.merged(dataset), {}
@@ -118,16 +120,18 @@ function script.build(source, settings)
     check.type(dataset.accepts, source.path .. ": accepts", "table")
     options = schema.apply(options, dataset.accepts, source.name)
   end
-  if dataset.init then
-    scope.call({ settings.seed, 0, 0, scope.purposes.INIT }, dataset.init, dataset, options, settings.split)
-  end
+  local noticed = notices.gather(function()
+    if dataset.init then
+      scope.call({ settings.seed, 0, 0, scope.purposes.INIT }, dataset.init, dataset, options, settings.split)
+    end
+  end)
   local data = {}
   for key, value in pairs(dataset) do
     if not rawequal(value, defined[key]) or is_to_be_sent(value, spatial_before[key]) then
       data[key] = value
     end
   end
-  return dataset, data
+  return dataset, data, noticed
 end
 
 ---@param source stoker.internal.Script

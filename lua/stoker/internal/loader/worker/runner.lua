@@ -24,6 +24,7 @@ local transform = require("stoker.internal.augment.transform")
 ---@field seed integer
 ---@field on_error string
 ---@field fast_decode boolean
+---@field strict_decode boolean
 ---@field collation stoker.internal.Collation
 
 ---@class stoker.internal.Fault
@@ -85,6 +86,7 @@ function Runner.new(workers, seat, on_caller)
   return setmetatable({
     images = {
       fast_decode = setup.fast_decode,
+      strict_decode = setup.strict_decode,
       cache = workers.cache ~= nil and ffi.cast("stk_cache *", workers.cache) or nil,
     },
     _seat = seat,

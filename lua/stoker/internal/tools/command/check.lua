@@ -20,12 +20,12 @@ local without_traceback = require("stoker.internal.tools.command.flags").without
 local MOST_SAMPLES_COMPARED, MOST_BYTES_COMPARED = 256, 64 * 2 ^ 20
 
 -- Whatever the flags say, each sample runs once and by itself, so that no padding enters the figures.
-local FIXED = { shuffle = false, on_error = "skip" }
+local FIXED = { shuffle = false, on_error = "skip", strict_decode = true }
 -- stylua: ignore
 local IGNORED = {
   "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect", "iterations",
   "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible", "start_iteration",
-  "world_size",
+  "strict_decode", "world_size",
 }
 
 ---@alias stoker.internal.Contents table<string, string> each field's bytes
@@ -136,7 +136,9 @@ local function examine(settings, flags, report)
   local visit = { tallies = {}, names = {}, good = 0, kept = {}, indices = {}, kept_bytes = 0 }
   visit.class_name, report.samples = dataset.class_names(loader, settings), flags.sample and 1 or loader:size()
   local visited, raised = pcall(visit_all, loader, visit, flags)
-  report.good, report.errors = visit.good, loader:stats().errors
+  local stats = loader:stats()
+  report.good, report.errors, report.left_out = visit.good, stats.errors, stats.left_out
+  report.warnings, report.pictures = stats.warnings, stats.pictures
   for name, tally in pairs(visit.tallies) do
     report.fields[name] = survey.describe(tally)
   end
@@ -168,7 +170,7 @@ local function run(flags, positionals)
   end
 
   local report = { dataset = settings.dataset, split = settings.split, sample = flags.sample, good = 0 }
-  report.errors, report.warnings, report.fields = {}, {}, json.object({})
+  report.errors, report.left_out, report.warnings, report.fields = {}, {}, {}, json.object({})
   local finished, raised = pcall(examine, settings, flags, report)
   if not finished and (not report.samples and not flags.json or tostring(raised):find("interrupted!", 1, true)) then
     error(raised, 0)

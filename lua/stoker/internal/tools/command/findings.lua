@@ -149,7 +149,17 @@ function findings.text(report)
   for _, bad in ipairs(report.errors) do
     lines[#lines + 1] = ("  sample %d: %s%s"):format(bad.index, bad.file and bad.file .. ": " or "", bad.cause)
   end
+  if #report.left_out > 0 then
+    lines[#lines + 1] = ("\nLeft out for their labels (%d):"):format(#report.left_out)
+  end
+  for _, bad in ipairs(report.left_out) do
+    lines[#lines + 1] = ("  %s: %s"):format(bad.file, bad.cause)
+  end
   lines[#lines + 1] = ""
+  if report.pictures and report.pictures.turned > 0 then
+    local sentence = "%d of the %d pictures read were turned by their EXIF orientation."
+    lines[#lines + 1] = sentence:format(report.pictures.turned, report.pictures.opened)
+  end
   for _, warning in ipairs(report.warnings) do
     lines[#lines + 1] = "Warning: " .. warning .. "."
   end

@@ -1,0 +1,48 @@
+-- What readers say, while a script's `init` runs, about files that they read without raising.
+
+local notices = {}
+
+---@class stoker.LeftOut
+---@field file string
+---@field cause string
+
+---@class stoker.internal.Notices
+---@field left_out stoker.LeftOut[] one for each sample
+---@field warnings string[]
+
+---@type stoker.internal.Notices?
+local current
+
+---Notes that a sample is not part of the dataset, since its labels are bad.
+---@param file string
+---@param cause string
+function notices.leave_out(file, cause)
+  if current then
+    table.insert(current.left_out, { file = file, cause = cause })
+  end
+end
+
+---Notes a doubt, for `stoker check` to show.
+---@param format string of a sentence without its full stop
+---@param ... any
+function notices.warn(format, ...)
+  if current then
+    table.insert(current.warnings, format:format(...))
+  end
+end
+
+---@param body function
+---@param ... any
+---@return stoker.internal.Notices notices those of this call
+function notices.gather(body, ...)
+  local outer, gathered = current, { left_out = {}, warnings = {} }
+  current = gathered
+  local succeeded, problem = pcall(body, ...)
+  current = outer
+  if not succeeded then
+    error(problem, 0)
+  end
+  return gathered
+end
+
+return notices
