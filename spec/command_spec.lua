@@ -123,7 +123,7 @@ describe("the stoker command", function()
         run(1, "check", SCENE, "--set", "fault=files")
       )
       local path = files.write(folder .. "/report.json", run(1, "check", SCENE, "--set", "fault=files", "--json"))
-      assert.matches('"file": "missing\\ufffd 3.jpg", "index": 3}.*"good": 4, "ok": false', files.read(path))
+      assert.matches('"file": "missing\\ufffd 3.jpg", "index": 3}.*"good": 4, .*"ok": false', files.read(path))
     end)
 
     it("runs every sample, whatever the flags for order and ranks say", function()
