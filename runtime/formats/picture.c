@@ -117,29 +117,34 @@ bool stk_picture_decode(const stk_picture *picture, stk_bytes file, int reductio
     return picture->format->decode(&(stk_decoding){picture, file, reduction, region, out});
 }
 
-/* Reads ever more of the file, until that holds the header. */
-static bool read_header_from(stk_source *source, stk_header *header) {
+/* Reads ever more of the range, until that holds the header. */
+static bool read_header_from(stk_source *source, int64_t offset, int64_t size, stk_header *header) {
     for (int64_t wanted = 4096;; wanted *= 16) {
-        stk_buffer *start = stk_read_range(source, 0, STK_MIN(wanted, source->size));
+        stk_buffer *start = stk_read_range(source, offset, STK_MIN(wanted, size));
         if (!start) return false;
         stk_bytes bytes = {start->data, start->size};
         const stk_format *format = find_format(bytes);
         bool found = format && read_header(format, bytes, header);
         stk_release(start);
-        if (found || !format || wanted >= source->size) return found;
+        if (found || !format || wanted >= size) return found;
     }
 }
 
-bool stk_picture_measure(const char *path, bool apply_orientation, int *width, int *height) {
+bool stk_picture_measure_range(const char *path, int64_t offset, int64_t size, const char *name,
+                               bool apply_orientation, int *width, int *height) {
     stk_source source;
     if (!stk_source_open(&source, path)) return false;
     stk_header header;
-    bool found = read_header_from(&source, &header);
+    bool found = read_header_from(&source, offset, size < 0 ? source.size - offset : size, &header);
     stk_source_close(&source);
-    if (!found) return stk_blame(path);
+    if (!found) return stk_blame(name);
 
     bool transposed = apply_orientation && header.orientation >= 5;
     *width = (int)(transposed ? header.height : header.width);
     *height = (int)(transposed ? header.width : header.height);
     return true;
+}
+
+bool stk_picture_measure(const char *path, bool apply_orientation, int *width, int *height) {
+    return stk_picture_measure_range(path, 0, -1, path, apply_orientation, width, height);
 }

@@ -51,6 +51,12 @@ bool stk_picture_decode(const stk_picture *picture, stk_bytes file, int reductio
 /* The size after orientation, reading no more of the file than it must. Names the file. */
 STK_API bool stk_picture_measure(const char *path, bool apply_orientation, int *width, int *height);
 
+/* The same for a picture that is `size` bytes of a file from `offset`, such as a member of an
+ * archive. A negative size means the rest. Errors call the picture `name`. */
+STK_API bool stk_picture_measure_range(const char *path, int64_t offset, int64_t size,
+                                       const char *name, bool apply_orientation, int *width,
+                                       int *height);
+
 /* PNG takes 1, 3 or 4 channels of uint8 or uint16; JPEG 1 or 3 of uint8. */
 stk_buffer *stk_png_encode(stk_planes pixels, stk_dtype dtype, int width, int height, int channels);
 stk_buffer *stk_jpeg_encode(stk_planes pixels, int width, int height, int channels, int quality);
