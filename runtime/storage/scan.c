@@ -10,6 +10,7 @@
 #include "core/memory.h"
 #include "storage/filesystem.h"
 #include "storage/index.h"
+#include "storage/litter.h"
 #include "storage/parallel.h"
 
 typedef struct folder {
@@ -112,11 +113,14 @@ static stk_path_kind kind_of(const char *entry, const char *path) {
     return entry[0] == STK_ENTRY_FOLDER ? STK_PATH_FOLDER : STK_PATH_FILE;
 }
 
+static bool is_litter(const char *entry) { return stk_is_litter(entry + 1); }
+
 static bool add_subfolders(stk_scan *scan, const folder *parent) {
     char path[PATH_MAX];
     size_t at = begin_path(path, parent);
     for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
-        if (entry[0] != STK_ENTRY_FOLDER && entry[0] != STK_ENTRY_LINK) continue;
+        if ((entry[0] != STK_ENTRY_FOLDER && entry[0] != STK_ENTRY_LINK) || is_litter(entry))
+            continue;
         if (!end_path(path, at, entry + 1, parent)) return false;
         if (kind_of(entry, path) == STK_PATH_FOLDER && !add_folder(scan, path, parent))
             return false;
@@ -181,7 +185,7 @@ static bool append_files(const folder *parent, const stk_strings *endings, stk_s
     size_t at = begin_path(path, parent);
     for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
         bool wanted = entry[0] && (!endings || has_ending(entry + 1, endings));
-        if (!wanted && entry[0] != STK_ENTRY_LINK) continue;
+        if ((!wanted && entry[0] != STK_ENTRY_LINK) || is_litter(entry)) continue;
         if (!end_path(path, at, entry + 1, parent)) return false;
         stk_path_kind kind = kind_of(entry, path);
         if (!wanted && !check_no_folder_is_lost(parent, entry + 1, kind)) return stk_blame(path);

@@ -1,5 +1,5 @@
 /* Finding the files under a folder, in torchvision's order. Links are followed, a cycle of them is
- * an error, and names that begin with a dot are left out. One thread at a time may use a scan. */
+ * an error, and hidden names and litter are left out. One thread at a time may use a scan. */
 #ifndef STK_STORAGE_SCAN_H
 #define STK_STORAGE_SCAN_H
 

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "storage/index.h"
+#include "storage/litter.h"
 #include "storage/parallel.h"
 #include "storage/read.h"
 #include "storage/source.h"
@@ -84,7 +85,7 @@ static bool is_reserved(const char *name) {
 /* The dot before a member's extension, or NULL if the member is no part of a sample. */
 static const char *find_dot(const char *name) {
     const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
-    return base[0] == '.' || is_reserved(name) ? NULL : strchr(base, '.');
+    return base[0] == '.' || is_reserved(name) || stk_is_litter(name) ? NULL : strchr(base, '.');
 }
 
 static bool continues_sample(const stk_shard_columns *columns, int64_t place, const char *key,

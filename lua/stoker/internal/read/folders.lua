@@ -88,12 +88,24 @@ function folders.scan(root, options)
   return (scan_groups(check.path(root, what .. ": the root"), schema.apply(options, SCAN_RULES, what), true, what))
 end
 
+---The names that `files.list` gives, without what archivers, file servers and operating systems leave behind.
+---@param folder string
+---@param only "files"|"folders"?
+---@return string[]
+function folders.list(folder, only)
+  local names = {}
+  for _, name in ipairs(files.list(folder, only)) do
+    names[#names + 1] = not C.stk_is_litter(name) and name or nil
+  end
+  return names
+end
+
 ---A class may be called "train" or "test" too, but it holds files where a split holds folders.
 ---@param folder string
 ---@return boolean
 local function holds_classes(folder)
-  local count = #files.list(folder, "folders")
-  return count > 0 and count >= #files.list(folder, "files")
+  local count = #folders.list(folder, "folders")
+  return count > 0 and count >= #folders.list(folder, "files")
 end
 
 ---The folders in `root`, if it is laid out in splits; otherwise nil.
@@ -103,7 +115,7 @@ end
 function folders.splits(root, split)
   check.path(root, "folders.splits: the root")
   local asked = split ~= nil and check.type(split, "folders.splits: the split", "string"):lower()
-  local present, named = files.list(root, "folders"), {}
+  local present, named = folders.list(root, "folders"), {}
   for _, name in ipairs(present) do
     if splits.is_usual(name) or name:lower() == asked then
       named[#named + 1] = name
@@ -157,7 +169,7 @@ function folders.scan_classes(root, options)
   if #names == 0 then
     errors.bad_data(folder, "it has no class folders; each class needs a folder of its own")
   end
-  local classes, places = training and files.list(training, "folders") or names, {}
+  local classes, places = training and folders.list(training, "folders") or names, {}
   for place, name in ipairs(classes) do
     places[name] = place
   end

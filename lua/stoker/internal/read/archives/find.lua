@@ -4,6 +4,7 @@ local braces = require("stoker.internal.read.archives.braces")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local folders = require("stoker.internal.read.folders")
 local new_strings = require("stoker.internal.values.strings")
 local splits = require("stoker.internal.base.splits")
 
@@ -13,7 +14,7 @@ local ARCHIVE_ENDINGS = { "%.tar$", "%.tar%.[gbxlz]%w+$", "%.tgz$" } -- The comp
 ---@return string[]
 local function archives_in(folder)
   local names = {}
-  for _, name in ipairs(files.list(folder, "files")) do
+  for _, name in ipairs(folders.list(folder, "files")) do
     for _, ending in ipairs(ARCHIVE_ENDINGS) do
       names[#names + 1] = name:lower():find(ending) and name or nil
     end
@@ -56,7 +57,7 @@ end
 ---@param split string?
 ---@return string[]
 local function paths_in(folder, split)
-  local own = split and splits.find(files.list(folder, "folders"), split)
+  local own = split and splits.find(folders.list(folder, "folders"), split)
   local names = own and archives_in(files.join(folder, own)) or {}
   if own and #names > 0 then
     folder = files.join(folder, own)
