@@ -10,7 +10,8 @@ local LAUNCHERS = {
   { name = "torchrun", rank = "RANK", world_size = "WORLD_SIZE" },
   { name = "Open MPI", rank = "OMPI_COMM_WORLD_RANK", world_size = "OMPI_COMM_WORLD_SIZE" },
   { name = "MPICH", rank = "PMI_RANK", world_size = "PMI_SIZE" },
-  { name = "Slurm", rank = "SLURM_PROCID", world_size = "SLURM_NTASKS" },
+  { name = "Slurm", rank = "SLURM_PROCID", world_size = "SLURM_STEP_NUM_TASKS" },
+  { name = "Slurm", rank = "SLURM_PROCID", world_size = "SLURM_NTASKS", may_be_batch_script = true },
 }
 local LOCAL_RANKS = { "LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID" }
 
@@ -31,7 +32,16 @@ function launcher.find(largest_world)
   for i, candidate in ipairs(LAUNCHERS) do
     if os.getenv(candidate.rank) and os.getenv(candidate.world_size) then
       local world_size = read(candidate.world_size, 1, largest_world)
-      return read(candidate.rank, 0, world_size - 1), world_size
+      local rank = read(candidate.rank, 0, world_size - 1)
+      -- A batch script is told that it is task 0, although it is the only one that runs.
+      if candidate.may_be_batch_script and rank == 0 and world_size > 1 then
+        errors.raise(
+          "loader: distributed = true, and Slurm has allotted %d tasks, but srun did not start this process "
+            .. "(SLURM_STEP_NUM_TASKS is not set); start it with srun, or leave out distributed",
+          world_size
+        )
+      end
+      return rank, world_size
     end
     tried[i] = ("%s and %s (%s)"):format(candidate.rank, candidate.world_size, candidate.name)
   end
