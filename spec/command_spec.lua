@@ -126,6 +126,22 @@ describe("the stoker command", function()
       assert.matches('"file": "missing\\ufffd 3.jpg", "index": 3}.*"good": 4, .*"ok": false', files.read(path))
     end)
 
+    it("keeps what a script prints out of the JSON, as bench does", function()
+      files.write(
+        folder .. "/loud.lua",
+        [[print("top") os.execute("echo child")
+        return { size = function() return 2 end, get = function(_, i) io.write("get") return { i } end }]]
+      )
+      for _, command in ipairs({ "check", "bench --seconds 0.01" }) do
+        local line = "%s/bin/stoker %s loud.lua --json 2>said >report"
+        files.shell_in(folder, line:format(files.quote(CHECKOUT), command))
+        assert.matches("^%b{}\n$", files.read(folder .. "/report"))
+        for _, word in ipairs({ "top", "child", "get" }) do
+          assert.matches(word, files.read(folder .. "/said"))
+        end
+      end
+    end)
+
     it("runs every sample, whatever the flags for order and ranks say", function()
       local output = run(0, "check", SCENE, "--world-size", "2", "--rank", "1", "--iterations", "1", "--shuffle")
       assert.matches("6 good samples of 6", output)

@@ -1,7 +1,7 @@
 -- `stoker bench`: the rate of a loader whose consumer does nothing, and where its time goes.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local json = require("stoker.internal.base.json")
+local json_output = require("stoker.internal.tools.command.json_output")
 local new_loader = require("stoker.internal.loader.consumer")
 local now = require("stoker.internal.base.now")
 local progress = require("stoker.internal.base.progress")
@@ -81,6 +81,7 @@ end
 ---@param positionals string[]
 ---@return integer
 local function run(flags, positionals)
+  local write_json = flags.json and json_output()
   local started = now()
   local loader = new_loader(dataset.settings(flags, positionals))
   local startup_seconds = now() - started
@@ -97,8 +98,8 @@ local function run(flags, positionals)
 
   result.startup_seconds, result.samples_per_second = startup_seconds, result.samples / result.seconds
   result.stage_seconds, result.summary, result.bad_samples = stats.seconds, stats.summary, #stats.errors
-  if flags.json then
-    print(json.encode(result))
+  if write_json then
+    write_json(result)
   else
     print_report(result)
   end

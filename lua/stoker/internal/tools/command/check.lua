@@ -4,6 +4,7 @@ local dataset = require("stoker.internal.tools.command.dataset")
 local fields = require("stoker.internal.tools.fields")
 local findings = require("stoker.internal.tools.command.findings")
 local json = require("stoker.internal.base.json")
+local json_output = require("stoker.internal.tools.command.json_output")
 local misuse = require("stoker.internal.tools.command.flags").misuse
 local new_loader = require("stoker.internal.loader.consumer")
 local pairs = require("stoker.internal.base.traversal").pairs
@@ -23,9 +24,9 @@ local MOST_SAMPLES_COMPARED, MOST_BYTES_COMPARED = 256, 64 * 2 ^ 20
 local FIXED = { shuffle = false, on_error = "skip", strict_decode = true }
 -- stylua: ignore
 local IGNORED = {
-  "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect", "iterations",
-  "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible", "start_iteration",
-  "strict_decode", "world_size",
+  "allow_changed_dataset", "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect",
+  "iterations", "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible",
+  "start_iteration", "strict_decode", "world_size",
 }
 
 ---@alias stoker.internal.Contents table<string, string> each field's bytes
@@ -158,6 +159,7 @@ end
 ---@param positionals string[]
 ---@return integer
 local function run(flags, positionals)
+  local write_json = flags.json and json_output()
   local settings = dataset.settings(flags, positionals)
   for _, name in ipairs(IGNORED) do
     settings[name] = FIXED[name]
@@ -178,7 +180,11 @@ local function run(flags, positionals)
   report.fatal = not finished and without_traceback(tostring(raised)) or nil
   report.faults = findings.faults(report)
   report.ok = #report.faults == 0
-  print(flags.json and json.encode(report) or findings.text(report))
+  if write_json then
+    write_json(report)
+  else
+    print(findings.text(report))
+  end
   return report.ok and 0 or 1
 end
 
