@@ -24,6 +24,7 @@ struct stk_queue {
     bool stopped;
     char failure[2048];
     stk_effort effort;
+    int64_t polled_at;
     stk_seat seats[];
 };
 
@@ -95,9 +96,11 @@ void stk_queue_submit(stk_queue *queue, stk_job *job) {
 void stk_queue_cancel(stk_queue *queue, stk_job *job) {
     pthread_mutex_lock(&queue->lock);
     job->cancelled = true;
-    stk_job **link = &queue->oldest;
-    while (*link && *link != job) link = &(*link)->next;
-    if (*link) stk_release(unlink_job(queue, link));
+    if (job->claimed < job->count) { /* Any other has left the list, which may be long. */
+        stk_job **link = &queue->oldest;
+        while (*link && *link != job) link = &(*link)->next;
+        if (*link) stk_release(unlink_job(queue, link));
+    }
     pthread_mutex_unlock(&queue->lock);
 }
 
@@ -125,14 +128,24 @@ const char *stk_queue_failure(stk_queue *queue) {
     return failure;
 }
 
+static int64_t watch(stk_seat *seat, int64_t now, int64_t interval) {
+    int64_t since = seat->since;
+    if (since != seat->watched_since) seat->watched = 0;
+    seat->watched_since = since;
+    if (since != 0) seat->watched += STK_CLAMP(now - since, 0, interval);
+    return seat->watched;
+}
+
 int64_t stk_queue_overdue(stk_queue *queue, const stk_job *job) {
     int64_t now = stk_now(), in_job = 0, elsewhere = 0;
     int stuck = 0;
     pthread_mutex_lock(&queue->lock);
+    int64_t interval = STK_MIN(now - queue->polled_at, (int64_t)STK_POLL_MILLISECONDS * 1000000);
+    queue->polled_at = now;
     for (int i = 0; i < queue->threads && !in_job; i++) {
         stk_seat *seat = &queue->seats[i];
-        int64_t index = seat->index, since = seat->since;
-        if (since == 0 || (double)(now - since) * 1e-9 < queue->timeout) continue;
+        int64_t index = seat->index;
+        if ((double)watch(seat, now, interval) * 1e-9 < queue->timeout) continue;
         *(seat->job == job ? &in_job : &elsewhere) = index;
         stuck++;
     }

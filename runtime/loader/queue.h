@@ -8,6 +8,9 @@
 
 typedef struct stk_queue stk_queue;
 
+/* How often a waiting consumer looks up. */
+enum { STK_POLL_MILLISECONDS = 50 };
+
 typedef struct {
     stk_queue *queue;
     stk_job *job;        /* Of the current claim. Written under the queue's lock. */
@@ -17,6 +20,7 @@ typedef struct {
     int64_t claimed_at;
     stk_meter meter_at_claim;
     STK_ATOMIC(int64_t) index, since; /* The running sample. `since` is 0 when there is none. */
+    int64_t watched_since, watched; /* The consumer's: a `since`, and how long it has seen that. */
 } stk_seat;
 
 /* Nanoseconds, summed over workers. */
@@ -49,7 +53,9 @@ STK_API bool stk_queue_wait(stk_queue *queue, const stk_job *job, int millisecon
 /* Why the queue was aborted, or NULL. */
 STK_API const char *stk_queue_failure(stk_queue *queue);
 
-/* The index of a sample that holds up the job and has run for longer than the timeout, or 0. */
+/* The index of a sample that holds up the job and has run for longer than the timeout, or 0. The
+ * consumer calls it at each poll, and only the time that it has watched counts: the clock also goes
+ * on while the process is suspended. */
 STK_API int64_t stk_queue_overdue(stk_queue *queue, const stk_job *job);
 
 STK_API void stk_queue_measure(stk_queue *queue, stk_effort *effort);

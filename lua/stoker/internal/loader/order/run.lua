@@ -10,6 +10,7 @@ local errors = require("stoker.internal.base.errors")
 ---@field private _delivered integer
 ---@field private _plan stoker.internal.Plan that of the last batch delivered; later ones hang from it
 ---@field private _done integer how many of that plan's batches are behind us
+---@field private _ahead { plan: stoker.internal.Plan, before: integer } where planning has come, after so many of ours
 local Run = {}
 Run.__index = Run
 
@@ -73,13 +74,16 @@ function Run.new(plan, done, iteration)
     _delivered = 0,
     _plan = plan,
     _done = done,
+    _ahead = { plan = plan, before = -done },
   }, Run)
 end
 
----@param k integer from 1 to `count`, and not before the last one delivered
+---@param k integer from 1 to `count`, and not before the last one asked for
 ---@return stoker.internal.PlannedBatch
 function Run:batch(k)
-  local plan, batch = locate(self._plan, self._done + k - self._delivered, Plan.next)
+  local ahead = self._ahead
+  local plan, batch = locate(ahead.plan, k - ahead.before, Plan.next)
+  ahead.plan, ahead.before = plan, k - batch
   local planned = plan:batch(batch)
   planned.n = self._first_iteration and self._first_iteration + k or planned.n
   return planned
