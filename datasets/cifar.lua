@@ -24,6 +24,11 @@ function Cifar:size()
   return #self.labels
 end
 
+---@return stoker.Tensor
+function Cifar:fingerprint()
+  return self.images
+end
+
 ---@param i integer
 ---@return integer width, integer height
 function Cifar:image_size(i)

@@ -15,6 +15,11 @@ function Mnist:size()
   return #self.labels
 end
 
+---@return stoker.Tensor
+function Mnist:fingerprint()
+  return self.images
+end
+
 ---@param i integer
 ---@return integer width, integer height
 function Mnist:image_size(i)

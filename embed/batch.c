@@ -24,6 +24,22 @@ static void *allocate(lua_State *lua, size_t count, size_t item_size) {
     __builtin_unreachable();
 }
 
+/* Takes over the reference to `tensor`. */
+static const stoker_tensor *hold(held_tensor *held, stk_tensor *tensor,
+                                 const stk_runtime *runtime) {
+    held->tensor = tensor;
+    held->runtime = *runtime;
+    atomic_init(&held->holders, 1);
+    const stk_array *array = &held->tensor->array;
+    held->public = (stoker_tensor){.data = array->data,
+                                   .dtype = (stoker_dtype)array->dtype,
+                                   .dims = array->dims,
+                                   .shape = array->shape,
+                                   .strides = array->strides,
+                                   .read_only = held->tensor->buffer->read_only};
+    return &held->public;
+}
+
 /* These read a member of the table on top of the stack. */
 
 static int64_t integer_member(lua_State *lua, const char *key) {
@@ -50,17 +66,7 @@ static const stoker_tensor *tensor_member(lua_State *lua, const char *key,
     lua_pop(lua, 1);
     if (!pointer) return NULL;
     held_tensor *held = allocate(lua, 1, sizeof *held);
-    held->tensor = runtime->retain(*pointer);
-    held->runtime = *runtime;
-    atomic_init(&held->holders, 1);
-    const stk_array *array = &held->tensor->array;
-    held->public = (stoker_tensor){.data = array->data,
-                                   .dtype = (stoker_dtype)array->dtype,
-                                   .dims = array->dims,
-                                   .shape = array->shape,
-                                   .strides = array->strides,
-                                   .read_only = held->tensor->buffer->read_only};
-    return &held->public;
+    return hold(held, runtime->retain(*pointer), runtime);
 }
 
 static void read_samples(lua_State *lua, stoker_batch *batch) {
@@ -138,6 +144,16 @@ void stoker_tensor_release(const stoker_tensor *tensor) {
     if (!held || atomic_fetch_sub(&held->holders, 1) > 1) return;
     held->runtime.release(held->tensor);
     free(held);
+}
+
+const stoker_tensor *stoker_tensor_copy(const stoker_tensor *tensor) {
+    const held_tensor *original = (const held_tensor *)tensor;
+    held_tensor *held = original ? malloc(sizeof *held) : NULL;
+    stk_tensor *copy = held ? original->runtime.clone(original->tensor) : NULL;
+    if (copy) return hold(held, copy, &original->runtime);
+    free(held);
+    stk_embed_fail("%s", original ? "out of memory" : "the tensor is NULL");
+    return NULL;
 }
 
 static void *export_tensor(const stoker_tensor *tensor, bool versioned) {

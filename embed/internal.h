@@ -15,6 +15,7 @@
 typedef struct {
     void *(*retain)(void *object);
     void (*release)(void *object);
+    stk_tensor *(*clone)(const stk_tensor *tensor);
     stk_dlpack *(*to_dlpack)(const stk_tensor *tensor);
     stk_dlpack_versioned *(*to_dlpack_versioned)(const stk_tensor *tensor);
     const stk_error *(*last_error)(void);

@@ -121,7 +121,11 @@ STOKER_API void stoker_batch_release(stoker_batch *batch);
 STOKER_API void stoker_tensor_retain(const stoker_tensor *tensor);
 STOKER_API void stoker_tensor_release(const stoker_tensor *tensor);
 
-/* Exports a tensor without a copy. The result holds the memory until its deleter is called. */
+/* A contiguous copy that is the caller's to change, and to release. */
+STOKER_API const stoker_tensor *stoker_tensor_copy(const stoker_tensor *tensor);
+
+/* Exports a tensor without a copy. The result holds the memory until its deleter is called. Some
+ * receivers, such as PyTorch, let their users write to a read-only tensor: give those a copy. */
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 STOKER_API struct DLManagedTensor *stoker_tensor_to_dlpack(const stoker_tensor *tensor);

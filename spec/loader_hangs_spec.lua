@@ -40,6 +40,22 @@ describe("a loader never hangs:", function()
     assert.equal(400, loading.first(SLOW, { batch_size = 400, threads = 1, timeout = 0.6 }).x:size(1))
   end)
 
+  for where, script in pairs({
+    ["a sample"] = "function D:get(i) if i == 1 then suspend(1.5) end return { i } end",
+    ["a worker's start"] = "function D:preprocess() suspend(3.5) end function D:get(i) return { i } end",
+  }) do
+    it("a timeout leaves out the time for which the job is suspended during " .. where .. " #unsanitized", function()
+      local suspend = [[local function suspend(seconds)
+        os.execute(("kill -STOP $PPID; sleep %g; kill -CONT $PPID; sleep 0.15"):format(seconds))
+      end ]]
+      local output = run(
+        suspend .. script,
+        "for n in stoker.loader({ dataset = DATASET, threads = 1, timeout = 1, limit = 2 }):run() do print(n) end"
+      )
+      assert.equal("1\n2\n", output)
+    end)
+  end
+
   it("a timeout covers a worker that never starts", function()
     local output = run(
       SPINS_AT_3 .. " function D:preprocess() " .. SPIN .. " end",

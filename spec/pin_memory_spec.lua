@@ -12,6 +12,12 @@ local PRELUDE = [[
     int mock_is_active(int device);
     void mock_copy_later(int device, void *target, const void *source, size_t size);
     void mock_finish_copies(int device);
+    void mock_set_capturing(bool capturing);
+    int usleep(unsigned microseconds);
+    int fork(void);
+    int wait(int *status);
+    int mincore(void *memory, size_t size, char *resident);
+    void _exit(int status);
   ]=])
   local cuda = ffi.load(os.getenv("DRIVER_FOLDER") .. "/libcuda.so.1")
   local function open(multiscale)
@@ -76,6 +82,46 @@ describe("pin_memory", function()
       for _, batch in open({ sizes = sizes, step = 1 }):run() do stoker.release(batch) end
       assert(cuda.mock_counts.locked < 60)
     ]])
+  end)
+
+  it("calls the driver only while the consumer is inside the loader", function()
+    for _, mode in ipairs({ "", "no fences" }) do
+      local program = [[
+        local loader = open({ sizes = { 10000, 30000, 90000 }, step = 3 })
+        for n, batch in loader:run() do
+          cuda.mock_set_capturing(true)
+          assert(cuda.mock_is_locked(batch.input:data(), batch.input:count() * 4) == 1)
+          stoker.release(batch)
+          ffi.C.usleep(n < 40 and 2000 or 0)
+          cuda.mock_set_capturing(false)
+        end
+        loader:close()
+        assert(cuda.mock_counts.locked == 0)
+      ]]
+      run(program, { MOCK_CUDA = mode })
+    end
+  end)
+
+  it("keeps locked pages out of a forked child, which goes on with ordinary memory #unsanitized", function()
+    local output = run([[
+      local function in_child(body)
+        local status = ffi.new("int[1]")
+        if ffi.C.fork() == 0 then ffi.C._exit(body() and 0 or 1) end
+        return ffi.C.wait(status) > 0 and status[0] == 0
+      end
+      local loader = open()
+      local _, batch = loader:run()()
+      local memory = batch.input:data()
+      local function is_mapped() return ffi.C.mincore(memory, 1, ffi.new("char[1]")) == 0 end
+      assert(is_mapped() and not in_child(is_mapped))
+      assert(in_child(function() return open():run()() == 1 end))
+      local other = stoker.loader({ dataset = "spec/fixtures/numbered.lua" }) -- It keeps the pool from emptying.
+      stoker.release(batch)
+      loader:close()
+      assert(in_child(is_mapped), "the pool got the pages back with their mark")
+      other:close()
+    ]])
+    assert.matches("pin_memory is ignored: the CUDA driver was started before this process forked", output)
   end)
 
   it("starts only the device in use, or else that of the local rank", function()

@@ -175,7 +175,7 @@ describe("a saved state", function()
     end)
 
     it("when it is damaged or from a later version", function()
-      refused("version 1, got version 2", 20, {}, {}, { version = 2 })
+      refused("version 1 or 2, got version 3", 20, {}, {}, { version = 3 })
       refused("batches must be a whole number", 20, {}, {}, { batches = -1 })
       refused('"world_size" is required', 20, {}, {}, { stages = { { batches = 1 } } })
       refused("iteration must be a whole number", 20, { iterations = 9 }, {}, { iteration = "3" })

@@ -70,6 +70,7 @@ attribute = _declare("attribute", c_char_p, c_void_p, c_char_p)
 batch_release = _declare("batch_release", None, POINTER(CBatch))
 tensor_retain = _declare("tensor_retain", None, c_void_p)
 tensor_release = _declare("tensor_release", None, c_void_p)
+tensor_copy = _declare("tensor_copy", c_void_p, c_void_p)
 tensor_to_dlpack = _declare("tensor_to_dlpack", c_void_p, c_void_p)
 tensor_to_dlpack_versioned = _declare("tensor_to_dlpack_versioned", c_void_p, c_void_p)
 

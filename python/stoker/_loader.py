@@ -24,7 +24,7 @@ class Loader:
     """Runs a Lua dataset script on native threads. Each iteration is the next epoch.
 
     `settings` are those of stoker.loader in Lua. Tensors come as `stoker.Tensor`, or as those of
-    `framework`; neither is a copy. `sampler` may be a function from (epoch, size) to indices.
+    `framework`, which share their memory. `sampler` may be a function from (epoch, size) to indices.
     """
 
     def __init__(

@@ -8,6 +8,8 @@ from typing import Any, NoReturn
 from stoker import _library
 
 _CPU = (1, 0)
+# In a DLManagedTensorVersioned, the flags follow the version and two pointers.
+_FLAGS_OFFSET, _IS_COPIED = 8 + 2 * ctypes.sizeof(ctypes.c_void_p), 2
 
 _capsules = ctypes.CDLL(str(_library.FOLDER / "capsule.so"))
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)(
@@ -59,14 +61,23 @@ class Tensor:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        if copy or (dl_device is not None and tuple(dl_device) != _CPU):
-            raise BufferError("a stoker.Tensor can only be shared, on the CPU")
-        if max_version is not None and max_version[0] >= 1:
-            managed, name = _library.tensor_to_dlpack_versioned(self._address), _capsules.stoker_versioned_capsule_name
-        else:
-            managed, name = _library.tensor_to_dlpack(self._address), _capsules.stoker_capsule_name
+        if dl_device is not None and tuple(dl_device) != _CPU:
+            raise BufferError("a stoker.Tensor can only be exported on the CPU")
+        if copy is None:
+            # Later batches share such memory, and PyTorch takes no notice of DLPack's read-only flag.
+            copy = _library.CTensor.from_address(self._address).read_only
+        versioned = max_version is not None and max_version[0] >= 1
+        export = _library.tensor_to_dlpack_versioned if versioned else _library.tensor_to_dlpack
+        copied = _library.tensor_copy(self._address) if copy else None
+        if copy and not copied:
+            raise _library.last_error()
+        managed = export(copied or self._address)
+        self._release(copied)
         if not managed:
             raise _library.last_error()
+        if copy and versioned:
+            ctypes.c_uint64.from_address(managed + _FLAGS_OFFSET).value |= _IS_COPIED
+        name = _capsules.stoker_versioned_capsule_name if versioned else _capsules.stoker_capsule_name
         return _new_capsule(managed, name, _capsules.stoker_destroy_capsule)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -72,6 +72,32 @@ def test_frameworks_share_the_memory():
         copy.copy(tensor)
 
 
+def test_a_copy_is_made_on_request():
+    tensor = next(iter(open_loader(framework=None, split="val")))["input"]
+    for copied in (numpy.from_dlpack(tensor, copy=True), torch.from_dlpack(tensor.__dlpack__(copy=True))):
+        copied += 5
+        assert copied.tolist() == [[6] * 4]
+    assert numpy.from_dlpack(tensor, copy=False).ctypes.data == tensor.data_ptr()
+    assert numpy.asarray(tensor).tolist() == [[1] * 4]
+
+
+@pytest.mark.parametrize("framework", ["torch", "numpy"])
+def test_writing_to_a_batch_never_reaches_what_init_stored(tmp_path, framework):
+    script = tmp_path / "weights.lua"
+    script.write_text("""
+        local stoker, D = require("stoker"), {}
+        function D:init() self.weights = stoker.tensor.from({ { 1, 2 }, { 3, 4 } }) end
+        function D:size() return 6 end
+        function D:get() return { row = self.weights[1], listed = self.weights[2] } end
+        function D:finish(batch) batch.column = self.weights:select(2, 2) end
+        return D""")
+    for batch in stoker.Loader(script, framework=framework, fields={"listed": {"collate": "list"}}, prefetch=1):
+        tensors = [batch["row"], batch["listed"][0], batch["column"]]
+        assert [tensor.tolist() for tensor in tensors] == [[[1, 2]], [3, 4], [2, 4]]
+        for tensor in tensors:
+            tensor += 100
+
+
 def test_kept_batches_outlive_the_loader():
     with open_loader(framework="torch", options={"count": 40, "width": 50000}) as loader:
         kept = [(batch.info.indices[0], batch["input"]) for batch in loader]

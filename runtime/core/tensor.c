@@ -51,6 +51,13 @@ stk_tensor *stk_tensor_new(stk_dtype dtype, int dims, const int64_t *shape) {
     return stk_tensor_adopt(stk_buffer_new(bytes), array);
 }
 
+stk_tensor *stk_tensor_clone(const stk_tensor *tensor) {
+    const stk_array *array = &tensor->array;
+    stk_tensor *copy = stk_tensor_new(array->dtype, array->dims, array->shape);
+    if (copy) stk_array_copy(&copy->array, array);
+    return copy;
+}
+
 stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size) {
     stk_tensor *tensor = stk_tensor_new(STK_UINT8, 1, &(int64_t){(int64_t)size});
     if (tensor && size > 0) memcpy(tensor->array.data, bytes, size);

@@ -36,6 +36,9 @@ stk_tensor *stk_tensor_adopt(stk_buffer *buffer, stk_array array);
 /* A copy of some bytes, as a one-dimensional uint8 tensor. */
 STK_API stk_tensor *stk_tensor_of_bytes(const void *bytes, size_t size);
 
+/* A contiguous, writable copy. */
+STK_API stk_tensor *stk_tensor_clone(const stk_tensor *tensor);
+
 /* The bytes of a contiguous uint8 tensor as a row of `dtype`: a view, unless they must be swapped
  * or aligned. */
 STK_API stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap);

@@ -48,6 +48,7 @@ static void destroy_crew(void *object) {
     crew *self = object;
     stk_release(self->shared.queue);
     stk_release(self->shared.setup);
+    stk_release(self->shared.candidates);
     stk_release(self->shared.cache);
     free(self->path);
     free(self->cpath);

@@ -11,6 +11,8 @@ typedef struct {
     stk_queue *queue;
     stk_parcel *setup; /* What a worker needs to begin. */
     void *cache;       /* A counted object, or NULL. */
+    /* For drawing substitutes, or NULL. The consumer gives it up before it submits any samples. */
+    stk_parcel *candidates;
 } stk_workers;
 
 /* Starts no threads yet. `timeout` is in seconds, or 0. */

@@ -100,6 +100,34 @@ static void gives_up_waiting_and_loses_nothing(void **unused) {
     stoker_close(loader);
 }
 
+static void gives_up_waiting_after_a_skipped_batch(void **unused) {
+    (void)unused;
+    stoker_loader *loader = stoker_open("spec/fixtures/skipped_then_slow.lua",
+                                        "{\"on_error\": \"skip\", \"shuffle\": false}", NULL);
+    assert_int_equal(stoker_run(loader, STOKER_NEXT_EPOCH), STOKER_OK);
+    stoker_batch *batch = NULL;
+    assert_int_equal(stoker_next(loader, 100, &batch), STOKER_PENDING);
+    assert_int_equal(stoker_next(loader, 60000, &batch), STOKER_OK);
+    assert_non_null(strstr(batch->json, "it is bad"));
+    stoker_batch_release(batch);
+    assert_int_equal(stoker_next(loader, 0, &batch), STOKER_END);
+    stoker_close(loader);
+}
+
+static void copies_a_tensor(void **unused) {
+    (void)unused;
+    stoker_loader *loader = start("{\"split\": \"val\"}", NULL);
+    stoker_batch *batch = take(loader);
+    const stoker_tensor *input = stoker_batch_tensor(batch, "input");
+    const stoker_tensor *copy = stoker_tensor_copy(input);
+    ((float *)input->data)[3] = 7;
+    stoker_batch_release(batch);
+    stoker_close(loader);
+    assert_true(copy->shape[1] == 4 && ((float *)copy->data)[3] == 1 && !copy->read_only);
+    stoker_tensor_release(copy);
+    assert_null(stoker_tensor_copy(NULL));
+}
+
 static int64_t last_then_epoch(void *context, int64_t epoch, int64_t size,
                                const int64_t **indices) {
     int64_t *order = context;
@@ -187,6 +215,8 @@ int main(void) {
         cmocka_unit_test(resumes_from_its_state),
         cmocka_unit_test(lets_tensors_outlive_their_batch_and_loader),
         cmocka_unit_test(gives_up_waiting_and_loses_nothing),
+        cmocka_unit_test(gives_up_waiting_after_a_skipped_batch),
+        cmocka_unit_test(copies_a_tensor),
         cmocka_unit_test(asks_the_hosts_sampler),
         cmocka_unit_test(is_not_closed_by_its_own_sampler),
         cmocka_unit_test(refuses_bad_settings),

@@ -35,6 +35,7 @@ static struct {
     size_t size;
 } ranges[MOST];
 static _Thread_local device *current;
+static _Atomic bool is_capturing;
 
 struct {
     _Atomic int faults, events, registrations, locked, waits;
@@ -44,6 +45,9 @@ static int fault(void) {
     mock_counts.faults++;
     return INVALID;
 }
+
+/* A stream capture is spoilt by what any thread does in its context, as by cuCtxRecordEvent. */
+void mock_set_capturing(bool capturing) { is_capturing = capturing; }
 
 static bool mode_is(const char *name) {
     const char *mode = getenv("MOCK_CUDA");
@@ -110,7 +114,7 @@ int cuDevicePrimaryCtxRetain(void **context, int handle) {
 }
 
 int cuCtxPushCurrent_v2(void *context) {
-    if (current || !context) return fault();
+    if (current || !context || is_capturing) return fault();
     current = context;
     return 0;
 }
@@ -159,7 +163,7 @@ int cuEventCreate(event **made, unsigned flags) {
 }
 
 int cuCtxRecordEvent(device *context, event *recorded) {
-    if (recorded->device != context) return fault();
+    if (recorded->device != context || is_capturing) return fault();
     if (mode_is("no fences")) return INVALID;
     pthread_mutex_lock(&lock);
     recorded->given = context->given;

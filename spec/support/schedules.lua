@@ -18,6 +18,9 @@ function schedules.new(size, given)
   return order.new(settings, {
     size = size,
     dataset = { image_size = ratios and function() end },
+    fingerprint = function()
+      return "the same"
+    end,
     image_sizes = function(count)
       local sizes = {}
       for i = 1, count do

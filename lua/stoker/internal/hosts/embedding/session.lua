@@ -14,7 +14,7 @@ local script = require("stoker.internal.loader.script")
 
 ---@class stoker.internal.Session
 ---@field private _loader stoker.Loader
----@field private _iterator function?
+---@field private _has_run boolean?
 ---@field private _batch table?
 ---@field private _lent stoker.internal.ExportedField[]?
 local Session = {}
@@ -24,10 +24,14 @@ Session.__index = Session
 local END, PENDING, NEXT_EPOCH = 1, 2, -1
 
 -- An stk_runtime (embed/internal.h).
-Session.runtime = ffi.new(
-  "void *[5]",
-  { C.stk_retain, C.stk_release, C.stk_tensor_to_dlpack, C.stk_tensor_to_dlpack_versioned, C.stk_last_error }
-)
+Session.runtime = ffi.new("void *[6]", {
+  C.stk_retain,
+  C.stk_release,
+  C.stk_tensor_clone,
+  C.stk_tensor_to_dlpack,
+  C.stk_tensor_to_dlpack_versioned,
+  C.stk_last_error,
+})
 
 local SAMPLER_RULES = {
   kind = { one_of = { "weighted", "class_balanced" }, required = true },
@@ -85,22 +89,22 @@ end
 
 ---@param epoch integer
 function Session:run(epoch)
-  self._iterator = self._loader:run({ epoch = epoch ~= NEXT_EPOCH and check.integer(epoch, "the epoch", 0) + 1 or nil })
+  self._loader:run({ epoch = epoch ~= NEXT_EPOCH and check.integer(epoch, "the epoch", 0) + 1 or nil })
+  self._has_run = true
 end
 
 ---@param milliseconds integer negative to wait for as long as it takes
 ---@return table|integer batch for stk_embed_read_batch, or a status
 function Session:next(milliseconds)
-  if not self._iterator then
+  if not self._has_run then
     errors.raise("stoker_next: no run has begun; call stoker_run first")
-  elseif milliseconds >= 0 and not self._loader:_await(milliseconds) then
-    return PENDING
   end
-  local number, batch, info = self._iterator()
-  if not number then
-    return END
+  local number, batch, info = self._loader:_next(milliseconds >= 0 and milliseconds / 1000 or math.huge)
+  if not (number and info) then
+    return number == false and PENDING or END
   end
-  info.number, info.epoch, info.errors = number, info.epoch - 1, with_indices_from_zero(info.errors)
+  rawset(info, "number", number)
+  info.epoch, info.errors = info.epoch - 1, with_indices_from_zero(info.errors)
   for i, index in ipairs(info.indices) do
     info.indices[i] = index - 1
   end

@@ -1,10 +1,10 @@
 -- Asks the script for the size of every sample's image, on all workers.
 
 local C = require("stoker.internal.base.runtime")
-local Tensor = require("stoker.internal.values.tensor.class")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
 local results = require("stoker.internal.loader.worker.results")
+local tensor = require("stoker.internal.values.tensor")
 
 local SAMPLES_PER_JOB = 16384
 
@@ -40,17 +40,14 @@ local function copy_sizes(job, plan, sides)
   end
 end
 
----Bad data that `on_error` passes over counts as a square, and is reported when its sample is loaded.
+---Bad data that `on_error` passes over has sides of 0, and is reported when its sample is loaded.
 ---@param workers stoker.internal.Workers
 ---@param count integer
 ---@param where string the script's position, for a timeout's message
 ---@return stoker.Tensor sizes int32, count x 2: widths and heights
 return function(workers, count, where)
-  local sizes = Tensor.wrap(C.stk_tensor_new(C.STK_INT32, 2, ffi.new("int64_t[2]", count, 2)), "loader")
+  local sizes = tensor.zeros("int32", count, 2)
   local sides = sizes:data()
-  for i = 0, 2 * count - 1 do
-    sides[i] = 1
-  end
   for first = 1, count, SAMPLES_PER_JOB do
     local plan = plan_range(first, math.min(count, first + SAMPLES_PER_JOB - 1))
     local job = workers:submit(C.STK_TASK_IMAGE_SIZE, plan)

@@ -20,6 +20,7 @@ local resolve_settings = require("stoker.internal.loader.consumer.settings").res
 local schema = require("stoker.internal.base.schema")
 local script = require("stoker.internal.loader.script")
 local sources = require("stoker.internal.loader.script.source")
+local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 
 ---@class stoker.LoaderSettings
 ---@field dataset string|function|{ source: string, name: string? } a script, or its path or name
@@ -43,6 +44,7 @@ local sources = require("stoker.internal.loader.script.source")
 ---@field group_by_aspect (boolean|number[])?
 ---@field multiscale table?
 ---@field resume stoker.LoaderState?
+---@field allow_changed_dataset boolean?
 ---@field fields table<string, stoker.FieldRule>?
 ---@field dtype ("float32"|"float16"|"bfloat16"|"uint8")?
 ---@field channels_last boolean?
@@ -76,12 +78,14 @@ local RUN_RULES = { epoch = { type = "integer", min = 1 } }
 ---The part of construction that needs the workers.
 ---@param self stoker.Loader
 ---@param size integer
-local function start(self, size)
+---@param fingerprint fun(): string
+local function start(self, size, fingerprint)
   local settings, dataset, workers = self._settings, self._dataset, self._workers
   workers:start()
   local schedule = order.new(settings, {
     size = size,
     dataset = dataset,
+    fingerprint = fingerprint,
     image_sizes = function(count)
       return image_sizes(workers, count, blame.definition_of(dataset.image_size))
     end,
@@ -91,6 +95,9 @@ local function start(self, size)
       'loader: on_error = "skip" can cost one rank a whole batch, and leave the others waiting for it; '
         .. 'use "substitute", or even_shards = false'
     )
+  end
+  if settings.on_error == "substitute" and schedule.aspect then
+    workers:share_candidates(schedule.aspect.candidates)
   end
   self._schedule = schedule
   local depth = settings.threads > 0 and settings.prefetch or 0
@@ -106,6 +113,7 @@ local function new(given)
   local source = sources.find(settings.dataset)
   local dataset, data, notices = script.build(source, settings)
   local size = script.size(source, dataset, settings.seed)
+  local fingerprint = take_fingerprint(dataset, data, size, settings.seed)
   local rules = fields.resolve(dataset.fields, settings.fields)
   source.body = nil
   local workers = Workers.new(settings, {
@@ -133,7 +141,7 @@ local function new(given)
     _delivery = Delivery.new(dataset, settings.seed, rules, ledger),
     _taken = 0,
   }, Loader)
-  local started, problem = pcall(start, self, size)
+  local started, problem = pcall(start, self, size, fingerprint)
   if not started then
     workers:close()
     error(problem, 0)
@@ -154,12 +162,13 @@ local function take(self)
 end
 
 ---@param self stoker.Loader
----@param run stoker.internal.Run
----@return integer? n
+---@param run stoker.internal.Run?
+---@param deadline number?
+---@return integer|false|nil n false if the deadline came first
 ---@return table? batch
 ---@return stoker.BatchInfo? info
-local function advance(self, run)
-  if self._run ~= run then
+local function advance(self, run, deadline)
+  if not run or self._run ~= run then
     return nil
   end
   self._workers:check_usable()
@@ -167,12 +176,19 @@ local function advance(self, run)
   ledger.consuming = ledger.consuming + asked_at - (self._returned_at or asked_at)
   self._returned_at = nil
   local n, batch, info
-  while not n and self._taken < run.count do
-    n, batch, info = take(self)
+  while n == nil and self._taken < run.count do
+    if deadline and not self._prefetch:await(deadline) then
+      n = false
+    else
+      n, batch, info = take(self)
+      if not n and deadline and now() > deadline then
+        n = false
+      end
+    end
   end
-  self._returned_at = now()
-  ledger.waiting = ledger.waiting + self._returned_at - asked_at
-  if not n then
+  local answered_at = now()
+  ledger.waiting, self._returned_at = ledger.waiting + answered_at - asked_at, n and answered_at or nil
+  if n == nil then
     self._run = nil
     self._schedule:finish()
   end
@@ -225,20 +241,13 @@ function Loader:_batch_of(index, options)
   return self._delivery:take(self._workers, job, planned)
 end
 
----For hosts that cannot block: waits a while, and tells whether the iterator would now answer at once.
----@param milliseconds integer
----@return boolean
-function Loader:_await(milliseconds)
-  if not self._run or self._taken == self._run.count then
-    return true
-  end
-  self._workers:check_usable()
-  local asked_at = now()
-  local ready = self._prefetch:await(milliseconds)
-  local waited = now() - asked_at
-  self._ledger.waiting = self._ledger.waiting + waited
-  self._returned_at = self._returned_at and self._returned_at + waited
-  return ready
+---For hosts that cannot block: what the current run's iterator gives, or false if that takes longer than this.
+---@param seconds number
+---@return integer|false|nil n
+---@return table? batch
+---@return stoker.BatchInfo? info
+function Loader:_next(seconds)
+  return advance(self, self._run, self._settings.threads > 0 and seconds < math.huge and now() + seconds or nil)
 end
 
 ---The number of samples, on all ranks together.

@@ -13,7 +13,9 @@ local C = require("stoker.internal.base.runtime")
 ---@field private _schedule stoker.internal.Schedule
 ---@field private _depth integer
 ---@field private _read_ahead stoker.internal.ReadAhead?
----@field private _pending stoker.internal.Pending[] oldest first
+---@field private _pending table<integer, stoker.internal.Pending> at the places from `_oldest` to `_newest`
+---@field private _oldest integer
+---@field private _newest integer
 ---@field private _run stoker.internal.Run? the one that is being submitted
 ---@field private _submitted integer of its batches
 local Prefetch = {}
@@ -31,6 +33,8 @@ function Prefetch.new(workers, schedule, depth, read_ahead)
     _depth = depth,
     _read_ahead = read_ahead,
     _pending = {},
+    _oldest = 1,
+    _newest = 0,
     _submitted = 0,
   }, Prefetch)
 end
@@ -38,8 +42,7 @@ end
 ---@private
 ---@param count integer
 function Prefetch:_fill_to(count)
-  local pending = self._pending
-  while #pending < count do
+  while self._newest - self._oldest + 1 < count do
     local run = self._run --[[@as stoker.internal.Run]]
     if self._submitted < run.count then
       local k = self._submitted + 1
@@ -47,9 +50,9 @@ function Prefetch:_fill_to(count)
       if self._read_ahead then
         self._read_ahead:announce(planned)
       end
-      pending[#pending + 1] =
-        { run = run, k = k, planned = planned, job = self._workers:submit(C.STK_TASK_GET, planned) }
-      self._submitted = k
+      local job = self._workers:submit(C.STK_TASK_GET, planned)
+      self._pending[self._newest + 1] = { run = run, k = k, planned = planned, job = job }
+      self._newest, self._submitted = self._newest + 1, k
     else
       local following = self._schedule:following(run)
       if not following then
@@ -64,25 +67,27 @@ end
 ---@param run stoker.internal.Run? nil to stop
 function Prefetch:switch_to(run)
   local wanted = {}
-  for _, batch in ipairs(self._pending) do
+  for place = self._oldest, self._newest do
+    local batch = self._pending[place]
     if batch.run == run then
       wanted[#wanted + 1] = batch
     else
       self._workers:discard(batch.job)
     end
   end
-  self._pending, self._run, self._submitted = wanted, run, #wanted
+  self._pending, self._oldest, self._newest = wanted, 1, #wanted
+  self._run, self._submitted = run, #wanted
   if run then
     self:_fill_to(math.min(self._depth, run.count))
   end
 end
 
----Whether `take` would answer at once, after waiting this long for that.
----@param milliseconds integer
+---Whether `take` would answer at once, after waiting until the deadline for that.
+---@param deadline number
 ---@return boolean
-function Prefetch:await(milliseconds)
+function Prefetch:await(deadline)
   self:_fill_to(1)
-  return self._workers:await(self._pending[1].job, milliseconds)
+  return self._workers:await(self._pending[self._oldest].job, deadline)
 end
 
 ---Waits for the next batch, which the current run must have. The caller discards its job.
@@ -90,9 +95,11 @@ end
 ---@return stoker.internal.Pending
 function Prefetch:take(where)
   self:_fill_to(1)
-  self._workers:wait(self._pending[1].job, where)
+  local oldest = self._pending[self._oldest]
+  self._workers:wait(oldest.job, where)
   self:_fill_to(self._depth + 1)
-  return table.remove(self._pending, 1)
+  self._pending[self._oldest], self._oldest = nil, self._oldest + 1
+  return oldest
 end
 
 return Prefetch

@@ -19,7 +19,7 @@ local scope = require("stoker.internal.loader.script.scope")
 local Workers = {}
 Workers.__index = Workers
 
-local POLL_MILLISECONDS = 50
+local POLL_MILLISECONDS = C.STK_POLL_MILLISECONDS
 local STARTUP_GRACE_SECONDS = 2
 local OPEN_BEFORE_COLLECTING = 3
 
@@ -86,13 +86,21 @@ function Workers:start()
     return
   end
   errors.checked(C.stk_workers_start(self._handle, package.path, package.cpath), "loader")
-  local deadline = now() + (settings.timeout or math.huge) + STARTUP_GRACE_SECONDS
+  -- Polls are counted, since the clock goes on while a job is suspended.
+  local polls_left = ((settings.timeout or math.huge) + STARTUP_GRACE_SECONDS) * 1000 / POLL_MILLISECONDS
   while not C.stk_queue_wait(self._queue, nil, POLL_MILLISECONDS) do
     self:_raise_if_lost()
-    if now() > deadline then
+    polls_left = polls_left - 1
+    if polls_left < 0 then
       errors.raise("loader: timeout: a worker is stuck in the script's top level or in its preprocess method")
     end
   end
+end
+
+---Call this before submitting any samples.
+---@param candidates stoker.internal.Candidates
+function Workers:share_candidates(candidates)
+  self._handle.candidates = parcel.pack(candidates, "loader")
 end
 
 ---Raises unless jobs can still be run.
@@ -144,24 +152,25 @@ function Workers:wait(job, where)
       error(("sample %d: %s: timeout: still running after %g seconds"):format(stuck, where, timeout), 0)
     end
   end
+  if job.pinned then
+    errors.checked(C.stk_pinned_tend(), "loader")
+  end
 end
 
----Whether `wait` has no more need to wait for the threads, after giving them this long.
+---Whether `wait` has no more need to wait for the threads, after giving them until the deadline.
 ---@param job any
----@param milliseconds integer
+---@param deadline number
 ---@return boolean
-function Workers:await(job, milliseconds)
-  local deadline = now() + milliseconds / 1000
+function Workers:await(job, deadline)
   repeat
-    local settled = self._runner ~= nil
-      or C.stk_queue_wait(self._queue, job, math.min(milliseconds, POLL_MILLISECONDS))
+    local milliseconds = math.max(0, math.ceil((deadline - now()) * 1000))
+    local settled = C.stk_queue_wait(self._queue, job, math.min(milliseconds, POLL_MILLISECONDS))
       or C.stk_queue_failure(self._queue) ~= nil
       or (self._settings.timeout ~= nil and C.stk_queue_overdue(self._queue, job) > 0)
     if settled then
       return true
     end
-    milliseconds = math.ceil((deadline - now()) * 1000)
-  until milliseconds <= 0
+  until now() >= deadline
   return false
 end
 

@@ -1,9 +1,10 @@
 -- Sorts samples into groups by the shape of their images.
 
+local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local tensor = require("stoker.internal.values.tensor")
 
 local aspect = {}
 
@@ -13,6 +14,8 @@ local MOST_EDGES = 255
 ---@field description string
 ---@field count integer how many groups there can be
 ---@field of ffi.cdata* each sample's group, from 0, at its index
+---@field checksum string of those
+---@field candidates table the groups again, as workers need them to draw substitutes
 
 ---@param given true|number[]
 ---@return number[]
@@ -30,6 +33,7 @@ local function read_edges(given)
   return edges
 end
 
+---A sample that could not be measured counts as a square.
 ---@param given true|number[] the setting
 ---@param source stoker.internal.OrderSource
 ---@param size integer
@@ -39,18 +43,33 @@ function aspect.new(given, source, size)
   if type(source.dataset.image_size) ~= "function" then
     errors.raise("loader: group_by_aspect needs a dataset with an image_size(i) method")
   end
-  local groups = ffi.new("uint8_t[?]", size + 1)
+  local groups, counts, unmeasured = tensor.zeros("uint8", size + 1), { 0 }, {}
+  for i = 1, #edges do
+    counts[i + 1] = 0
+  end
   local sizes = source.image_sizes(size)
-  local sides = ffi.cast("const int32_t *", sizes:data())
-  for _, edge in ipairs(edges) do
-    for index = 1, size do
-      if edge <= sides[2 * index - 1] / sides[2 * index - 2] then
-        groups[index] = groups[index] + 1
-      end
+  local sides, group_of = sizes:data(), groups:data()
+  for index = 1, size do
+    local width, height = sides[2 * index - 2], sides[2 * index - 1]
+    local ratio, group = width > 0 and height / width or 1, 0
+    while group < #edges and edges[group + 1] <= ratio do
+      group = group + 1
+    end
+    group_of[index] = group
+    if width > 0 then
+      counts[group + 1] = counts[group + 1] + 1
+    else
+      unmeasured[index] = true
     end
   end
   handles.release_all(sizes)
-  return { description = table.concat(edges, " "), count = #edges + 1, of = groups }
+  return {
+    description = table.concat(edges, " "),
+    count = #counts,
+    of = group_of,
+    checksum = ("%08x"):format(C.stk_checksum_bytes(group_of + 1, size)),
+    candidates = { groups = groups, counts = counts, unmeasured = unmeasured },
+  }
 end
 
 return aspect

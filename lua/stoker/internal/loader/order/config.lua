@@ -31,17 +31,21 @@ config.rules = {
   group_by_aspect = { type = "boolean|table", help = "batch images of like shape; true or a list of height/width" },
   multiscale = { type = "table", help = "{ sizes, step, first }: a new size every few batches" },
   resume = { type = "table", help = "what loader:state() returned" },
+  allow_changed_dataset = { type = "boolean", default = false, help = "resume although the samples are others" },
 }
 
 ---@class stoker.internal.OrderSource
 ---@field size integer
 ---@field dataset table the script's object
 ---@field image_sizes fun(count: integer): any an int32 tensor of widths and heights
+---@field fingerprint fun(): string
 
 ---The settings, with what was left to be worked out.
 ---@class stoker.internal.OrderConfig
 ---@field dataset table
 ---@field dataset_size integer
+---@field fingerprint fun(): string
+---@field allow_changed_dataset boolean
 ---@field size integer after `limit`
 ---@field batch_size integer
 ---@field drop_last boolean
@@ -106,6 +110,7 @@ function config.resolve(settings, source)
   return tables.merged(settings, {
     dataset = source.dataset,
     dataset_size = source.size,
+    fingerprint = source.fingerprint,
     size = size,
     shuffle = shuffle,
     sampler = find_sampler(settings),

@@ -17,6 +17,7 @@ local order = { rules = config.rules }
 ---@field world_size integer
 ---@field even_shards boolean
 ---@field iterations integer?
+---@field aspect stoker.internal.AspectGroups?
 ---@field private _config stoker.internal.OrderConfig
 ---@field private _current stoker.internal.Run? the run that began last
 ---@field private _coming stoker.internal.Run? the next run, if it has been made
@@ -40,6 +41,7 @@ function order.new(settings, source)
     world_size = resolved.world_size,
     even_shards = resolved.even_shards,
     iterations = resolved.iterations,
+    aspect = resolved.aspect,
     _config = resolved,
     _coming = Run.new(plan, done, iteration),
   }, Schedule)

@@ -9,7 +9,8 @@ local tables = require("stoker.internal.base.tables")
 
 local state = {}
 
-local VERSION = 1
+-- Version 1 has no fingerprint and no checksum of the groups.
+local OLDEST_VERSION, VERSION = 1, 2
 
 ---@class stoker.LoaderState
 ---@field version integer
@@ -20,6 +21,8 @@ local VERSION = 1
 ---@field iteration integer? under iterations, how many are done
 ---@field start_iteration integer? under iterations, where the first loader began
 ---@field checksum integer? of the sampler's order for that epoch
+---@field fingerprint string? of the samples' identities
+---@field groups string? a checksum of their aspect groups
 ---@field settings table<string, string|boolean> what must not change
 
 local STAGE_RULES = {
@@ -36,6 +39,8 @@ local RULES = {
   iteration = { type = "integer", min = 0 },
   start_iteration = { type = "integer", min = 0 },
   checksum = { type = "integer" },
+  fingerprint = { type = "string" },
+  groups = { type = "string" },
   settings = { type = "table", required = true },
 }
 
@@ -81,6 +86,8 @@ function state.save(config, plan, done, iteration)
     world_size = config.world_size,
     iteration = iteration,
     start_iteration = iteration and config.start_iteration,
+    fingerprint = config.fingerprint(),
+    groups = config.aspect and config.aspect.checksum,
     settings = fixed_settings(config),
   }
   if done > 0 and done == plan.batches then
@@ -112,6 +119,20 @@ end
 
 ---@param saved stoker.LoaderState
 ---@param config stoker.internal.OrderConfig
+local function refuse_other_samples(saved, config)
+  local change = saved.fingerprint ~= config.fingerprint() and "its fingerprint shows other samples, or another order"
+    or saved.groups ~= (config.aspect and config.aspect.checksum) and "its samples fall in other aspect groups"
+  if change then
+    errors.raise(
+      "loader: cannot resume, since the dataset has changed: %s. Some samples could come twice in this epoch, "
+        .. "and others never; to accept that, set allow_changed_dataset = true",
+      change
+    )
+  end
+end
+
+---@param saved stoker.LoaderState
+---@param config stoker.internal.OrderConfig
 ---@param reason string
 local function refuse_other_world(saved, config, reason)
   if saved.world_size ~= config.world_size then
@@ -130,15 +151,19 @@ end
 ---@return integer done
 ---@return integer? iteration
 function state.restore(given, config)
-  if given.version ~= VERSION then
+  if given.version ~= VERSION and given.version ~= OLDEST_VERSION then
     errors.raise(
-      "loader: resume needs a loader's state of version %d, got version %s",
+      "loader: resume needs a loader's state of version %d or %d, got version %s",
+      OLDEST_VERSION,
       VERSION,
       tostring(given.version)
     )
   end
   local saved = schema.apply(given, RULES, "loader: resume") --[[@as stoker.LoaderState]]
   refuse_other_settings(saved, config)
+  if saved.version > OLDEST_VERSION and not config.allow_changed_dataset then
+    refuse_other_samples(saved, config)
+  end
   if config.shard == "contiguous" then
     refuse_other_world(saved, config, "only strided shards can be divided again, not contiguous ones")
   end

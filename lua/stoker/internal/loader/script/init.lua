@@ -23,6 +23,7 @@ local script = {}
 ---@field get fun(self: stoker.Dataset, index: integer, ctx: stoker.SampleContext): table
 ---@field preprocess? fun(self: stoker.Dataset): (fun(sample: table, ctx: stoker.SampleContext): table)?
 ---@field postprocess? fun(self: stoker.Dataset): (fun(batch: table, info: stoker.BatchInfo): table?)?
+---@field fingerprint? fun(self: stoker.Dataset): any
 ---@field image_size? fun(self: stoker.Dataset, index: integer): integer, integer
 ---@field will_read? fun(self: stoker.Dataset, index: integer): (string|string[])?, integer?, integer?
 ---@field finish? fun(self: stoker.Dataset, batch: table, info: stoker.BatchInfo): table?
@@ -65,11 +66,12 @@ function script.accepts(dataset)
   return type(accepts) == "table" and accepts or nil
 end
 
----Whether the loader is to call `postprocess`. One that takes arguments is a helper of the script's own.
+---Whether the loader is to call this method. One that takes arguments is a helper of the script's own.
 ---@param dataset stoker.Dataset
+---@param name "postprocess"|"fingerprint"
 ---@return boolean
-function script.has_postprocess(dataset)
-  return type(dataset.postprocess) == "function" and debug.getinfo(dataset.postprocess, "u").nparams <= 1
+function script.has_hook(dataset, name)
+  return type(dataset[name]) == "function" and debug.getinfo(dataset[name], "u").nparams <= 1
 end
 
 ---The spatial values in a value that can be sent, or nil for one that cannot.

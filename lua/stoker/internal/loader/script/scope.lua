@@ -23,6 +23,7 @@ scope.purposes = {
   SAMPLER = 9,
   MULTISCALE = 10,
   POSTPROCESS = 11,
+  REDRAW = 1000, -- Plus n, for an nth substitute that fell in the wrong aspect group.
 }
 
 ---@type stoker.internal.Context

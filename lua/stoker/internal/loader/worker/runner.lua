@@ -14,6 +14,7 @@ local postprocess = require("stoker.internal.loader.worker.postprocess")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local stream = require("stoker.internal.base.stream")
+local substitutes = require("stoker.internal.loader.worker.substitutes")
 local transform = require("stoker.internal.augment.transform")
 
 ---What every worker is sent.
@@ -36,7 +37,9 @@ local transform = require("stoker.internal.augment.transform")
 
 ---@class stoker.internal.Runner
 ---@field images stoker.internal.Context
+---@field private _workers any
 ---@field private _seat any
+---@field private _candidates stoker.internal.Candidates?
 ---@field private _setup stoker.internal.Setup
 ---@field private _dataset stoker.Dataset
 ---@field private _preprocess stoker.internal.Action?
@@ -81,7 +84,7 @@ function Runner.new(workers, seat, on_caller)
     rawset(dataset, key, value)
   end
   local preprocess = prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
-  local postprocessing = script.has_postprocess(dataset)
+  local postprocessing = script.has_hook(dataset, "postprocess")
     and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
   return setmetatable({
     images = {
@@ -89,6 +92,7 @@ function Runner.new(workers, seat, on_caller)
       strict_decode = setup.strict_decode,
       cache = workers.cache ~= nil and ffi.cast("stk_cache *", workers.cache) or nil,
     },
+    _workers = workers,
     _seat = seat,
     _sample = Sample.new(false),
     _setup = setup,
@@ -179,14 +183,12 @@ end
 ---@private
 ---@param job any
 ---@param sample any an stk_sample
----@param attempt integer from 1
----@return integer index
-function Runner:_draw_substitute(job, sample, attempt)
-  C.stk_random_start(stream, self._setup.seed, job.epoch, sample.position, purposes.SUBSTITUTE)
-  for _ = 2, attempt do
-    C.stk_random_unit(stream)
-  end
-  return 1 + math.floor(C.stk_random_unit(stream) * self._setup.size)
+---@param faults stoker.internal.Fault[]
+function Runner:_substitute(job, sample, faults)
+  local setup, packed = self._setup, self._workers.candidates
+  self._candidates = self._candidates or packed ~= nil and parcel.unpack(packed) or nil
+  sample.index = substitutes.draw({ setup.seed, job.epoch, sample.position }, setup.size, faults, self._candidates)
+  sample.substitutions = #faults
 end
 
 ---Records why the running slot failed, and acts on `on_error`.
@@ -220,7 +222,7 @@ function Runner:_recover(failure)
   sample.faults = packed
 
   if not fault.fatal and on_error == "substitute" and job.task == C.STK_TASK_GET then
-    sample.index, sample.substitutions = self:_draw_substitute(job, sample, #faults), #faults
+    self:_substitute(job, sample, faults)
     return slot
   end
   sample.left_out = true

@@ -75,7 +75,7 @@ end
 ---@param dataset stoker.Dataset
 ---@param list string[] added to
 function warnings.of_idle_postprocess(dataset, list)
-  if dataset.postprocess ~= nil and not script.has_postprocess(dataset) then
+  if dataset.postprocess ~= nil and not script.has_hook(dataset, "postprocess") then
     list[#list + 1] =
       "the loader does not call postprocess, which must take no arguments and return function(batch, info)"
   end

@@ -1,0 +1,120 @@
+local files = require("spec.support.files")
+local loading = require("spec.support.loading")
+local stoker = require("stoker")
+
+local CHANGED = "cannot resume, since the dataset has changed"
+
+describe("a saved state", function()
+  after_each(loading.clean_up)
+
+  local function picture(path, width)
+    files.write(path, "")
+    stoker.image.new(width or 8, 6, 0):save(path)
+  end
+
+  local function photographs(root)
+    for i = 1, 8 do
+      picture(("%s/%s/%d.png"):format(root, i % 2 == 0 and "cat" or "dog", i))
+    end
+    return root
+  end
+
+  -- The state after one more batch.
+  local function step(root, more)
+    local settings = { dataset = "imagefolder", options = { root = root, index_cache = false }, threads = 0 }
+    for key, value in pairs(more or {}) do
+      settings[key] = value
+    end
+    local loader = stoker.loader(settings)
+    loader:run()()
+    local state = loader:state()
+    loader:close()
+    return state
+  end
+
+  local function refuses(cause, ...)
+    local succeeded, message = pcall(...)
+    assert.is_false(succeeded)
+    assert.matches(CHANGED .. ".*" .. cause .. ".*allow_changed_dataset", message)
+  end
+
+  it("is refused once a file is replaced or changes its class, unless that is allowed", function()
+    for i, new_name in ipairs({ "cat/9.png", "dog/2.png" }) do
+      local root = photographs(loading.path("set" .. i))
+      local state = step(root)
+      assert(os.rename(root .. "/cat/2.png", root .. "/" .. new_name))
+      refuses("other samples", step, root, { resume = state })
+      local later = step(root, { resume = state, allow_changed_dataset = true })
+      assert.equal(3, step(root, { resume = later }).batches)
+    end
+  end)
+
+  it("resumes after the root has moved, or is spelt otherwise", function()
+    local state = step(photographs(loading.path("here")))
+    assert.equal(2, state.version)
+    assert.equal(2, step(photographs(loading.path("far/away")) .. "/./", { resume = state }).batches)
+  end)
+
+  it("is refused once a picture falls in another aspect group", function()
+    local root = photographs(loading.path("set"))
+    local state = step(root, { group_by_aspect = true })
+    picture(root .. "/cat/2.png", 12)
+    assert.equal(2, step(root, { group_by_aspect = true, resume = state }).batches)
+    picture(root .. "/cat/2.png", 3)
+    refuses("aspect groups", step, root, { group_by_aspect = true, resume = state })
+  end)
+
+  local function resumes(script, before, after)
+    script = script .. " function D:size() return 3 end function D:get(i) return { i } end"
+    local state = loading.loader(script, { options = before }):state()
+    local succeeded, message = pcall(loading.loader, script, { options = after, resume = state })
+    assert(succeeded or message:find(CHANGED), message)
+    return succeeded
+  end
+
+  for form, init in pairs({
+    ["a list"] = "self.paths = paths",
+    ["a nested string list"] = "self.index = { paths = stoker.strings(paths) }",
+    records = "self.items = {} for i, path in ipairs(paths) do self.items[i] = { path = path, label = o.label } end",
+  }) do
+    it("knows the samples of a script that keeps them as " .. form, function()
+      local script = [[function D:init(o)
+        self.options = { root = o.root, steps = { o.step, "flip" } }
+        local paths = {}
+        for i, name in ipairs(o) do paths[i] = (o.root or "data") .. "/" .. name end ]] .. init .. " end"
+      assert.is_true(resumes(script, { "a", "b", "c", step = "x" }, { "a", "b", "c", root = "/mnt/b", label = 2 }))
+      assert.is_false(resumes(script, { "a", "b", "c" }, { "a", "c", "b" }))
+      assert.is_false(resumes(script, { "a", "bc", "d" }, { "ab", "c", "d" }))
+    end)
+  end
+
+  it("goes by the script's own fingerprint, if it has one", function()
+    local script = [[function D:init(o) self.o = o end
+      function D:fingerprint()
+        return { self.o.release, ids = stoker.tensor.from({ { 1, self.o.id }, { 3, 4 } }):transpose(1, 2) }
+      end]]
+    assert.is_true(resumes(script, { "a", "b", "c", release = "v1", id = 2 }, { release = "v1", id = 2 }))
+    assert.is_false(resumes(script, { release = "v1", id = 2 }, { release = "v2", id = 2 }))
+    assert.is_false(resumes(script, { release = "v1", id = 2 }, { release = "v1", id = 5 }))
+  end)
+
+  it("leaves alone a helper of that name, and what the consumer changes later", function()
+    local script = [[function D:init() self.notes = { "a", "b", "c" } end function D:size() return 3 end
+      function D:fingerprint(i) return i + 1 end function D:get(i) return { self:fingerprint(i) } end
+      function D:finish() self.notes[1] = "seen" end]]
+    local loader = loading.loader(script)
+    loader:run()()
+    assert.same({ { { 3 } }, { { 4 } } }, (loading.epoch(loading.loader(script, { resume = loader:state() }))))
+  end)
+
+  it("has a fingerprint that no release may change", function()
+    -- In Python: "%08x" % zlib.crc32(b"%d" % zlib.crc32(b"cat/1.jpg\0dog/2.jpg\0"))
+    local script = [[function D:get() end function D:fingerprint() return { "/d/cat/1.jpg", "/d/dog/2.jpg" } end]]
+    assert.equal("80d08e45", loading.loader(script):state().fingerprint)
+  end)
+
+  it("names a fingerprint that is not data", function()
+    local message = loading.failure("function D:get() end function D:fingerprint() return { print } end")
+    assert.matches("%.lua:1: what fingerprint returns must be strings, numbers", message)
+  end)
+end)
