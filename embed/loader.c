@@ -159,13 +159,16 @@ stoker_loader *stoker_open(const char *dataset, const char *settings, const char
     return stoker_open_with_sampler(dataset, settings, state, NULL, NULL);
 }
 
-void stoker_close(stoker_loader *loader) {
+static void end_with(stoker_loader *loader, const char *method) {
     if (!loader) return;
-    ask_number(loader, "close", 0);
+    ask_number(loader, method, 0);
     if (!claim(loader)) return;
     lua_close(loader->lua);
     free(loader);
 }
+
+void stoker_close(stoker_loader *loader) { end_with(loader, "close"); }
+void stoker_drop(stoker_loader *loader) { end_with(loader, "drop"); }
 
 stoker_status stoker_run(stoker_loader *loader, int64_t epoch) {
     return (stoker_status)ask_number(loader, "run", epoch);

@@ -94,6 +94,10 @@ STOKER_API stoker_loader *stoker_open_with_sampler(const char *dataset, const ch
  * does nothing. */
 STOKER_API void stoker_close(stoker_loader *loader);
 
+/* The same for a finalizer, which may run during a CUDA stream capture. It makes no call to the
+ * driver, and so leaves page-locked memory to later loaders. */
+STOKER_API void stoker_drop(stoker_loader *loader);
+
 /* Begins an epoch, or STOKER_NEXT_EPOCH, and abandons what is left of the last one. */
 STOKER_API stoker_status stoker_run(stoker_loader *loader, int64_t epoch);
 

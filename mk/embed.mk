@@ -50,7 +50,7 @@ $(BUILD)/spec/embed/%_test: $(BUILD)/spec/embed/%_test.o $(LIBSTOKER) | $(RUNTIM
 # A stand-in for the CUDA driver, which the specs of pin_memory load.
 $(BUILD)/spec/cuda/libcuda.so.1: spec/support/cuda_driver.c
 	@mkdir -p $(@D)
-	@$(COMPILE) -shared -fvisibility=default $< -o $@
+	@$(COMPILE) -shared -fvisibility=default -Wl,-soname,$(@F) $< -o $@
 
 c-tests: $(BUILD)/spec/embed/libstoker_test
 specs: $(LIBSTOKER) $(BUILD)/spec/cuda/libcuda.so.1
@@ -66,8 +66,9 @@ $(BUILD)/python/site: libstoker
 	STOKER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir $(PYTHON_BUILD)/wheel ./python
 	$(PYTHON) -m pip install --quiet --no-index --target $@ $(PYTHON_BUILD)/wheel/*.whl
 
-test-python: $(BUILD)/python/site
-	PYTHONPATH=$(PYTHON_BUILD)/site $(PYTHON) -m pytest -q -p no:cacheprovider python/tests
+test-python: $(BUILD)/python/site $(BUILD)/spec/cuda/libcuda.so.1
+	PYTHONPATH=$(PYTHON_BUILD)/site MOCK_CUDA_DRIVER=$(abspath $(BUILD))/spec/cuda/libcuda.so.1 \
+	  $(PYTHON) -m pytest -q -p no:cacheprovider python/tests
 
 bench-python: $(BUILD)/python/site
 	@PYTHONPATH=$(PYTHON_BUILD)/site $(LUA_ENV) $(PYTHON) bench/python_rate.py $(DATA)

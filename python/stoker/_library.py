@@ -60,6 +60,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> Any:
 _error = _declare("error", c_char_p)
 open_with_sampler = _declare("open_with_sampler", c_void_p, c_char_p, c_char_p, c_char_p, CSampler, c_void_p)
 close = _declare("close", None, c_void_p)
+drop = _declare("drop", None, c_void_p)
 run = _declare("run", c_int, c_void_p, c_int64)
 next_batch = _declare("next", c_int, c_void_p, c_int, POINTER(POINTER(CBatch)))
 size = _declare("size", c_int64, c_void_p)

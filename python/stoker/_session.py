@@ -49,14 +49,14 @@ class _Handle:
             self.error = None if self.address else self.take_error()
         ended.set()
 
-    def close(self) -> None:
+    def close(self, end: Callable[[int | None], None] = _library.close) -> None:
         if os.getpid() != self.process:
             return
         with self.lock:
             if self.calling:
                 raise _library.Error("a loader cannot be closed by its own sampler")
             address, self.address = self.address, None
-            _library.close(address)
+            end(address)
 
 
 class Session:
@@ -81,7 +81,7 @@ class Session:
             raise
         if not handle.address:
             raise handle.take_error()
-        weakref.finalize(self, handle.close)
+        weakref.finalize(self, handle.close, _library.drop)
 
     def close(self) -> None:
         self._handle.close()

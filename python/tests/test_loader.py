@@ -194,6 +194,23 @@ def test_ctrl_c(delay):
         process.kill()
 
 
+def test_a_loader_collected_during_a_capture_leaves_the_driver_alone():
+    process = start_python("""
+        import ctypes, os
+        driver = ctypes.CDLL(os.environ["MOCK_CUDA_DRIVER"])
+        counts = (ctypes.c_int * 5).in_dll(driver, "mock_counts")
+        loader = stoker.Loader(SCRIPT, batch_size=2, pin_memory=True)
+        list(loader)
+        driver.mock_set_capturing(True)
+        del loader
+        print("faults:", counts[0], "locked:", counts[3] > 0)
+        driver.mock_set_capturing(False)
+        stoker.Loader(SCRIPT, pin_memory=True).close()
+        print("faults:", counts[0], "locked:", counts[3] > 0)
+    """)
+    assert process.communicate(timeout=60)[0] == "faults: 0 locked: True\nfaults: 0 locked: False\n"
+
+
 def test_exit_and_fork_are_clean_with_work_in_flight():
     process = start_python("""
         import numpy, os, threading, warnings

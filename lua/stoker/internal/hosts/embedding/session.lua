@@ -161,4 +161,8 @@ function Session:close()
   self._loader:close()
 end
 
+function Session:drop()
+  self._loader:_stop()
+end
+
 return Session

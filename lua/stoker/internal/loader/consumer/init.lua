@@ -288,14 +288,19 @@ function Loader:stats()
   return self._ledger:stats(self._final_usage or self._workers:usage())
 end
 
----Stops the workers. Batches already delivered stay valid.
-function Loader:close()
-  local was_usable = self._workers:is_usable()
-  if was_usable then
+---For hosts' finalizers, which may run during a CUDA capture: closes without a call to the driver.
+function Loader:_stop()
+  if self._workers:is_usable() then
     self._final_usage = self._workers:usage()
     self._prefetch:switch_to(nil)
   end
   self._workers:close()
+end
+
+---Stops the workers. Batches already delivered stay valid.
+function Loader:close()
+  local was_usable = self._workers:is_usable()
+  self:_stop()
   if was_usable and self._settings.pin_memory then
     C.stk_pinned_trim()
   end
