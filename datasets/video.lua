@@ -93,8 +93,12 @@ end
 ---@param i integer
 ---@return integer width, integer height
 function Videos:image_size(i)
-  local frame = self:open(i):frame(1)
-  return frame:width(), frame:height()
+  return self:open(i):frame_size()
+end
+
+---@return stoker.Strings
+function Videos:fingerprint()
+  return self.videos.paths
 end
 
 ---@param i integer

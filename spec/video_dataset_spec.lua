@@ -119,6 +119,39 @@ describe("the video dataset", function()
     assert.equal(3, video.folder(root .. "/odd", { pattern = "100%%_%d.png", count = 9 }):frame(7):width())
   end)
 
+  for _, first in ipairs({ 0, 1, 2, 100 }) do
+    it(("reads frames numbered from %d, among litter"):format(first), function()
+      local folder = files.temporary_folder()
+      for t = 1, 4 do
+        files.write(("%s/v/%05d.jpg"):format(folder, first + t - 1), stoker.image.new(9, 8, { t, 0, 0 }):encode("png"))
+      end
+      for _, name in ipairs({ "Thumbs.db", "00001.jpg:Zone.Identifier", "@eaDir/00001.jpg", "00002.jpg~", "7.jpg" }) do
+        files.write(folder .. "/v/" .. name, "")
+      end
+      local counted = video.folder(folder .. "/v", { pattern = "%05d.jpg" })
+      assert.same({ 4, 9, 8 }, { counted:count(), counted:frame_size() })
+      files.write(folder .. "/list.txt", "v 4 0")
+      local options = { root = folder, list = "list.txt", pattern = "%05d.jpg", num_segments = 4 }
+      local input = first_batch("val", options).input
+      for t = 1, 4 do
+        assert.equal(t, counted:frame(t):tensor()[{ 1, 1, 1 }])
+        assert.equal(t, byte_value(input[{ t, 1, 1, 1 }], 1))
+      end
+    end)
+  end
+
+  it("starts at 1 if the counted frames are there, and does not hide a lost first frame", function()
+    local folder = files.temporary_folder()
+    for t = 0, 3 do
+      files.write(("%s/img_%05d.jpg"):format(folder, t), stoker.image.new(1, 1, t):encode("png"))
+    end
+    assert.equal(1, video.folder(folder, { count = 3 }):frame(1):tensor()[{ 1, 1, 1 }])
+    files.shell_in(folder, "rm img_00000.jpg img_00001.jpg")
+    assert.error_matches(function()
+      video.folder(folder, { count = 3 }):frame(1)
+    end, "img_00001%.jpg: cannot open")
+  end)
+
   local with_ffmpeg = pictures.missing_package("video") and pending or it
 
   with_ffmpeg("reads video files as it would their frames, whatever count the list gives", function()
@@ -154,6 +187,42 @@ describe("a list of videos", function()
     end, 'line 1: the path may be "take" or "take 2"; put it in quotes')
     video.write_list(list, video.read_list(files.write(list, '"take 2" 4 1')))
     assert.equal('"take 2" 4 1\n', files.read(list))
+  end)
+
+  it("ends a path at a tab, whatever is on the disk", function()
+    files.write(root .. "/Archery/clip/img_00001.jpg", "")
+    files.write(root .. "/Archery/clip 2/img_00001.jpg", "")
+    local text = "Archery/clip 1\t120\t0\nArchery/clip 2 \t9 1\t7\n2019 06 15\t30\t2\na 5 0\tnote\nb 6\t1"
+    assert.same(
+      {
+        { "Archery/clip 1", 120, 1 },
+        { "Archery/clip 2", 9, 2 },
+        { "2019 06 15", 30, 3 },
+        { "a", 5, 1 },
+        { "b", 6, 2 },
+      },
+      rows_of(video.read_list(files.write(root .. "/list.txt", text), { root = root }))
+    )
+  end)
+
+  it("does not take the end of a missing video's name for its frame count", function()
+    for _, text in ipairs({
+      "gone 1 120 0",
+      "gone 1 120 0\ngone 2 95 1",
+      "gone 300 5 0\nArchery/v_a 20 0",
+      "gone 6 15 trip 120 0",
+      "Archery/v_a 1 120 0\nArchery/v_a 20 0",
+    }) do
+      assert.error_matches(function()
+        video.read_list(files.write(root .. "/list.txt", text), { root = root })
+      end, "line 1: the path may be .*; put it in quotes")
+    end
+  end)
+
+  it("ignores further numbers where the other lines or the disk show them to be that", function()
+    assert.same({ { "a", 20, 58 }, { "b", 30, 1 } }, read("a 20 57 3\nb 30 0 3"))
+    local list = files.write(root .. "/list.txt", "gone 20 57 3\nArchery/v_a 20 40 2\nBiking/v_b 20 1")
+    assert.same({ 58, 41, 2 }, video.read_list(list, { root = root }).labels:totable())
   end)
 
   it("from a split file leaves out only what is not there at all", function()

@@ -24,7 +24,7 @@ local PARSERS = {
   end,
   function(text)
     local names = fuzzing.call(pattern.parse, text, "fuzzing")
-    assert(not names or names.name(7):sub(1, #names.prefix) == names.prefix and names.name(7) ~= names.name(8))
+    assert(not names or names.number(names.name(7)) == 7 and names.name(7) ~= names.name(8))
   end,
   function(text)
     fuzzing.file("sys/fs/cgroup/job/cpu.max", text)

@@ -4,7 +4,9 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local lists = require("stoker.internal.read.text.lists")
+local notices = require("stoker.internal.base.notices")
 local pattern = require("stoker.internal.read.video.pattern")
+local read_lines = require("stoker.internal.read.video.list_lines")
 local schema = require("stoker.internal.base.schema")
 local sources = require("stoker.internal.read.video.sources")
 local strings = require("stoker.internal.values.strings")
@@ -51,38 +53,17 @@ local function collect(root, rows)
   return { root = root, paths = paths, counts = tensor.from(counts, "int32"), labels = tensor.from(labels, "int32") }
 end
 
----An unquoted path ends before the first two numbers. A third may be a further field, or show that the first
----was part of the path.
----@param path string
----@param line integer
----@param text string
----@param root string
----@return string name, string count, string label
-local function split_line(path, line, text, root)
-  local name_pattern = text:find('^"') and '^(".-")' or "^(.-%S)"
-  local name, gap, count, label, rest = text:match(name_pattern .. "(%s+)([-%d.]+)%s+([-%d.]+)%f[%s%z](.*)")
-  if not name then
-    errors.bad_line(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
-  end
-  local longer = name .. gap .. count
-  if rest:find("^%s+%d") and files.exists(lists.path(longer, root)) then
-    errors.bad_line(path, line, "the path may be %s or %s; put it in quotes", check.show(name), check.show(longer))
-  end
-  return name, count, label
-end
-
 ---Reads lines of a path, a frame count and a label from 0.
 ---@param path string
 ---@param options { root: string? }?
 ---@return stoker.VideoList
 function video_lists.read(path, options)
   local root, rows = schema.apply(options, LIST_RULES, "video.read_list").root, {}
-  for line, text in lists.lines(check.path(path, "video.read_list: the path")) do
-    local name, count, label = split_line(path, line, text, root)
-    rows[#rows + 1] = {
-      lists.path(name),
-      whole_number(path, line, count, "the frame count", 1),
-      whole_number(path, line, label, "the label", 0) + 1,
+  for i, line in ipairs(read_lines(check.path(path, "video.read_list: the path"), root)) do
+    rows[i] = {
+      lists.path(line.name),
+      whole_number(path, line.line, line.count, "the frame count", 1),
+      whole_number(path, line.line, line.label, "the label", 0) + 1,
     }
   end
   if #rows == 0 then
@@ -140,6 +121,8 @@ function video_lists.read_split(path, options)
   end
   if #rows == 0 then
     errors.bad_data(path, "none of its videos has a folder of frames or a file under " .. chosen.root)
+  elseif #missing > 0 then
+    notices.warn("%s: %d of its videos, such as %s, are missing and left out", path, #missing, missing[1])
   end
   local list = collect(chosen.root, rows)
   list.classes, list.missing = names, missing

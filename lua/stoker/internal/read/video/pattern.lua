@@ -7,8 +7,8 @@ local pattern = {}
 pattern.RULE = { type = "path", default = "img_%05d.jpg" }
 
 ---@class stoker.internal.FramePattern
----@field prefix string what every name begins with
 ---@field name fun(number: integer): string
+---@field number fun(name: string): integer? nil for a name that the pattern does not give
 
 ---@param text string
 ---@param what string
@@ -21,13 +21,15 @@ function pattern.parse(text, what)
   end
   prefix, suffix = prefix:gsub("%z", "%%"), suffix:gsub("%z", "%%")
   local padding, least = zero == "" and " " or "0", tonumber(width) or 0
-  return {
-    prefix = prefix,
-    name = function(number)
-      local digits = ("%d"):format(number)
-      return prefix .. padding:rep(least - #digits) .. digits .. suffix
-    end,
-  }
+  local function name_of(number)
+    local digits = ("%d"):format(number)
+    return prefix .. padding:rep(least - #digits) .. digits .. suffix
+  end
+  local function number_of(name)
+    local number = tonumber(name:sub(#prefix + 1, -#suffix - 1):match("^ *(%d+)$") or "")
+    return number and number < 2 ^ 53 and name_of(number) == name and number or nil
+  end
+  return { name = name_of, number = number_of }
 end
 
 return pattern

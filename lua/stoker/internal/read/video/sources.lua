@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local files = require("stoker.internal.read.files")
+local folders = require("stoker.internal.read.folders")
 local handles = require("stoker.internal.base.handles")
 local image = require("stoker.internal.values.image")
 local methods = require("stoker.internal.base.methods")
@@ -77,6 +78,14 @@ function Video:frame(number)
   return frame
 end
 
+---The first frame's size.
+---@return integer width
+---@return integer height
+function Video:frame_size()
+  local frame = Video.frame(self, 1)
+  return frame:width(), frame:height()
+end
+
 ---@param numbers integer[]
 ---@return stoker.Image[]
 function Video:frames(numbers)
@@ -106,9 +115,50 @@ end
 ---@class stoker.FrameFolder
 ---@field _path string
 ---@field _count integer
----@field _name fun(number: integer): string
+---@field _names stoker.internal.FramePattern
+---@field _first integer? the number in the first frame's name, once it is known
 local Folder = { frames = read_frames }
 Folder.__index = Folder
+
+---@param path string
+---@param names stoker.internal.FramePattern
+---@return integer count
+---@return integer? lowest of the numbers in their names
+local function survey_frames(path, names)
+  local count, lowest = 0, nil
+  for _, name in ipairs(folders.list(path)) do
+    local number = names.number(name)
+    if number then
+      count, lowest = count + 1, math.min(number, lowest or number)
+    end
+  end
+  return count, lowest
+end
+
+---FFmpeg numbers frames from 1, and most Python scripts from 0. Only other starts cost a listing.
+---@param folder stoker.FrameFolder
+---@return integer
+local function find_first(folder)
+  local function has(number)
+    return files.exists(files.join(folder._path, folder._names.name(number)))
+  end
+  if has(folder._count) and has(1) or not files.is_folder(folder._path) then
+    return 1
+  elseif has(0) then
+    return 0
+  end
+  local count, lowest = survey_frames(folder._path, folder._names)
+  return count >= folder._count and lowest or 1 -- With too few, the first may be among those lost.
+end
+
+---@param folder stoker.FrameFolder
+---@param number integer from 1
+---@return string
+local function frame_path(folder, number)
+  check.integer(number, "frame: the number", 1, folder._count)
+  folder._first = folder._first or find_first(folder)
+  return files.join(folder._path, folder._names.name(folder._first + number - 1))
+end
 
 ---@return integer
 function Folder:count()
@@ -118,12 +168,19 @@ end
 ---@param number integer from 1
 ---@return stoker.Image
 function Folder:frame(number)
-  return image.load(files.join(self._path, self._name(check.integer(number, "frame: the number", 1, self._count))))
+  return image.load(frame_path(self, number))
+end
+
+---The first frame's size, from its header.
+---@return integer width
+---@return integer height
+function Folder:frame_size()
+  return image.size(frame_path(self, 1))
 end
 
 local FOLDER_RULES = { pattern = pattern.RULE, count = { type = "integer", min = 1 } }
 
----A folder of numbered images. Without a `count`, the files that begin as the pattern does are counted.
+---A folder of numbered images. Without a `count`, the files that the pattern names are counted.
 ---@param path string
 ---@param options { count: integer?, pattern: string? }?
 ---@return stoker.FrameFolder
@@ -131,14 +188,11 @@ function sources.folder(path, options)
   check.path(path, "video.folder: the path")
   local chosen = schema.apply(options, FOLDER_RULES, "video.folder")
   local names = pattern.parse(chosen.pattern, "video.folder")
-  local count = chosen.count
+  local count, first = chosen.count, nil
   if not count then
-    count = 0
-    for _, name in ipairs(files.list(path)) do
-      count = count + (name:sub(1, #names.prefix) == names.prefix and 1 or 0)
-    end
+    count, first = survey_frames(path, names)
   end
-  return setmetatable({ _path = path, _count = count, _name = names.name }, Folder)
+  return setmetatable({ _path = path, _count = count, _names = names, _first = first }, Folder)
 end
 
 methods.guard(Folder, "a folder of frames")
