@@ -71,8 +71,12 @@ end
 ---@param i integer
 ---@return integer width, integer height
 function Shards:image_size(i)
-  local image = tar.image(self.index, i, self.options.image, self.decoding)
-  return image:width(), image:height()
+  return tar.image_size(self.index, i, self.options.image, self.decoding)
+end
+
+---@return table
+function Shards:fingerprint()
+  return tar.fingerprint(self.index)
 end
 
 ---@return stoker.Transform

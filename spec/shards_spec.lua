@@ -60,6 +60,12 @@ describe("shards", function()
       assert.same({ 3, 3 }, { loader:stats().cache.images, loader:stats().cache.hits })
     end)
 
+    it("reads a class that webdataset gzipped", function()
+      local path = support.shared("data/cases/other/gzipped_member.tar")
+      local class = tonumber(support.shell_in(".", ("tar xOf %s a.cls.gz | gunzip"):format(path)))
+      assert.same({ class + 1 }, epochs(on("shards", { root = path }, {}))[1][2])
+    end)
+
     it("takes no label but an extension or false", function()
       assert.error_matches(function()
         stoker.loader({ dataset = "shards", options = { root = "anywhere", label = true } })

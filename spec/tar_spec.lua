@@ -69,6 +69,58 @@ describe("stoker.tar", function()
     end, "the sample must be a whole number from 1 to 3")
   end)
 
+  local function gzipped(bytes)
+    return support.shell_in(root, "gzip -c " .. support.write(root .. "/plain", bytes))
+  end
+
+  it("serves a gzipped member under its plain extension, unless another has that", function()
+    local png, seven = stoker.image.new(5, 3, 9):encode("png"), gzipped("7")
+    local index = tar.open(archives.make(root .. "/a.tar", {
+      { "a.cls.GZ", seven },
+      { "a.png.gz", gzipped(png) },
+      { "a.txt.gz", gzipped("packed") },
+      { "a.txt", "plain" },
+    }))
+    assert.same({ "7", root .. "/a.tar:a.cls.gz@512" }, { tar.read(index, 1, "cls") })
+    assert.is_true(tar.has(index, 1, "cls"))
+    assert.equal(9, tar.image(index, 1):tensor():max())
+    assert.same({ 5, 3 }, { tar.image_size(index, 1) })
+    assert.equal("plain", (tar.read(index, 1, "txt")))
+    assert.equal("plain", (tar.read(index, 1, { "cls", "txt" })))
+    assert.equal(seven, (tar.read(index, 1, "cls.gz")))
+    assert.equal(seven, (tar.read(index, 1, { "cls", "cls.gz" })))
+  end)
+
+  it("names a gzipped member that is damaged or too large", function()
+    local large = gzipped(("x"):rep(1e5))
+    local members = { { "a.cut.gz", large:sub(1, 40) }, { "a.raw.gz", "7" }, { "a.big.gz", large } }
+    local index = tar.open(archives.make(root .. "/a.tar", members))
+    local previous = stoker.limits.set({ max_file_bytes = 99999 })
+    finally(function()
+      stoker.limits.set(previous)
+    end)
+    assert_bad_data("a.cut.gz@512: the gzip data is truncated", tar.read, index, 1, "cut")
+    assert_bad_data("a.raw.gz@%d+: not a gzip file", tar.read, index, 1, "raw")
+    assert_bad_data("a.big.gz@%d+: it expands beyond the max_file_bytes", tar.read, index, 1, "big")
+  end)
+
+  it("measures an image from its header", function()
+    local noise = stoker.synthetic.texture(600, 400, 1):encode("jpeg", { quality = 100 })
+    local turned = noise:sub(1, 2) .. "\255\225\0\34Exif\0\0MM\0*\0\0\0\8\0\1\1\18\0\3\0\0\0\1\0\6\0\0\0\0\0\0"
+    local members = { { "a.jpg", turned .. noise:sub(3) }, { "b.jpg", noise:sub(1, 30) }, { "c.jpg", noise } }
+    local index = tar.open(archives.make(root .. "/a.tar", members))
+    local function bytes_read()
+      return tonumber(support.read("/proc/self/io"):match("rchar: (%d+)"))
+    end
+    local before = bytes_read()
+    assert.same({ 400, 600 }, { tar.image_size(index, 1) })
+    assert.is_true(bytes_read() - before < #noise / 4)
+    assert.same({ 600, 400 }, { tar.image_size(index, 1, "jpg", { exif = false }) })
+    assert_bad_data("a.tar:b.jpg@%d+: ", tar.image_size, index, 2)
+    archives.make(root .. "/a.tar", { members[3] })
+    assert_bad_data("has changed since it was opened", tar.image_size, index, 1)
+  end)
+
   for _, format in ipairs({ "ustar", "gnu", "pax" }) do
     it("reads long names in the " .. format .. " format", function()
       local key = ("folder"):rep(15) .. "/猫 " .. ("n"):rep(format == "ustar" and 80 or 200)

@@ -50,10 +50,11 @@ stk_buffer *stk_file_read(const char *name) {
     return buffer;
 }
 
-stk_tensor *stk_tensor_read(const char *name) {
-    stk_buffer *buffer = stk_file_read(name);
+stk_tensor *stk_buffer_as_tensor(stk_buffer *buffer) {
     if (!buffer) return NULL;
     stk_array row = {
         .dtype = STK_UINT8, .dims = 1, .shape = {(int64_t)buffer->size}, .strides = {1}};
     return stk_tensor_adopt(buffer, row);
 }
+
+stk_tensor *stk_tensor_read(const char *name) { return stk_buffer_as_tensor(stk_file_read(name)); }

@@ -16,4 +16,7 @@ STK_API stk_buffer *stk_file_read(const char *name);
 /* The same, as a one-dimensional uint8 tensor. */
 STK_API stk_tensor *stk_tensor_read(const char *name);
 
+/* Takes over a buffer as such a tensor. NULL gives NULL. */
+stk_tensor *stk_buffer_as_tensor(stk_buffer *buffer);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "storage/gzip.h"
 #include "storage/index.h"
 #include "storage/litter.h"
 #include "storage/parallel.h"
@@ -168,20 +169,39 @@ const stk_shard_columns *stk_shards_columns(const stk_shards *shards) {
     return shards->done ? &shards->columns : NULL;
 }
 
-static bool check_unchanged(const stk_source *source, int64_t fingerprint) {
+static bool open_unchanged(stk_source *source, const char *path, int64_t fingerprint) {
+    if (!stk_source_open(source, path)) return false;
     if (stk_stamp_fingerprint(source->stamp) == fingerprint) return true;
+    stk_source_close(source);
     stk_fail(STK_BAD_DATA, "the archive has changed since it was opened");
-    return stk_blame(source->name);
+    return stk_blame(path);
+}
+
+bool stk_shard_check(const char *path, int64_t fingerprint) {
+    stk_source source;
+    bool unchanged = open_unchanged(&source, path, fingerprint);
+    stk_source_close(&source);
+    return unchanged;
+}
+
+static stk_buffer *read_member(const char *path, int64_t fingerprint, int64_t offset,
+                               int64_t size) {
+    stk_source source;
+    stk_buffer *buffer =
+        open_unchanged(&source, path, fingerprint) ? stk_read_range(&source, offset, size) : NULL;
+    stk_source_close(&source);
+    return buffer;
 }
 
 stk_tensor *stk_shard_read(const char *path, int64_t fingerprint, int64_t offset, int64_t size) {
-    stk_array array;
-    size_t bytes;
-    stk_source source;
-    if (!stk_array_init(&array, STK_UINT8, 1, &size, &bytes) || !stk_source_open(&source, path))
-        return NULL;
-    stk_buffer *buffer =
-        check_unchanged(&source, fingerprint) ? stk_read_range(&source, offset, size) : NULL;
-    stk_source_close(&source);
-    return stk_tensor_adopt(buffer, array);
+    return stk_buffer_as_tensor(read_member(path, fingerprint, offset, size));
+}
+
+stk_tensor *stk_shard_gunzip(const char *path, int64_t fingerprint, int64_t offset, int64_t size,
+                             const char *name) {
+    stk_buffer *packed = read_member(path, fingerprint, offset, size);
+    stk_buffer *contents = packed ? stk_gunzip((stk_bytes){packed->data, packed->size}) : NULL;
+    stk_release(packed);
+    if (!contents) stk_blame(name);
+    return stk_buffer_as_tensor(contents);
 }

@@ -33,4 +33,12 @@ STK_API const stk_shard_columns *stk_shards_columns(const stk_shards *shards);
 STK_API stk_tensor *stk_shard_read(const char *path, int64_t fingerprint, int64_t offset,
                                    int64_t size);
 
+/* The contents of a member that is a gzip file, within the limit on file size. Faults of the
+ * member itself are blamed on `name`. */
+STK_API stk_tensor *stk_shard_gunzip(const char *path, int64_t fingerprint, int64_t offset,
+                                     int64_t size, const char *name);
+
+/* Fails as stk_shard_read would if the archive has changed. */
+STK_API bool stk_shard_check(const char *path, int64_t fingerprint);
+
 #endif

@@ -5,6 +5,7 @@ local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
 local find_archives = require("stoker.internal.read.archives.find")
 local folders = require("stoker.internal.read.folders")
 local image = require("stoker.internal.values.image")
@@ -17,6 +18,7 @@ local tables = require("stoker.internal.base.tables")
 local tar = {}
 
 local OPEN_RULES = { split = { type = "string" }, index_cache = index_cache.rule }
+local SIZE_RULES = { exif = { type = "boolean", default = true } }
 
 ---Plain data, so that a script can store it on `self` and workers share it.
 ---@class stoker.TarIndex
@@ -58,6 +60,16 @@ function tar.open(source, options)
   return { count = #keys, paths = paths, keys = keys, _columns = columns }
 end
 
+---@param index any
+---@param what string
+---@return table<string, any>
+local function columns_of(index, what)
+  if type(index) ~= "table" or not index._columns then
+    check.fail(index, what .. ": the index", "what tar.open returned")
+  end
+  return index._columns
+end
+
 ---The places of a sample's first and last members.
 ---@param index any
 ---@param i any
@@ -65,10 +77,7 @@ end
 ---@return integer
 ---@return integer
 local function members_of(index, i, what)
-  if type(index) ~= "table" or not index._columns then
-    check.fail(index, what .. ": the index", "what tar.open returned")
-  end
-  local ends = index._columns.ends
+  local ends = columns_of(index, what).ends
   return check.integer(i, what .. ": the sample", 1, index.count) == 1 and 1 or ends[i - 1] + 1, ends[i]
 end
 
@@ -105,17 +114,18 @@ local function sample_name(index, i)
   return index.paths[index._columns.archives[i]] .. ":" .. index.keys[i]
 end
 
----The place of sample i's member with the first of the wanted extensions that it has.
+---The place of sample i's member with the first of the wanted extensions, plus `suffix`, that it has.
 ---@param index stoker.TarIndex
 ---@param i integer
 ---@param wanted any
+---@param suffix string
 ---@param what string
 ---@return integer?
-local function find_member(index, i, wanted, what)
+local function find_with_suffix(index, i, wanted, suffix, what)
   local first, last = members_of(index, i, what)
   check.no_gaps(wanted, what)
   for _, extension in ipairs(type(wanted) == "table" and wanted or { wanted or false }) do
-    extension = check.type(extension, what .. ": the extension", "string"):lower()
+    extension = check.type(extension, what .. ": the extension", "string"):lower() .. suffix
     local found
     for member = first, last do
       if index._columns.extensions[member] == extension then
@@ -131,6 +141,18 @@ local function find_member(index, i, wanted, what)
   end
 end
 
+---A gzipped member serves only if no member has a wanted extension itself.
+---@param index stoker.TarIndex
+---@param i integer
+---@param wanted any
+---@param what string
+---@return integer? member
+---@return boolean gzipped
+local function find_member(index, i, wanted, what)
+  local member = find_with_suffix(index, i, wanted, "", what)
+  return member or find_with_suffix(index, i, wanted, ".gz", what), not member
+end
+
 ---@param index stoker.TarIndex
 ---@param i integer
 ---@param extension string|string[] one, or several of which any will do
@@ -139,24 +161,47 @@ function tar.has(index, i, extension)
   return find_member(index, i, extension, "tar.has") ~= nil
 end
 
+---@class stoker.internal.TarMember
+---@field name string which no other member has
+---@field path string of its archive
+---@field fingerprint integer likewise
+---@field offset integer
+---@field size integer
+---@field gzipped boolean
+
 ---@param index stoker.TarIndex
 ---@param i integer
 ---@param wanted any
 ---@param what string
----@return stoker.Tensor bytes
----@return string name which no other member has
-local function read_member(index, i, wanted, what)
-  local member = find_member(index, i, wanted, what)
+---@return stoker.internal.TarMember
+local function require_member(index, i, wanted, what)
+  local member, gzipped = find_member(index, i, wanted, what)
   if not member then
-    local cause = "the sample has no %s member, only %s; a sample's members must be adjacent (tar --sort=name)"
+    local cause = "the sample has no %s member, only %s; if the archive has one elsewhere, make it with tar --sort=name"
     local names = type(wanted) == "table" and table.concat(wanted, " or ") or wanted
     errors.bad_data(sample_name(index, i), cause:format(names, table.concat(tar.extensions(index, i), ", ")))
   end
   local columns = index._columns
   local archive, offset = columns.archives[i], columns.offsets[member]
-  local name = ("%s.%s@%.0f"):format(sample_name(index, i), columns.extensions[member], offset)
-  local bytes = C.stk_shard_read(index.paths[archive], columns.fingerprints[archive], offset, columns.sizes[member])
-  return Tensor.wrap(bytes, what), name
+  return {
+    name = ("%s.%s@%.0f"):format(sample_name(index, i), columns.extensions[member], offset),
+    path = index.paths[archive],
+    fingerprint = columns.fingerprints[archive],
+    offset = offset,
+    size = columns.sizes[member],
+    gzipped = gzipped,
+  }
+end
+
+---@param member stoker.internal.TarMember
+---@param what string
+---@return stoker.Tensor bytes
+local function read_member(member, what)
+  local path, fingerprint, offset, size = member.path, member.fingerprint, member.offset, member.size
+  if member.gzipped then
+    return (Tensor.wrap(C.stk_shard_gunzip(path, fingerprint, offset, size, member.name), what))
+  end
+  return (Tensor.wrap(C.stk_shard_read(path, fingerprint, offset, size), what))
 end
 
 ---The bytes of a member of sample i, and its name for messages.
@@ -166,8 +211,8 @@ end
 ---@return string bytes
 ---@return string name
 function tar.read(index, i, extension)
-  local bytes, name = read_member(index, i, extension, "tar.read")
-  return bytes:bytes(), name
+  local member = require_member(index, i, extension, "tar.read")
+  return read_member(member, "tar.read"):bytes(), member.name
 end
 
 ---A member of sample i as an image, which a loader's `cache_bytes` may keep.
@@ -177,9 +222,42 @@ end
 ---@param options table? as for image.decode
 ---@return any
 function tar.image(index, i, extension, options)
-  local bytes, name = read_member(index, i, extension or folders.image_extensions, "tar.image")
-  local named = tables.merged({ name = name }, check.type(options or {}, "tar.image: the options", "table"))
-  return image.decode(bytes, named)
+  local member = require_member(index, i, extension or folders.image_extensions, "tar.image")
+  local named = tables.merged({ name = member.name }, check.type(options or {}, "tar.image: the options", "table"))
+  return image.decode(read_member(member, "tar.image"), named)
+end
+
+---The size of what `tar.image` gives, from as little of the member as possible.
+---@param index stoker.TarIndex
+---@param i integer
+---@param extension string|string[]? by default, any that images have
+---@param options { exif: boolean? }?
+---@return integer width
+---@return integer height
+function tar.image_size(index, i, extension, options)
+  local what = "tar.image_size"
+  local exif = schema.apply(options, SIZE_RULES, what).exif
+  local member = require_member(index, i, extension or folders.image_extensions, what)
+  if member.gzipped then
+    local picture = tar.image(index, i, extension, { exif = exif })
+    return picture:width(), picture:height()
+  end
+  local path, sides = member.path, ffi.new("int[2]")
+  errors.checked(C.stk_shard_check(path, member.fingerprint), what)
+  local found = C.stk_picture_measure_range(path, member.offset, member.size, member.name, exif, sides, sides + 1)
+  errors.checked(found, what)
+  return sides[0], sides[1]
+end
+
+---What identifies the samples and their order, as a script's `fingerprint` gives it. Keys may be mere numbers, which
+---start again in each archive, so the archives' names and the members' sizes count too.
+---@param index stoker.TarIndex
+---@return table
+function tar.fingerprint(index)
+  local columns = columns_of(index, "tar.fingerprint")
+  -- The loader drops the folder that a list's items share, but within an archive that is part of the key.
+  local first_key = index.count > 0 and index.keys[1] or ""
+  return { index.paths, index.keys, first_key, columns.archives, columns.sizes }
 end
 
 return tar
