@@ -96,11 +96,6 @@ function Videos:image_size(i)
   return self:open(i):frame_size()
 end
 
----@return stoker.Strings
-function Videos:fingerprint()
-  return self.videos.paths
-end
-
 ---@param i integer
 ---@return table
 function Videos:get(i)

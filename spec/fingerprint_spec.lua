@@ -1,3 +1,4 @@
+local archives = require("spec.support.archives")
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
 local stoker = require("stoker")
@@ -53,6 +54,53 @@ describe("a saved state", function()
     local state = step(photographs(loading.path("here")))
     assert.equal(2, state.version)
     assert.equal(2, step(photographs(loading.path("far/away")) .. "/./", { resume = state }).batches)
+  end)
+
+  describe("of shards", function()
+    local small, large = stoker.image.new(8, 6, 0):encode("png"), stoker.synthetic.texture(8, 6, 1):encode("png")
+
+    -- Keys start again in each archive, as some writers have them.
+    local function shards(folder, names, key, last)
+      for _, name in ipairs(names) do
+        local members = { { key .. "0.png", small }, { key .. "1.png", small }, { key .. "2.png", last } }
+        archives.make(loading.path(folder .. "/" .. name), members)
+      end
+      return loading.path(folder)
+    end
+
+    local function step_shards(root, state)
+      return step(root, { dataset = "shards", options = { root = root, label = false }, resume = state })
+    end
+
+    it("resumes after a move, but not with other keys, members or archives", function()
+      local state = step_shards(shards("here", { "a.tar", "b.tar" }, "x/", small))
+      assert.equal(2, step_shards(shards("far/away", { "a.tar", "b.tar" }, "x/", small), state).batches)
+      refuses("other samples", step_shards, shards("keys", { "a.tar", "b.tar" }, "y/", small), state)
+      refuses("other samples", step_shards, shards("members", { "a.tar", "b.tar" }, "x/", large), state)
+      refuses("other samples", step_shards, shards("archives", { "a.tar", "c.tar" }, "x/", small), state)
+    end)
+
+    it("resumes after its only archive is renamed", function()
+      local state = step_shards(shards("here", { "a.tar" }, "", small) .. "/a.tar")
+      assert.equal(2, step_shards(shards("there", { "b.tar" }, "", small) .. "/b.tar", state).batches)
+    end)
+  end)
+
+  it("knows videos by their paths, wherever the root is", function()
+    local function step_videos(folder, names, state)
+      local root, lines = loading.path(folder), {}
+      for i, name in ipairs(names) do
+        picture(("%s/%s/img_00001.jpg"):format(root, name))
+        lines[i] = ("%s%s 1 0"):format(folder == "absolute" and root .. "/" or "", name)
+      end
+      files.write(root .. "/list.txt", table.concat(lines, "\n"))
+      return step(root, { dataset = "video", options = { root = root, list = "list.txt" }, resume = state })
+    end
+    local state = step_videos("here", { "a", "b", "c" })
+    assert.equal(2, step_videos("far/away", { "a", "b", "c" }, state).batches)
+    assert.equal(2, step_videos("absolute", { "a", "b", "c" }, state).batches)
+    refuses("other samples", step_videos, "replaced", { "a", "b", "d" }, state)
+    refuses("other samples", step_videos, "reordered", { "a", "c", "b" }, state)
   end)
 
   it("is refused once a picture falls in another aspect group", function()

@@ -257,7 +257,8 @@ function tar.fingerprint(index)
   local columns = columns_of(index, "tar.fingerprint")
   -- The loader drops the folder that a list's items share, but within an archive that is part of the key.
   local first_key = index.count > 0 and index.keys[1] or ""
-  return { index.paths, index.keys, first_key, columns.archives, columns.sizes }
+  -- A lone archive is the root, which may be renamed.
+  return { #index.paths > 1 and index.paths, index.keys, first_key, columns.archives, columns.sizes }
 end
 
 return tar

@@ -70,7 +70,8 @@ local function gather_evidence(lines, root)
   local evidence = { counts = {} }
   for _, line in ipairs(lines) do
     if not line.rivals then
-      evidence[line.further and "further" or "plain"], evidence.counts[line.name] = true, line.count
+      evidence.further, evidence.plain = evidence.further or line.further, evidence.plain or not line.further
+      evidence.counts[line.name] = line.count
     elseif not evidence.further and exists(line.name, root) then
       evidence.further = true
     end
