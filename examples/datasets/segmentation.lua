@@ -16,7 +16,7 @@ local Segmentation = {
 ---@param split string
 function Segmentation:init(options, split)
   self.root, self.side, self.training = options.root, options.size, stoker.is_training(split)
-  self.names = stoker.strings(files.list(files.join(options.root, "images")))
+  self.names = stoker.strings(stoker.folders.list(files.join(options.root, "images"), "files"))
 end
 
 ---@return integer
