@@ -16,9 +16,14 @@ $(BUILD)/spec/c/%_test: $(BUILD)/spec/c/%_test.o $(BUILD)/runtime.a
 c-tests: $(C_TESTS)
 	@set -e; for test in $^; do $$test; done
 
+# Stops a command at a chosen step, for spec/publishing_spec.lua.
+$(BUILD)/spec/interrupter.so: spec/support/interrupter.c
+	@mkdir -p $(@D)
+	@$(COMPILE) -shared -fvisibility=default $< -ldl -o $@
+
 # The user's own index cache is no place for the specs' datasets.
 specs: export STOKER_INDEX_CACHE := off
-specs: all
+specs: all $(BUILD)/spec/interrupter.so
 	@$(LUA_ENV) $(LUAJIT) $(BUSTED) $(BUSTED_FLAGS) $(SPECS)
 
 -include $(C_TESTS:=.d)

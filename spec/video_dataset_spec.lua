@@ -193,16 +193,13 @@ describe("a list of videos", function()
     files.write(root .. "/Archery/clip/img_00001.jpg", "")
     files.write(root .. "/Archery/clip 2/img_00001.jpg", "")
     local text = "Archery/clip 1\t120\t0\nArchery/clip 2 \t9 1\t7\n2019 06 15\t30\t2\na 5 0\tnote\nb 6\t1"
-    assert.same(
-      {
-        { "Archery/clip 1", 120, 1 },
-        { "Archery/clip 2", 9, 2 },
-        { "2019 06 15", 30, 3 },
-        { "a", 5, 1 },
-        { "b", 6, 2 },
-      },
-      rows_of(video.read_list(files.write(root .. "/list.txt", text), { root = root }))
-    )
+    assert.same({
+      { "Archery/clip 1", 120, 1 },
+      { "Archery/clip 2", 9, 2 },
+      { "2019 06 15", 30, 3 },
+      { "a", 5, 1 },
+      { "b", 6, 2 },
+    }, rows_of(video.read_list(files.write(root .. "/list.txt", text), { root = root })))
   end)
 
   it("does not take the end of a missing video's name for its frame count", function()

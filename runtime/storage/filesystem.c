@@ -74,7 +74,11 @@ static bool append_entry(stk_strings *entries, DIR *folder, const struct dirent 
     return stk_strings_append(entries, text, length + 1);
 }
 
-static bool read_entries(const char *path, stk_strings *entries) {
+static bool is_wanted(const char *name, bool with_hidden) {
+    return name[0] != '.' || (with_hidden && strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
+}
+
+static bool read_entries(const char *path, bool with_hidden, stk_strings *entries) {
     DIR *folder = opendir(path);
     if (!folder) return stk_fail_errno("list the folder", path);
     bool ok = true;
@@ -85,7 +89,7 @@ static bool read_entries(const char *path, stk_strings *entries) {
             ok = errno == 0 || stk_fail_errno("list the folder", path);
             break;
         }
-        ok = entry->d_name[0] == '.' || append_entry(entries, folder, entry);
+        ok = !is_wanted(entry->d_name, with_hidden) || append_entry(entries, folder, entry);
     }
     closedir(folder);
     return ok;
@@ -108,11 +112,16 @@ static bool append_sorted(stk_strings *target, const stk_strings *entries) {
     return ok;
 }
 
-stk_strings *stk_folder_list(const char *path) {
+static stk_strings *list_folder(const char *path, bool with_hidden) {
     stk_strings *found = stk_strings_new(), *sorted = stk_strings_new();
-    bool ok = found && sorted && read_entries(path, found) && append_sorted(sorted, found);
+    bool ok =
+        found && sorted && read_entries(path, with_hidden, found) && append_sorted(sorted, found);
     stk_release(found);
     if (ok) return sorted;
     stk_release(sorted);
     return NULL;
 }
+
+stk_strings *stk_folder_list(const char *path) { return list_folder(path, false); }
+
+stk_strings *stk_folder_list_all(const char *path) { return list_folder(path, true); }

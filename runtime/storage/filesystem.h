@@ -31,4 +31,7 @@ enum {
  * one of the letters above, then the name. */
 STK_API stk_strings *stk_folder_list(const char *path);
 
+/* The same with the hidden names. */
+STK_API stk_strings *stk_folder_list_all(const char *path);
+
 #endif

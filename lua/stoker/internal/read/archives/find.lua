@@ -7,6 +7,7 @@ local files = require("stoker.internal.read.files")
 local folders = require("stoker.internal.read.folders")
 local new_strings = require("stoker.internal.values.strings")
 local splits = require("stoker.internal.base.splits")
+local unfinished = require("stoker.internal.read.archives.unfinished")
 
 local ARCHIVE_ENDINGS = { "%.tar$", "%.tar%.[gbxlz]%w+$", "%.tgz$" } -- The compressed ones are found to be refused.
 
@@ -73,11 +74,25 @@ local function paths_in(folder, split)
   return names
 end
 
+---A pack that finishes between the listing and the look for its notice shows in a second listing.
+---@param folder string
+---@param split string?
+---@return string[]
+local function finished_paths_in(folder, split)
+  local paths = paths_in(folder, split)
+  repeat
+    unfinished.refuse(paths)
+    local count = #paths
+    paths = paths_in(folder, split)
+  until #paths == count
+  return paths
+end
+
 ---@param source any
 ---@param split string?
 ---@return stoker.Strings
 return function(source, split)
-  local paths = new_strings()
+  local paths = {}
   check.no_gaps(source, "tar.open")
   for _, pattern in ipairs(type(source) == "table" and source or { source }) do
     check.path(pattern, "tar.open: the source")
@@ -85,13 +100,14 @@ return function(source, split)
       errors.raise("tar.open: %s is not a file; archives are read in place, so copy or mount them", check.show(pattern))
     end
     for _, path in ipairs(files.exists(pattern) and { pattern } or braces.expand(pattern)) do
-      for _, archive in ipairs(files.is_folder(path) and paths_in(path, split) or { path }) do
-        paths:append(archive)
+      for _, archive in ipairs(files.is_folder(path) and finished_paths_in(path, split) or { path }) do
+        paths[#paths + 1] = archive
       end
     end
   end
   if #paths == 0 then
     check.fail(source, "tar.open: the source", "a path, a brace pattern or a list of them")
   end
-  return paths
+  unfinished.refuse(paths)
+  return new_strings(paths)
 end

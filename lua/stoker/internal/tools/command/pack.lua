@@ -1,18 +1,22 @@
 -- `stoker pack`: an image folder as WebDataset shards. A loader does the reading and shrinking.
--- The shards stay hidden until all are complete, so that part of a dataset is never taken for the whole.
+-- The shards are published together, so that part of a dataset is never taken for the whole.
 
+local drafts = require("stoker.internal.tools.command.drafts")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local flags = require("stoker.internal.tools.command.flags")
 local folders = require("stoker.internal.read.folders")
+local leftovers = require("stoker.internal.tools.command.leftovers")
 local new_loader = require("stoker.internal.loader.consumer")
 local progress = require("stoker.internal.base.progress")
 local tar_writer = require("stoker.internal.read.archives.writer")
 
 local BATCH_SIZE = 16
 local UNSPLIT = "shard"
+local CLASSES = "classes.txt"
 
----@alias stoker.internal.Shard { name: string, hidden_path: string, writer: stoker.internal.TarWriter }
+---@alias stoker.internal.Shard { name: string, writer: stoker.internal.TarWriter }
+---@alias stoker.internal.Shards { folder: string, [integer]: stoker.internal.Shard }
 
 ---The folder, given by itself or as the other commands would name it.
 ---@param given table<string, any>
@@ -44,24 +48,60 @@ local function open_loader(root, split, given)
   })
 end
 
+---@param name string
+---@param splits string[]
+---@return boolean
+local function is_shard_of(name, splits)
+  local stem = name:match("^(.*)%-%d+%.tar$")
+  for _, split in ipairs(splits) do
+    if stem == split then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param folder string
 ---@param splits string[]
 local function refuse_old_shards(folder, splits)
   for _, name in ipairs(files.list(folder)) do
-    for _, split in ipairs(splits) do
-      if name:match("^(.*)%-%d+%.tar$") == split then
-        error(files.join(folder, name) .. " exists; remove the old shards, or choose another folder", 0)
-      end
+    if is_shard_of(name, splits) then
+      error(files.join(folder, name) .. " exists; remove the old shards, or choose another folder", 0)
     end
   end
 end
 
+---Release 0.1.0 kept its drafts as hidden files among the shards.
+---@param folder string
+---@param splits string[]
+local function remove_loose_drafts(folder, splits)
+  for _, name in ipairs((leftovers.list(folder))) do
+    local is_draft = name:find("^%..*%-%d%d%d%d%d%d%.tar$") and is_shard_of(name:sub(2), splits)
+    if is_draft or leftovers.is_abandoned_write(name) then
+      os.remove(files.join(folder, name))
+    end
+  end
+end
+
+---Whether the output already has this list of classes. Raises if it has another.
+---@param output string
+---@param text string
+---@return boolean
+local function has_classes(output, text)
+  local path = files.join(output, CLASSES)
+  local exists = files.exists(path)
+  if exists and files.read(path) ~= text then
+    errors.bad_data(path, "it names other classes than these; choose another folder")
+  end
+  return exists
+end
+
 ---The text of classes.txt, which earlier splits and shards already in the folder must share.
 ---@param classes string[]
----@param path string
+---@param output string
 ---@param earlier string? the text for the earlier splits
 ---@return string
-local function list_classes(classes, path, earlier)
+local function list_classes(classes, output, earlier)
   for _, class in ipairs(classes) do
     if class:find("[\r\n]") or not class:find("%S") then
       error(("the class %q cannot be a line of classes.txt; rename its folder"):format(class), 0)
@@ -70,9 +110,8 @@ local function list_classes(classes, path, earlier)
   local text = table.concat(classes, "\n") .. "\n"
   if earlier and earlier ~= text then
     error("the splits have different classes, and no training split numbers them; pack each by itself", 0)
-  elseif files.exists(path) and files.read(path) ~= text then
-    errors.bad_data(path, "it names other classes than these; choose another folder")
   end
+  has_classes(output, text)
   return text
 end
 
@@ -80,7 +119,7 @@ end
 ---@param loader stoker.Loader
 ---@param split string
 ---@param given table<string, any>
----@param shards stoker.internal.Shard[] gets each as it is begun
+---@param shards stoker.internal.Shards gets each as it is begun
 ---@param bar stoker.internal.Progress
 ---@return integer samples
 local function write_shards(loader, split, given, shards, bar)
@@ -89,9 +128,8 @@ local function write_shards(loader, split, given, shards, bar)
     for row, index in ipairs(info.indices) do
       if not writer then
         local name = ("%s-%06d.tar"):format(split, #shards - earlier_shards)
-        local hidden_path = files.join(given.output, "." .. name)
-        writer = tar_writer.open(hidden_path)
-        shards[#shards + 1] = { name = name, hidden_path = hidden_path, writer = writer }
+        writer = tar_writer.open(files.join(shards.folder, name))
+        shards[#shards + 1] = { name = name, writer = writer }
       end
       writer:add(("%08d.%s"):format(index - 1, batch.extension[row]), batch.bytes[row])
       writer:add(("%08d.cls"):format(index - 1), batch.label[row])
@@ -113,7 +151,7 @@ end
 ---@param root string
 ---@param split string
 ---@param given table<string, any>
----@param shards stoker.internal.Shard[]
+---@param shards stoker.internal.Shards
 ---@return string summary
 local function pack_split(loader, root, split, given, shards)
   local bar, earlier_shards = progress.new(split, loader:size()), #shards
@@ -121,6 +159,9 @@ local function pack_split(loader, root, split, given, shards)
   bar:finish()
   loader:close()
   if not copied then
+    for _, shard in ipairs(shards) do
+      shard.writer:close()
+    end
     error(result, 0)
   end
   for _, fault in ipairs(loader:stats().errors) do
@@ -134,36 +175,42 @@ local function pack_split(loader, root, split, given, shards)
   return ("Wrote %d of %d images to %s"):format(result, loader:size(), files.join(given.output, pattern))
 end
 
+---@param draft stoker.internal.Draft
+---@param root string
+---@param splits string[]
+---@param given table<string, any>
+---@return string summary
+local function pack_splits(draft, root, splits, given)
+  refuse_old_shards(given.output, splits)
+  remove_loose_drafts(given.output, splits)
+  local shards = { folder = draft.folder } ---@type stoker.internal.Shards
+  local summaries, classes = {}, nil
+  for i, split in ipairs(splits) do
+    local loader = open_loader(root, split, given)
+    classes = list_classes(loader:dataset().classes, given.output, classes)
+    summaries[i] = pack_split(loader, root, split, given, shards)
+  end
+  files.write(files.join(draft.folder, CLASSES), classes)
+  draft:publish(function()
+    refuse_old_shards(given.output, splits) -- Another run may have finished meanwhile.
+    local names = has_classes(given.output, classes) and {} or { CLASSES }
+    for _, shard in ipairs(shards) do
+      names[#names + 1] = shard.name
+    end
+    return names
+  end)
+  return table.concat(summaries, "\n")
+end
+
 ---@param given table<string, any>
 ---@param positionals string[]
 ---@return integer
 local function run(given, positionals)
   local root = find_root(given, positionals)
   local splits = given.split and { given.split } or folders.splits(root) or { UNSPLIT }
-  files.make_folder(given.output)
-  refuse_old_shards(given.output, splits)
-
-  local shards, summaries = {}, {}
-  local packed, problem = pcall(function()
-    local classes_path, classes = files.join(given.output, "classes.txt"), nil
-    for i, split in ipairs(splits) do
-      local loader = open_loader(root, split, given)
-      classes = list_classes(loader:dataset().classes, classes_path, classes)
-      summaries[i] = pack_split(loader, root, split, given, shards)
-    end
-    files.write(classes_path, classes)
-    for _, shard in ipairs(shards) do
-      assert(os.rename(shard.hidden_path, files.join(given.output, shard.name)))
-    end
+  drafts.write(given.output, function(draft)
+    print(pack_splits(draft, root, splits, given))
   end)
-  if not packed then
-    for _, shard in ipairs(shards) do
-      shard.writer:close()
-      os.remove(shard.hidden_path)
-    end
-    error(problem, 0)
-  end
-  print(table.concat(summaries, "\n"))
   return 0
 end
 
