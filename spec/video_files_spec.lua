@@ -81,12 +81,62 @@ describe("a video file", function()
     check_seeking(ffmpeg("-ss 0.2 -i " .. source .. " -c copy", "edited.mp4"), 30)
     check_seeking(ffmpeg("-i " .. quote(encode("untimed.avi", "-c:v libx264")) .. " -c copy", "made_up.mp4"), 30)
     local upright = pictures.big(4, 65536, 0, 0, 0, 65536, 0, 0, 0, 2 ^ 30)
-    for _, turn in ipairs({ { 0, 1, -1, 0 }, { -1, 0, 0, -1 }, { 0, -1, 1, 0 } }) do
+    for _, turn in ipairs({
+      { 0, 1, -1, 0 },
+      { -1, 0, 0, -1 },
+      { 0, -1, 1, 0 },
+      { -1, 0, 0, 1 },
+      { 1, 0, 0, -1 },
+      { 0, 1, 1, 0 },
+      { 0, -1, -1, 0 },
+    }) do
       local bytes = files.read(folder .. "/source.mp4")
       local first, last = bytes:find(upright, bytes:find("tkhd", 1, true), true)
       local matrix = pictures.big(4, turn[1] * 65536, turn[2] * 65536, 0, turn[3] * 65536, turn[4] * 65536, 0, 0, 0)
       check_seeking(files.write(folder .. "/turned.mp4", bytes:sub(1, first - 1) .. matrix .. bytes:sub(last - 3)), 2)
     end
+  end)
+
+  ---The ffmpeg command may turn only the frame that records the turn, so later ones are compared with `filter`.
+  local function check_turn(path, filter)
+    local function decode(before, after)
+      local arguments = "%s -i %s -vsync 0 -f rawvideo -vf format=rgba,format=rgb24%s"
+      return files.read(ffmpeg(arguments:format(before, quote(path), after), "raw"))
+    end
+    local expected, opened = decode("-noautorotate", "," .. filter), video.open(path)
+    for _, number in ipairs({ 30, 2, 1, 40 }) do
+      local got = opened:frame(number):tensor():permute(2, 3, 1):clone():bytes()
+      assert(got == expected:sub((number - 1) * #got + 1, number * #got), filter .. ": frame " .. number .. " differs")
+    end
+    opened:close()
+    local first, total = decode("", " -frames:v 1"), 0
+    for i = 1, #first do
+      total = total + math.abs(first:byte(i) - expected:byte(i))
+    end
+    assert(total / #first < 2, filter .. " is not what ffmpeg does")
+  end
+
+  with_ffmpeg("takes a turn from its first frame, whichever frame is read first", function()
+    check_turn("spec/fixtures/ordinary_pictures/rotation_in_stream.mp4", "transpose=cclock")
+    local source = quote(encode("source.mp4", "-c:v libx264 -pix_fmt yuv444p"))
+    for _, case in ipairs({
+      { "rotate=-90", "transpose=clock", "mkv" },
+      { "rotate=180", "hflip,vflip", "ts" },
+      { "flip=horizontal", "hflip", "mp4" },
+      { "flip=vertical", "vflip", "mp4" },
+      { "rotate=90:flip=horizontal", "transpose=cclock_flip", "mp4" },
+      { "rotate=90:flip=vertical", "transpose=clock_flip", "mp4" },
+    }) do
+      local arguments = "-i %s -c copy -bsf:v h264_metadata=display_orientation=insert:%s"
+      check_turn(ffmpeg(arguments:format(source, case[1]), "turned." .. case[3]), case[2])
+    end
+  end)
+
+  with_ffmpeg("takes a turn from the EXIF of its JPEG frames", function()
+    local frames = "-loop 1 -i spec/fixtures/pictures/orientation6.jpg -frames:v 40 -c copy"
+    local width, height = stoker.image.size("spec/fixtures/pictures/orientation6.jpg")
+    local frame = video.open(ffmpeg(frames, "turned.avi")):frame(9)
+    assert.same({ width, height }, { frame:width(), frame:height() })
   end)
 
   with_ffmpeg("has the frames that are there, whatever its header counts", function()

@@ -4,6 +4,8 @@
 
 #include "video/index.h"
 
+#include "video/turn.h"
+
 typedef enum { INTRA, PREDICTED, BIDIRECTIONAL, SPRITE, DOUBTFUL } mpeg4_kind;
 
 /* What is carried from one packet to the next. */
@@ -87,6 +89,10 @@ bool stk_video_index_build(stk_video_index *index, stk_packets *packets) {
         int status = stk_packets_read(packets);
         if (status == AVERROR_EOF) return list_frames(index);
         if (status < 0) return stk_ffmpeg_fail(status, "truncated or corrupt video");
+        if (index->entry_count == 0) {
+            index->first_may_record_turn =
+                stk_video_may_record_turn(packets->stream, packets->packet);
+        }
         if (!add_entry(&self, packets->packet)) return false;
     }
     return true;

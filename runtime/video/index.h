@@ -18,6 +18,7 @@ typedef struct {
     size_t frame_count; /* 0 if only decoding can tell. */
     /* The timestamps claim that no frame is reordered, as they also do when they were made up. */
     bool claims_no_reordering;
+    bool first_may_record_turn;
 } stk_video_index;
 
 /* Reads every packet of a framed stream. Free the index whatever the result. */

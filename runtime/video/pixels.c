@@ -9,31 +9,6 @@
 
 enum { PIXEL_SIZE = 4, ROW_SLACK = 256 /* libswscale writes whole vectors. */ };
 
-/* Where stored rows and columns go: along which axis, and whether backward. */
-typedef struct {
-    bool transposed, columns_reversed, rows_reversed;
-} orientation;
-
-static orientation read_orientation(const AVStream *stream) {
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
-    const AVPacketSideData *notes = stream->codecpar->coded_side_data;
-    int count = stream->codecpar->nb_coded_side_data;
-#else
-    const AVPacketSideData *notes = stream->side_data;
-    int count = stream->nb_side_data;
-#endif
-    int32_t matrix[9]; /* (x, y) is shown at (m0 x + m3 y, m1 x + m4 y). */
-    for (int i = 0; i < count; i++) {
-        if (notes[i].type != AV_PKT_DATA_DISPLAYMATRIX || (size_t)notes[i].size < sizeof matrix)
-            continue;
-        memcpy(matrix, notes[i].data, sizeof matrix);
-        bool transposed = llabs(matrix[1]) > llabs(matrix[0]);
-        return (orientation){transposed, matrix[transposed ? 1 : 0] < 0,
-                             matrix[transposed ? 3 : 4] < 0};
-    }
-    return (orientation){0};
-}
-
 static bool prepare_scaler(stk_frame_converter *self, const AVFrame *frame) {
     stk_frame_kind kind = {frame->width, frame->height, frame->format, frame->colorspace,
                            frame->color_range};
@@ -52,7 +27,7 @@ static bool prepare_scaler(stk_frame_converter *self, const AVFrame *frame) {
     return true;
 }
 
-static void store_planes(const stk_array *planes, orientation turn, const AVFrame *frame,
+static void store_planes(const stk_array *planes, stk_video_turn turn, const AVFrame *frame,
                          const uint8_t *packed, ptrdiff_t stride) {
     ptrdiff_t across = planes->strides[turn.transposed ? 1 : 2];
     ptrdiff_t down = planes->strides[turn.transposed ? 2 : 1], plane = planes->strides[0];
@@ -70,7 +45,7 @@ static void store_planes(const stk_array *planes, orientation turn, const AVFram
 }
 
 stk_tensor *stk_frame_convert(stk_frame_converter *converter, const AVFrame *frame,
-                              const AVStream *stream) {
+                              stk_video_turn turn) {
     if (!stk_check_picture_size(frame->width, frame->height)) return NULL;
     if (!prepare_scaler(converter, frame)) return NULL;
     int stride = FFALIGN(frame->width * PIXEL_SIZE + ROW_SLACK, 64);
@@ -79,7 +54,6 @@ stk_tensor *stk_frame_convert(stk_frame_converter *converter, const AVFrame *fra
     int status = stk_ffmpeg.sws_scale(converter->scaler, (const uint8_t *const *)frame->data,
                                       frame->linesize, 0, frame->height,
                                       (uint8_t *[4]){packed->data}, (int[4]){stride});
-    orientation turn = read_orientation(stream);
     int64_t shape[] = {3, turn.transposed ? frame->width : frame->height,
                        turn.transposed ? frame->height : frame->width};
     stk_tensor *planes = NULL;

@@ -3,7 +3,7 @@
 #define STK_VIDEO_PIXELS_H
 
 #include "core/tensor.h"
-#include "video/ffmpeg.h"
+#include "video/turn.h"
 
 typedef struct {
     int width, height, format, colorspace, range;
@@ -15,9 +15,9 @@ typedef struct {
     stk_frame_kind kind; /* What the scaler was made for. */
 } stk_frame_converter;
 
-/* A uint8 tensor, 3 x height x width, turned and mirrored as the stream says to show it. */
+/* A uint8 tensor, 3 x height x width after the turn. */
 stk_tensor *stk_frame_convert(stk_frame_converter *converter, const AVFrame *frame,
-                              const AVStream *stream);
+                              stk_video_turn turn);
 
 void stk_frame_converter_free(stk_frame_converter *converter);
 

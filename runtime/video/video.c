@@ -25,6 +25,8 @@ typedef struct {
     stk_video_index index;
     bool indexed;
     stk_frame_converter converter;
+    stk_video_turn turn;
+    bool knows_turn;
 
     AVCodecContext *decoder;
     AVFrame *frame;
@@ -170,6 +172,20 @@ static bool reach_by_counting(reader *self, int64_t number) {
     return true;
 }
 
+static bool reach(reader *self, int64_t number) {
+    return (self->indexed && reach_by_index(self, number)) || reach_by_counting(self, number);
+}
+
+/* Often only the first frame records it, and it holds for all, however they are reached. */
+static bool learn_turn(reader *self) {
+    if (self->knows_turn) return true;
+    bool asks_frame = !self->indexed || self->index.first_may_record_turn;
+    if (asks_frame && !reach(self, 0)) return false;
+    self->turn = stk_video_find_turn(self->packets.stream, asks_frame ? self->frame : NULL);
+    self->knows_turn = true;
+    return true;
+}
+
 static bool count_all(reader *self) {
     if (!start_counting(self)) return false;
     int status = 0;
@@ -219,8 +235,8 @@ stk_tensor *stk_video_read(stk_video *video, int64_t number) {
     }
     int64_t start = stk_now();
     stk_tensor *pixels = NULL;
-    if ((self->indexed && reach_by_index(self, number)) || reach_by_counting(self, number)) {
-        pixels = stk_frame_convert(&self->converter, self->frame, self->packets.stream);
+    if (learn_turn(self) && reach(self, number)) {
+        pixels = stk_frame_convert(&self->converter, self->frame, self->turn);
     }
     stk_meter_charge(STK_STAGE_DECODE, start);
     if (!pixels) stk_blame(self->path);
