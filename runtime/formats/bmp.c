@@ -54,6 +54,30 @@ static bool read_masks(stk_bytes file, outline *found) {
     return true;
 }
 
+static size_t palette_entry_size(const outline *found) {
+    return found->header_size == CORE_HEADER_SIZE ? 3 : 4;
+}
+
+/* Some writers leave the offset of the pixels at 0, or forget to count the palette in it. */
+static bool find_pixels(stk_bytes file, outline *found) {
+    enum { COLOR_COUNT = FILE_HEADER_SIZE + 32 };
+    size_t header_end = FILE_HEADER_SIZE + found->header_size;
+    if (found->data_offset > header_end) return true;
+    if (found->data_offset != 0 && found->data_offset != header_end) {
+        return stk_fail_corrupt("BMP", "its pixels overlap its header");
+    }
+    bool counted = found->header_size != CORE_HEADER_SIZE;
+    size_t colors = counted ? stk_little32(file.data + COLOR_COUNT) : 0;
+    if (colors == 0 && found->bits <= 8) colors = (size_t)1 << found->bits;
+    size_t masks_end = FILE_HEADER_SIZE + INFO_HEADER_SIZE + (found->masks[3] ? 16 : 12);
+    size_t tables_end = found->compression >= BIT_FIELDS ? STK_MAX(header_end, masks_end)
+                        : found->bits <= 8 ? header_end + colors * palette_entry_size(found)
+                                           : header_end;
+    bool has_room = stk_holds(file, tables_end, row_stride(found) * (size_t)found->height);
+    if (has_room || found->data_offset == 0) found->data_offset = tables_end;
+    return true;
+}
+
 static bool read_outline(stk_bytes file, outline *found) {
     *found = (outline){0};
     if (!stk_holds(file, FILE_HEADER_SIZE, 4)) return stk_fail_truncated("BMP");
@@ -75,16 +99,13 @@ static bool read_outline(stk_bytes file, outline *found) {
     } else {
         return stk_fail_corrupt("BMP", "its header has an unknown size");
     }
-    if (found->data_offset < FILE_HEADER_SIZE + found->header_size) {
-        return stk_fail_corrupt("BMP", "its pixels overlap its header");
-    }
-    return check_kind(found) && read_masks(file, found);
+    return check_kind(found) && read_masks(file, found) && find_pixels(file, found);
 }
 
 /* The palette fills the space between the header and the pixels. */
 static void read_palette(stk_bytes file, const outline *found, stk_palette *palette) {
     size_t start = FILE_HEADER_SIZE + found->header_size;
-    size_t entry_size = found->header_size == CORE_HEADER_SIZE ? 3 : 4;
+    size_t entry_size = palette_entry_size(found);
     size_t count = STK_MIN((found->data_offset - start) / entry_size, STK_COUNT(palette->rgba));
     stk_palette_clear(palette);
     for (size_t i = 0; i < count; i++) {

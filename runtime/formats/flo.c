@@ -52,7 +52,7 @@ static bool decode(const stk_decoding *job) {
     ptrdiff_t width = job->picture->width;
     stk_rect region = job->region;
     if (holds_pairs(job->file, width, job->picture->height, FLOAT_PAIR)) {
-        stk_packing packing = {STK_VECTORS, .samples = 2, .bits = 32};
+        stk_packing packing = {STK_VECTORS, .samples = 2, .bits = 32, .kind = STK_FLOATING};
         stk_rect whole = {0, 0, job->picture->width, job->picture->height};
         return stk_store_pixels(job, &packing, whole, pairs, width * FLOAT_PAIR);
     }

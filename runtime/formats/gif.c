@@ -16,7 +16,7 @@ enum { BEST_LZW_RATIO = 4096 };
 typedef struct {
     GifFileType *gif;
     stk_bytes unread;
-    bool ran_out;
+    bool in_frame, ran_out;
     int transparent; /* An index, or NO_TRANSPARENT_COLOR. */
 } reader;
 
@@ -24,9 +24,11 @@ static int serve_bytes(GifFileType *gif, GifByteType *target, int wanted) {
     reader *self = gif->UserData;
     size_t count = STK_MIN((size_t)wanted, self->unread.size);
     memcpy(target, self->unread.data, count);
-    self->unread = (stk_bytes){self->unread.data + count, self->unread.size - count};
+    self->unread = stk_bytes_from(self->unread, count);
     self->ran_out |= count < (size_t)wanted;
-    return (int)count;
+    if (count > 0 || wanted != 1 || !self->in_frame) return (int)count;
+    *target = 0; /* The empty block that ends a frame, which giflib needs even with every pixel. */
+    return 1;
 }
 
 static bool fail(const reader *self, int code) {
@@ -61,12 +63,17 @@ static bool open_reader(reader *self, stk_bytes file) {
     int code = 0;
     self->gif = DGifOpen(self, serve_bytes, &code);
     if (!self->gif) return fail(self, code);
-    for (GifRecordType record; succeeded(self, DGifGetRecordType(self->gif, &record));) {
-        if (record == IMAGE_DESC_RECORD_TYPE) return succeeded(self, DGifGetImageDesc(self->gif));
+    for (;;) {
+        GifRecordType record = UNDEFINED_RECORD_TYPE;
+        int status = DGifGetRecordType(self->gif, &record);
+        if (status != GIF_OK && self->gif->Error == D_GIF_ERR_WRONG_RECORD) continue; /* Stray. */
+        if (!succeeded(self, status)) return false;
+        if (record == IMAGE_DESC_RECORD_TYPE) break;
         if (record != EXTENSION_RECORD_TYPE) return stk_fail_corrupt("GIF", "it holds no picture");
         if (!read_extension(self)) return false;
     }
-    return false;
+    self->in_frame = succeeded(self, DGifGetImageDesc(self->gif));
+    return self->in_frame;
 }
 
 static void close_reader(reader *self) {
@@ -136,7 +143,6 @@ static bool read_header(stk_bytes file, stk_header *header) {
 }
 
 static bool check_length(stk_bytes file, const stk_header *header) {
-    (void)header;
     reader self;
     int code_size = 0;
     GifByteType *block = NULL;
@@ -148,7 +154,7 @@ static bool check_length(stk_bytes file, const stk_header *header) {
         whole = stk_fail_truncated("GIF");
     }
     close_reader(&self);
-    return whole;
+    return whole && (!self.ran_out || stk_check_by_decoding(&stk_gif_format, file, header));
 }
 
 const stk_format stk_gif_format = {.name = "GIF",

@@ -11,8 +11,11 @@ typedef enum {
     /* Colour or grey, as the request's channels and dtype say. */
     STK_READ_COLOR,
     /* One channel of the file's own values: a palette's indices, grey levels of 1 to 16 bits
-     * unscaled, or PFM's floats. A colour file is accepted if its channels are equal. */
+     * unscaled, or other numbers as float32. A colour file is accepted if its channels are equal.
+     */
     STK_READ_LABELS,
+    /* One channel of the file's alpha, of at least 8 bits. A file without any is refused. */
+    STK_READ_ALPHA,
     /* float32 horizontal and vertical displacement. Formats that can mark a pixel unknown add a
      * third channel, 1 where known; there the first two are 0 where it is not. */
     STK_READ_FLOW,
@@ -24,8 +27,12 @@ typedef struct {
      * those the file has. */
     int channels;
     /* For STK_READ_COLOR: keep 16-bit data as uint16 rather than scaling it to uint8.
-     * Floating-point files are always float32. */
+     * Floating-point, signed and 32-bit files are always float32. */
     bool full_depth;
+    /* For STK_READ_LABELS: accept a picture whose only shape is in its alpha. */
+    bool ignore_alpha;
+    /* Read the whole file on opening it, and refuse any sign of damage. */
+    bool strict;
 } stk_picture_request;
 
 /* What decoding will give. */
@@ -37,9 +44,10 @@ typedef struct {
     stk_dtype dtype;    /* uint8, uint16 or float32. */
     int orientation;    /* EXIF's 1 to 8. */
     int most_reduction; /* 8 for JPEG, else 1. */
+    bool has_alpha;
 } stk_picture;
 
-/* Reads the header, checks it against the limits, and refuses a file that is cut short. */
+/* Reads the header, checks it against the limits, and refuses a file that lacks pixels. */
 bool stk_picture_open(stk_picture *picture, stk_bytes file, stk_picture_request request);
 
 /* Writes `region` of the stored picture to `out`, exactly as cropping the whole would give it.

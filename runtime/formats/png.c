@@ -8,6 +8,7 @@
 #include "core/memory.h"
 #include "formats/png_chunks.h"
 #include "formats/png_filters.h"
+#include "formats/png_orientation.h"
 
 enum { BEST_DEFLATE_RATIO = 1032 };
 
@@ -39,13 +40,6 @@ static bool unfilter_rows(filtered_rows rows, const stk_packing *packing, stk_re
     return true;
 }
 
-static void serve_bytes(png_structp codec, png_bytep target, size_t count) {
-    stk_bytes *unread = png_get_io_ptr(codec);
-    if (count > unread->size) png_error(codec, "it ends too soon");
-    memcpy(target, unread->data, count);
-    *unread = (stk_bytes){unread->data + count, unread->size - count};
-}
-
 static void fail(png_structp codec, png_const_charp message) {
     stk_fail_corrupt("PNG", message);
     png_longjmp(codec, 1);
@@ -56,29 +50,54 @@ static void ignore_warning(png_structp codec, png_const_charp message) {
     (void)message;
 }
 
-static bool run_libpng(png_structp codec, png_infop info, filtered_rows rows) {
-    if (setjmp(png_jmpbuf(codec))) return false;
+/* libpng is pushed the bytes that there are, so it does not miss what comes after the last row. */
+typedef struct {
+    filtered_rows rows;
+    int last_pass;
+    png_uint_32 last_row; /* Of that pass. */
+    bool is_complete;
+} progress;
+
+static void begin_rows(png_structp codec, png_infop info) {
+    progress *done = png_get_progressive_ptr(codec);
+    png_uint_32 width = png_get_image_width(codec, info), height = (png_uint_32)done->rows.count;
+    int pass = png_set_interlace_handling(codec) - 1;
+    done->last_row = pass > 0 && height > 1 ? (height - 2) | 1 : height - 1;
+    /* The last pass of interlacing has the odd rows. With none, it is the last with any pixels. */
+    while (pass > 0 && (PNG_PASS_ROWS(height, pass) == 0 || PNG_PASS_COLS(width, pass) == 0))
+        pass--;
+    done->last_pass = pass;
+    png_read_update_info(codec, info);
+}
+
+static void take_row(png_structp codec, png_bytep row, png_uint_32 y, int pass) {
+    progress *done = png_get_progressive_ptr(codec);
+    if (!row || y >= done->rows.count) return;
+    png_progressive_combine_row(codec, done->rows.first_row + y * done->rows.stride, row);
+    done->is_complete |= pass == done->last_pass && y == done->last_row;
+}
+
+static bool run_libpng(png_structp codec, png_infop info, stk_bytes file, progress *done) {
+    if (setjmp(png_jmpbuf(codec))) return done->is_complete;
     png_set_user_limits(codec, STK_MAX_SIDE, STK_MAX_SIDE);
     png_set_keep_unknown_chunks(codec, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_read_info(codec, info);
-    for (int passes = png_set_interlace_handling(codec); passes > 0; passes--) {
-        for (size_t y = 0; y < rows.count; y++) {
-            png_read_row(codec, rows.first_row + y * rows.stride, NULL);
-        }
-    }
-    return true;
+    png_set_progressive_read_fn(codec, done, begin_rows, take_row, NULL);
+    png_process_data(codec, info, (png_bytep)file.data, file.size);
+    return done->is_complete || stk_fail_corrupt("PNG", "its pixels are damaged or too few");
 }
 
 static bool read_with_libpng(stk_bytes file, filtered_rows rows) {
+    if (!stk_png_verify_data(file)) return false;
     png_structp codec = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, fail, ignore_warning);
     png_infop info = png_create_info_struct(codec);
-    png_set_read_fn(codec, &file, serve_bytes);
-    bool read =
-        info ? run_libpng(codec, info, rows) : stk_fail(STK_EXHAUSTED, "out of memory in libpng");
+    progress done = {.rows = rows};
+    bool read = info ? run_libpng(codec, info, file, &done)
+                     : stk_fail(STK_EXHAUSTED, "out of memory in libpng");
     png_destroy_read_struct(&codec, &info, NULL);
     return read;
 }
 
+/* Inflating verifies a checksum of the pixels themselves, so those of their chunks add nothing. */
 static bool read_rows(const stk_decoding *job, const stk_png_outline *outline, filtered_rows rows) {
     if (outline->interlaced) return read_with_libpng(job->file, rows);
     stk_buffer *data = stk_png_gather_data(job->file, outline);
@@ -115,28 +134,34 @@ static bool read_header(stk_bytes file, stk_header *header) {
     *header = (stk_header){
         .width = outline.width,
         .height = outline.height,
-        .channels = outline.transparent         ? 4
-                    : packing.model == STK_GREY ? 1
-                                                : 3,
+        .channels = outline.transparent ? 4 : stk_model_channels(packing.model),
         .flow_channels = packing.model == STK_RGB && packing.bits == 16 ? 3 : 0,
         .bits = packing.bits,
-        .orientation = outline.orientation,
     };
-    return true;
+    stk_window window = stk_window_over(file);
+    return stk_png_find_orientation(&window, &header->orientation);
+}
+
+static bool measure(stk_window *file, stk_header *header) {
+    stk_png_outline outline;
+    if (!stk_png_read_start(stk_window_see(file, 0, STK_PNG_START_SIZE), &outline)) return false;
+    *header = (stk_header){.width = outline.width, .height = outline.height};
+    return stk_png_find_orientation(file, &header->orientation);
 }
 
 static bool check_length(stk_bytes file, const stk_header *header) {
     stk_png_outline outline;
+    if (!stk_png_read_outline(file, &outline)) return false;
     size_t size = 0;
-    if (!stk_png_read_outline(file, &outline) || !stk_png_measure_data(file, &outline, &size)) {
-        return false;
-    }
+    bool has_end = stk_png_measure_data(file, &outline, &size);
     size_t inflated = stk_packed_size(&outline.packing, header->width * header->height);
-    return size >= inflated / BEST_DEFLATE_RATIO || stk_fail_truncated("PNG");
+    if (size < inflated / BEST_DEFLATE_RATIO) return stk_fail_truncated("PNG");
+    return has_end || stk_check_by_decoding(&stk_png_format, file, header);
 }
 
 const stk_format stk_png_format = {.name = "PNG",
                                    .recognize = recognize,
                                    .read_header = read_header,
+                                   .measure = measure,
                                    .check_length = check_length,
                                    .decode = decode};

@@ -4,17 +4,22 @@
 #include <png.h>
 
 #include "core/bytes.h"
-#include "formats/exif.h"
 
-enum { SIGNATURE_SIZE = 8, HEADER_SIZE = 13, TYPE_SIZE = 4, CHUNK_OVERHEAD = 12 };
+enum { HEADER_SIZE = 13, TYPE_SIZE = 4 };
 
-/* Moves `*offset` past a chunk and gives its body. */
-static bool next_chunk(stk_bytes file, size_t *offset, stk_bytes *body) {
-    if (!stk_holds(file, *offset, CHUNK_OVERHEAD)) return false;
-    *body = (stk_bytes){file.data + *offset + 8, stk_big32(file.data + *offset)};
-    if (!stk_holds(file, *offset + CHUNK_OVERHEAD, body->size)) return false;
-    *offset += CHUNK_OVERHEAD + body->size;
+/* Moves `*offset` past a chunk and gives as much of its body as there is. The offset is beyond the
+ * end of the file if that cuts the chunk short. */
+static bool next_chunk(stk_bytes file, uint64_t *offset, stk_bytes *body) {
+    if (!stk_holds(file, *offset, STK_PNG_CHUNK_HEAD)) return false;
+    uint32_t size = stk_big32(file.data + *offset);
+    *body = stk_bytes_from(file, *offset + STK_PNG_CHUNK_HEAD);
+    body->size = STK_MIN(body->size, size);
+    *offset += STK_PNG_CHUNK_OVERHEAD + (uint64_t)size;
     return true;
+}
+
+static bool next_whole_chunk(stk_bytes file, uint64_t *offset, stk_bytes *body) {
+    return next_chunk(file, offset, body) && *offset <= file.size;
 }
 
 static bool has_type(stk_bytes body, const char *type) {
@@ -27,7 +32,7 @@ static bool verify(stk_bytes body) {
            stk_fail_corrupt("PNG", "a checksum is wrong");
 }
 
-static bool read_image_header(stk_bytes body, stk_png_outline *outline) {
+bool stk_png_read_start(stk_bytes file, stk_png_outline *outline) {
     static const struct {
         stk_color_model model;
         int samples, depths; /* The depths allowed are powers of two, added up. */
@@ -38,7 +43,11 @@ static bool read_image_header(stk_bytes body, stk_png_outline *outline) {
         [PNG_COLOR_TYPE_GRAY_ALPHA] = {STK_GREY_ALPHA, 2, 8 + 16},
         [PNG_COLOR_TYPE_RGB_ALPHA] = {STK_RGBA, 4, 8 + 16},
     };
-    if (!has_type(body, "IHDR") || body.size != HEADER_SIZE) {
+    if (file.size < STK_PNG_START_SIZE) return stk_fail_truncated("PNG");
+    uint64_t offset = STK_PNG_SIGNATURE_SIZE;
+    stk_bytes body;
+    if (!next_whole_chunk(file, &offset, &body) || !has_type(body, "IHDR") ||
+        body.size != HEADER_SIZE) {
         return stk_fail_corrupt("PNG", "it does not begin with a header");
     }
     int bits = body.data[8];
@@ -62,7 +71,7 @@ static void read_palette(stk_bytes body, stk_png_outline *outline) {
     for (size_t i = 0; i < STK_MIN(body.size / 3, STK_COUNT(outline->palette.rgba)); i++) {
         memcpy(outline->palette.rgba[i], body.data + 3 * i, 3);
     }
-    outline->packing.palette = &outline->palette;
+    if (outline->packing.model == STK_INDEXED) outline->packing.palette = &outline->palette;
 }
 
 static void read_transparency(stk_bytes body, stk_png_outline *outline) {
@@ -74,28 +83,29 @@ static void read_transparency(stk_bytes body, stk_png_outline *outline) {
         outline->transparent = true;
     } else if (!outline->transparent && body.size == 2 * (size_t)packing->samples) {
         for (size_t c = 0; c < 3; c++) {
-            packing->key[c] = (uint16_t)stk_big16(body.data + 2 * c % body.size);
+            packing->key[c] = (uint16_t)stk_big16(body.data + (packing->samples == 3 ? 2 * c : 0));
         }
         outline->transparent = packing->keyed = true;
     }
 }
 
 bool stk_png_read_outline(stk_bytes file, stk_png_outline *outline) {
-    size_t offset = SIGNATURE_SIZE;
-    stk_bytes body;
-    if (!next_chunk(file, &offset, &body)) return stk_fail_truncated("PNG");
-    if (!read_image_header(body, outline)) return false;
+    if (!stk_png_read_start(file, outline)) return false;
+    uint64_t offset = STK_PNG_START_SIZE;
     while (!STK_MATCHES(file, offset + 4, "IDAT")) {
-        if (!next_chunk(file, &offset, &body)) return stk_fail_truncated("PNG");
+        stk_bytes body;
+        if (!next_whole_chunk(file, &offset, &body)) return stk_fail_truncated("PNG");
         if (has_type(body, "IEND")) return stk_fail_corrupt("PNG", "it holds no picture");
         if (has_type(body, "PLTE")) {
             if (!verify(body)) return false;
             read_palette(body, outline);
         }
         if (has_type(body, "tRNS")) read_transparency(body, outline);
-        if (has_type(body, "eXIf")) outline->orientation = stk_exif_orientation(body);
     }
     outline->data_offset = offset;
+    for (stk_bytes body; next_whole_chunk(file, &offset, &body) && !has_type(body, "IEND");) {
+        if (has_type(body, "tRNS")) read_transparency(body, outline); /* Late, as Pillow allows. */
+    }
     return outline->packing.model != STK_INDEXED || outline->packing.palette ||
            stk_fail_corrupt("PNG", "its palette is missing");
 }
@@ -103,25 +113,31 @@ bool stk_png_read_outline(stk_bytes file, stk_png_outline *outline) {
 bool stk_png_measure_data(stk_bytes file, const stk_png_outline *outline, size_t *size) {
     *size = 0;
     stk_bytes body;
-    for (size_t offset = outline->data_offset; next_chunk(file, &offset, &body);) {
+    for (uint64_t offset = outline->data_offset; next_chunk(file, &offset, &body);) {
         if (has_type(body, "IEND")) return true;
         if (has_type(body, "IDAT")) *size += body.size;
     }
-    return stk_fail_truncated("PNG");
+    return false;
 }
 
 stk_buffer *stk_png_gather_data(stk_bytes file, const stk_png_outline *outline) {
-    size_t size = 0, offset = outline->data_offset;
-    stk_buffer *data = stk_png_measure_data(file, outline, &size) ? stk_buffer_new(size) : NULL;
+    size_t size = 0;
+    stk_png_measure_data(file, outline, &size);
+    stk_buffer *data = stk_buffer_new(size);
+    uint64_t offset = outline->data_offset;
     stk_bytes body;
     for (size_t done = 0; data && done < size && next_chunk(file, &offset, &body);) {
         if (!has_type(body, "IDAT")) continue;
-        if (!verify(body)) {
-            stk_release(data);
-            return NULL;
-        }
         memcpy(data->data + done, body.data, body.size);
         done += body.size;
     }
     return data;
+}
+
+bool stk_png_verify_data(stk_bytes file) {
+    uint64_t offset = STK_PNG_START_SIZE;
+    for (stk_bytes body; next_whole_chunk(file, &offset, &body) && !has_type(body, "IEND");) {
+        if (has_type(body, "IDAT") && !verify(body)) return false;
+    }
+    return true;
 }

@@ -47,6 +47,7 @@ static bool read_number(scanner *text, int most_digits, int64_t *number) {
 static void read_scale(scanner *text, stk_packing *packing) {
     skip_blanks(text);
     packing->bits = 32;
+    packing->kind = STK_FLOATING;
     packing->big_endian = peek(text) != '-';
     while (peek(text) >= 0 && !is_space(peek(text))) text->at++;
 }
@@ -152,7 +153,7 @@ static bool read_header(stk_bytes file, stk_header *header) {
     if (!read_outline(file, &found)) return false;
     *header = (stk_header){.width = found.width,
                            .height = found.height,
-                           .channels = found.packing.samples,
+                           .channels = stk_model_channels(found.packing.model),
                            .flow_channels = found.floating && found.packing.samples == 3 ? 3 : 0,
                            .bits = found.packing.bits};
     return true;

@@ -6,21 +6,20 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "core/bytes.h"
 #include "formats/format.h"
 
 static tmsize_t read_bytes(thandle_t handle, void *target, tmsize_t wanted) {
     stk_tiff_input *input = handle;
-    input->ran_out |= !stk_holds(input->file, input->position, (uint64_t)wanted);
-    if (input->position >= input->file.size) return 0;
-    size_t count = STK_MIN((size_t)wanted, input->file.size - input->position);
-    memcpy(target, input->file.data + input->position, count);
-    input->position += count;
-    return (tmsize_t)count;
+    stk_bytes seen = stk_window_see(input->file, input->position, (uint64_t)wanted);
+    input->ran_out |= seen.size < (size_t)wanted;
+    memcpy(target, seen.data, seen.size);
+    input->position += seen.size;
+    return (tmsize_t)seen.size;
 }
 
-static toff_t measure(thandle_t handle) { return ((stk_tiff_input *)handle)->file.size; }
+static toff_t measure(thandle_t handle) { return ((stk_tiff_input *)handle)->file->size; }
 
 static toff_t seek(thandle_t handle, toff_t offset, int whence) {
     stk_tiff_input *input = handle;
@@ -49,10 +48,26 @@ static int note(TIFF *tiff, void *handle, const char *module, const char *format
     return true;
 }
 
+/* The tags that libtiff cannot do without make it fail by themselves. */
+static bool names_needed_tag(const char *complaint) {
+    static const char *const tags[] = {"ColorMap",   "JPEG",      "ReferenceBlackWhite",
+                                       "WhitePoint", "XMLPacket", "YCbCr",
+                                       "Strip",      "Tile",      "Sample"};
+    for (size_t i = 0; i < STK_COUNT(tags); i++) {
+        if (strstr(complaint, tags[i])) return true;
+    }
+    return false;
+}
+
 STK_PRINTF(4, 0)
 static int judge_warning(TIFF *tiff, void *handle, const char *module, const char *format,
                          va_list values) {
     stk_tiff_input *input = handle;
+    if (input->ran_out && strstr(format, "IO error")) {
+        note(tiff, handle, module, format, values);
+        input->lost_tag |= names_needed_tag(input->complaint);
+        return true;
+    }
     if (!module || input->damaged || !(strstr(module, "JPEGLib") || strstr(module, "Fax")))
         return true;
     note(tiff, handle, module, format, values);
@@ -65,7 +80,7 @@ static TIFF *open_quietly(stk_tiff_input *input) {
     if (!options) return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, note, input);
     TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, input);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)input->file.size * 16 + (1 << 28));
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)input->file->size * 16 + (1 << 28));
     TIFF *tiff = TIFFClientOpenExt(OPEN_ARGUMENTS(input), options);
     TIFFOpenOptionsFree(options);
     return tiff;
@@ -73,7 +88,11 @@ static TIFF *open_quietly(stk_tiff_input *input) {
 
 #else
 
-static TIFF *open_quietly(stk_tiff_input *input) { return TIFFClientOpen(OPEN_ARGUMENTS(input)); }
+static TIFF *open_quietly(stk_tiff_input *input) {
+    TIFF *tiff = TIFFClientOpen(OPEN_ARGUMENTS(input));
+    input->lost_tag = input->ran_out;
+    return tiff;
+}
 
 #endif
 
@@ -83,12 +102,12 @@ static void silence(void) {
     TIFFSetWarningHandler(NULL);
 }
 
-bool stk_tiff_open(stk_tiff_input *input, stk_bytes file) {
+bool stk_tiff_open(stk_tiff_input *input, stk_window *file) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, silence);
     *input = (stk_tiff_input){.file = file, .complaint = "libtiff refuses it"};
     input->tiff = open_quietly(input);
-    if (input->ran_out) return stk_fail_truncated("TIFF"); /* libtiff would do without the tag. */
+    if (input->ran_out && (input->lost_tag || !input->tiff)) return stk_fail_truncated("TIFF");
     return input->tiff || stk_tiff_fail(input);
 }
 

@@ -1,7 +1,7 @@
 /* WebP, or the first frame of an animated one, through libwebp. */
 #include "core/bytes.h"
 #include "core/error.h"
-#include "formats/exif.h"
+#include "formats/orientation.h"
 #include "formats/samples.h"
 
 static bool recognize(stk_bytes file) {
@@ -13,16 +13,25 @@ static bool recognize(stk_bytes file) {
 #include <webp/decode.h>
 #include <webp/demux.h>
 
-enum { RIFF_HEADER_SIZE = 8 };
+/* An extended file begins with a chunk that has its flags and its size. */
+enum { CHUNK_HEAD = 8, FIRST_CHUNK = 12, FLAGS = 20, START_SIZE = 30 };
 
+static uint64_t claimed_size(stk_bytes start) {
+    return CHUNK_HEAD + (uint64_t)stk_little32(start.data + 4);
+}
+
+/* It may be of a file whose end is missing. */
 static WebPDemuxer *open_container(stk_bytes file) {
-    if (!stk_holds(file, RIFF_HEADER_SIZE, stk_little32(file.data + 4))) {
+    WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
+    WebPDemuxer *container = WebPDemuxPartial(&(WebPData){file.data, file.size}, &state);
+    if (container && state >= WEBP_DEMUX_PARSED_HEADER) return container;
+    WebPDemuxDelete(container);
+    if (file.size < claimed_size(file)) {
         stk_fail_truncated("WebP");
-        return NULL;
+    } else {
+        stk_fail_corrupt("WebP", "its chunks are invalid");
     }
-    WebPDemuxer *container = WebPDemux(&(WebPData){file.data, file.size});
-    if (!container) stk_fail_corrupt("WebP", "its chunks are invalid");
-    return container;
+    return NULL;
 }
 
 /* A frame may cover only part of the canvas, which starts out transparent. */
@@ -66,6 +75,30 @@ static bool decode(const stk_decoding *job) {
     return decoded;
 }
 
+/* Metadata follows the pixels. A file that is cut before what its flags promise is refused, since
+ * it might come out the wrong way up. */
+static bool find_orientation(stk_window *file, int *orientation) {
+    stk_bytes start = stk_window_see(file, 0, START_SIZE);
+    if (start.size < START_SIZE || !STK_MATCHES(start, FIRST_CHUNK, "VP8X")) return true;
+    int missing = start.data[FLAGS] & (EXIF_FLAG | XMP_FLAG), exif = 0, xmp = 0;
+    uint64_t end = claimed_size(start);
+    for (uint64_t at = FIRST_CHUNK; missing && !exif && at + CHUNK_HEAD <= end;) {
+        stk_bytes head = stk_window_see(file, at, CHUNK_HEAD);
+        uint64_t size = head.size < CHUNK_HEAD ? 0 : stk_little32(head.data + 4);
+        if (at + CHUNK_HEAD + size > file->size || file->failure) return stk_fail_truncated("WebP");
+        int found = missing & (STK_MATCHES(head, 0, "EXIF")   ? EXIF_FLAG
+                               : STK_MATCHES(head, 0, "XMP ") ? XMP_FLAG
+                                                              : 0);
+        stk_bytes body = stk_window_see(file, at + CHUNK_HEAD, found ? size : 0);
+        if (found == EXIF_FLAG) exif = stk_exif_orientation(body);
+        if (found == XMP_FLAG) xmp = stk_xmp_orientation(body);
+        missing &= ~found;
+        at += CHUNK_HEAD + size + size % 2;
+    }
+    *orientation = exif ? exif : xmp;
+    return true;
+}
+
 static bool read_header(stk_bytes file, stk_header *header) {
     WebPDemuxer *container = open_container(file);
     if (!container) return false;
@@ -75,17 +108,32 @@ static bool read_header(stk_bytes file, stk_header *header) {
         .channels = WebPDemuxGetI(container, WEBP_FF_FORMAT_FLAGS) & ALPHA_FLAG ? 4 : 3,
         .bits = 8,
     };
-    WebPChunkIterator exif;
-    if (WebPDemuxGetChunk(container, "EXIF", 1, &exif)) {
-        header->orientation = stk_exif_orientation((stk_bytes){exif.chunk.bytes, exif.chunk.size});
-        WebPDemuxReleaseChunkIterator(&exif);
-    }
     WebPDemuxDelete(container);
-    return true;
+    stk_window window = stk_window_over(file);
+    return find_orientation(&window, &header->orientation);
 }
 
-const stk_format stk_webp_format = {
-    .name = "WebP", .recognize = recognize, .read_header = read_header, .decode = decode};
+static bool measure(stk_window *file, stk_header *header) {
+    stk_bytes start = stk_window_see(file, 0, START_SIZE);
+    int width = 0, height = 0;
+    if (!WebPGetInfo(start.data, start.size, &width, &height)) {
+        return start.size < START_SIZE ? stk_fail_truncated("WebP")
+                                       : stk_fail_corrupt("WebP", "its header is invalid");
+    }
+    *header = (stk_header){.width = width, .height = height};
+    return find_orientation(file, &header->orientation);
+}
+
+static bool check_length(stk_bytes file, const stk_header *header) {
+    return file.size >= claimed_size(file) || stk_check_by_decoding(&stk_webp_format, file, header);
+}
+
+const stk_format stk_webp_format = {.name = "WebP",
+                                    .recognize = recognize,
+                                    .read_header = read_header,
+                                    .measure = measure,
+                                    .check_length = check_length,
+                                    .decode = decode};
 
 #else
 

@@ -61,10 +61,14 @@ static entry **chain_of(stk_cache *cache, const stk_cache_key *key) {
     return &cache->chains[(hash ^ hash >> 32) % cache->chain_count];
 }
 
+static bool requests_match(stk_picture_request a, stk_picture_request b) {
+    return a.reading == b.reading && a.channels == b.channels && a.full_depth == b.full_depth &&
+           a.ignore_alpha == b.ignore_alpha && a.strict == b.strict;
+}
+
 static bool keys_match(const stk_cache_key *a, const stk_cache_key *b) {
     return a->content == b->content && a->reduction == b->reduction &&
-           a->request.reading == b->request.reading && a->request.channels == b->request.channels &&
-           a->request.full_depth == b->request.full_depth && strcmp(a->name, b->name) == 0;
+           requests_match(a->request, b->request) && strcmp(a->name, b->name) == 0;
 }
 
 static entry *search(entry *chain, const stk_cache_key *key) {

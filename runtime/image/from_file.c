@@ -119,7 +119,10 @@ static int orientation_of(const stk_picture *picture, bool apply_orientation) {
 }
 
 static stk_image *open_file(encoded_file *file, const stk_load_options *options) {
-    if (!stk_picture_open(&file->picture, file->bytes, options->request)) {
+    int64_t start = options->request.strict ? stk_now() : 0;
+    bool opened = stk_picture_open(&file->picture, file->bytes, options->request);
+    if (options->request.strict) stk_meter_charge(STK_STAGE_DECODE, start);
+    if (!opened) {
         stk_blame(file->key.name);
         return NULL;
     }

@@ -54,8 +54,14 @@ static void compare_region(const stk_picture *picture, stk_bytes file, uint64_t 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const stk_picture_request requests[] = {
-        {STK_READ_COLOR, 3, false}, {STK_READ_COLOR, 1, false},  {STK_READ_COLOR, 4, true},
-        {STK_READ_COLOR, 0, true},  {STK_READ_LABELS, 0, false}, {STK_READ_FLOW, 0, false},
+        {STK_READ_COLOR, .channels = 3},
+        {STK_READ_COLOR, .channels = 1},
+        {STK_READ_COLOR, .channels = 4, .full_depth = true},
+        {STK_READ_COLOR, .channels = 0, .full_depth = true},
+        {.reading = STK_READ_LABELS},
+        {.reading = STK_READ_ALPHA},
+        {.reading = STK_READ_FLOW},
+        {STK_READ_COLOR, .channels = 3, .strict = true},
     };
     stk_limit_set(STK_MAX_PIXELS, 1 << 14);
     uint64_t state = 0;

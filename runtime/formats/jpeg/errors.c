@@ -28,7 +28,7 @@ static bool is_harmless(int code) {
            code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_PROGRESSION;
 }
 
-static void judge_message(j_common_ptr codec, int level) {
+void stk_jpeg_judge_message(j_common_ptr codec, int level) {
     bool is_warning = level < 0;
     if (is_warning && !is_harmless(codec->err->msg_code)) fail(codec);
 }
@@ -36,6 +36,6 @@ static void judge_message(j_common_ptr codec, int level) {
 struct jpeg_error_mgr *stk_jpeg_errors_init(stk_jpeg_errors *errors) {
     jpeg_std_error(&errors->manager);
     errors->manager.error_exit = fail;
-    errors->manager.emit_message = judge_message;
+    errors->manager.emit_message = stk_jpeg_judge_message;
     return &errors->manager;
 }

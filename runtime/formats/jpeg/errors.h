@@ -15,6 +15,9 @@ typedef struct {
 /* Returns what to store in a codec's `err`. */
 struct jpeg_error_mgr *stk_jpeg_errors_init(stk_jpeg_errors *errors);
 
+/* The `emit_message` that is set, which escapes at a warning that pixels are being made up. */
+void stk_jpeg_judge_message(j_common_ptr codec, int level);
+
 /* Leaves libjpeg from inside a callback that has recorded an error. */
 _Noreturn void stk_jpeg_escape(j_common_ptr codec);
 

@@ -2,8 +2,8 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "formats/exif.h"
 #include "formats/format.h"
+#include "formats/orientation.h"
 
 enum {
     FRAME_FIRST = 0xC0,
@@ -17,6 +17,9 @@ enum {
     APP1 = 0xE1,
     FRAME_JPEG_LS = 0xF7,
 };
+
+#define EXIF_PREFIX "Exif\0\0"
+#define XMP_PREFIX "http://ns.adobe.com/xap/1.0/\0"
 
 /* The low bits of a frame marker. */
 enum { LOSSLESS = 3, HIERARCHICAL = 4, ARITHMETIC = 8 };
@@ -84,13 +87,53 @@ bool stk_jpeg_read_outline(stk_bytes file, stk_jpeg_outline *outline) {
             outline->scan_offset = offset;
             return outline->components || stk_fail_corrupt("JPEG", "it has no frame header");
         }
-        if (is_frame(next.marker) && !outline->components) {
-            if (!read_frame(file, next, outline)) return false;
-        } else if (next.marker == APP1 && !outline->orientation) {
-            outline->orientation = stk_exif_orientation(next.body);
+        if (is_frame(next.marker) && !outline->components && !read_frame(file, next, outline)) {
+            return false;
         }
     }
     return stk_fail_truncated("JPEG");
+}
+
+/* Moves to the next APP1 segment before the pixels, and gives its body. */
+static bool next_metadata(stk_bytes file, size_t *offset, stk_bytes *body) {
+    segment next;
+    while (next_segment(file, offset, &next)) {
+        if (next.marker == START_OF_SCAN || next.marker == END_OF_IMAGE) break;
+        *body = next.body;
+        if (next.marker == APP1) return true;
+    }
+    return false;
+}
+
+/* EXIF that outgrows a segment goes on in others, each with the prefix again. */
+static bool read_joined_exif(stk_bytes file, size_t size, int *orientation) {
+    stk_buffer *joined = stk_buffer_new(size);
+    if (!joined) return false;
+    size_t offset = 0, done = 0;
+    for (stk_bytes body; next_metadata(file, &offset, &body);) {
+        if (!STK_MATCHES(body, 0, EXIF_PREFIX)) continue;
+        body = stk_bytes_from(body, sizeof EXIF_PREFIX - 1);
+        memcpy(joined->data + done, body.data, body.size);
+        done += body.size;
+    }
+    *orientation = stk_exif_orientation((stk_bytes){joined->data, done});
+    stk_release(joined);
+    return true;
+}
+
+bool stk_jpeg_find_orientation(stk_bytes file, int *orientation) {
+    size_t offset = 0, exif_count = 0, exif_size = 0;
+    int exif = 0, xmp = 0;
+    for (stk_bytes body; !exif && next_metadata(file, &offset, &body);) {
+        exif = stk_exif_orientation(body);
+        if (STK_MATCHES(body, 0, XMP_PREFIX)) xmp = stk_xmp_orientation(body);
+        if (!STK_MATCHES(body, 0, EXIF_PREFIX)) continue;
+        exif_count++;
+        exif_size += body.size;
+    }
+    if (!exif && exif_count > 1 && !read_joined_exif(file, exif_size, &exif)) return false;
+    *orientation = exif ? exif : xmp;
+    return true;
 }
 
 bool stk_jpeg_has_end(stk_bytes file, size_t scan_offset) {

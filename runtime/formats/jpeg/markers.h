@@ -5,7 +5,7 @@
 #include "core/base.h"
 
 typedef struct {
-    int width, height, components, orientation;
+    int width, height, components;
     bool arithmetic;
     size_t height_offset; /* Of the two bytes that give the height. */
     size_t scan_offset;   /* Of the first compressed pixels. */
@@ -13,6 +13,9 @@ typedef struct {
 
 /* Reads up to the first scan, and refuses the kinds of JPEG that cannot be decoded. */
 bool stk_jpeg_read_outline(stk_bytes file, stk_jpeg_outline *outline);
+
+/* Reads the segments before the first scan. Fails only for lack of memory. */
+bool stk_jpeg_find_orientation(stk_bytes file, int *orientation);
 
 /* Whether an end marker follows the scans, the first of which is at `scan_offset`. */
 bool stk_jpeg_has_end(stk_bytes file, size_t scan_offset);

@@ -14,26 +14,34 @@ local mask = {}
 ---@class stoker.MaskOptions
 ---@field fill number? the value of pixels that padding or warping adds; 255 by default
 ---@field exif boolean? for files; true by default
+---@field alpha boolean? for files: true takes the alpha as the mask, and false ignores it
 ---@field name string? for `decode`, as in image.decode
 
 local FILL = { type = "number", default = 255 }
 local EXIF = { type = "boolean", default = true }
+local ALPHA = { type = "boolean" }
 local FROM_RULES = { fill = FILL }
-local LOAD_RULES = { fill = FILL, exif = EXIF }
-local DECODE_RULES = { fill = FILL, exif = EXIF, name = { type = "path" } }
+local LOAD_RULES = { fill = FILL, exif = EXIF, alpha = ALPHA }
+local DECODE_RULES = { fill = FILL, exif = EXIF, alpha = ALPHA, name = { type = "path" } }
 
 -- Wider labels are held in float32, which is exact up to here.
 local LARGEST_LABEL = 2 ^ 24
 
 mask.is = Mask._is
 
----The file's own values: a palette's indices, or grey levels of up to 16 bits.
+---@param options table checked
+---@return integer
+local function reading_of(options)
+  return options.alpha and C.STK_READ_ALPHA or C.STK_READ_LABELS
+end
+
+---The file's own values: a palette's indices, grey levels, or other numbers as float32.
 ---@param path string
 ---@param options stoker.MaskOptions?
 ---@return stoker.Mask
 function mask.load(path, options)
   options = schema.apply(options, LOAD_RULES, "mask.load")
-  return (Mask._new(loading.from_file(path, C.STK_READ_LABELS, options, "mask.load"), options.fill, "mask.load"))
+  return (Mask._new(loading.from_file(path, reading_of(options), options, "mask.load"), options.fill, "mask.load"))
 end
 
 ---@param bytes string|stoker.Tensor a file's contents
@@ -41,7 +49,8 @@ end
 ---@return stoker.Mask
 function mask.decode(bytes, options)
   options = schema.apply(options, DECODE_RULES, "mask.decode")
-  return (Mask._new(loading.from_bytes(bytes, C.STK_READ_LABELS, options, "mask.decode"), options.fill, "mask.decode"))
+  local labels = loading.from_bytes(bytes, reading_of(options), options, "mask.decode")
+  return (Mask._new(labels, options.fill, "mask.decode"))
 end
 
 ---@param tensor any
