@@ -70,6 +70,8 @@ describe("whatever Pillow or OpenCV writes or reads", function()
       if case.labels then
         local expected = stoker.npy.load(case.path .. ".labels.npy")
         assert_equal(expected, mask.load(case.path, { alpha = false }):tensor(), case)
+        local column = mask.load(case.path, { alpha = false }):crop(1, 0, 1, expected:size(1)):tensor()
+        assert_equal(expected:narrow(2, 2, 1), column, case)
       end
       local expected = stoker.npy.load(case.path .. ".npy")
       if expected:size(1) == 4 and expected[4]:min() < expected[4]:max() then

@@ -51,6 +51,10 @@ static bool read_masks(stk_bytes file, outline *found) {
         if (!stk_holds(file, offset, 4)) return stk_fail_truncated("BMP");
         found->masks[c] = stk_little32(file.data + offset);
     }
+    if (found->bits == 32 && !(found->masks[0] | found->masks[1] | found->masks[2])) {
+        memcpy(found->masks, bytes, sizeof bytes); /* Left blank, which Pillow takes for BGRA. */
+        found->masks[3] = 0xFF000000;
+    }
     return true;
 }
 
@@ -69,7 +73,7 @@ static bool find_pixels(stk_bytes file, outline *found) {
     bool counted = found->header_size != CORE_HEADER_SIZE;
     size_t colors = counted ? stk_little32(file.data + COLOR_COUNT) : 0;
     if (colors == 0 && found->bits <= 8) colors = (size_t)1 << found->bits;
-    size_t masks_end = FILE_HEADER_SIZE + INFO_HEADER_SIZE + (found->masks[3] ? 16 : 12);
+    size_t masks_end = FILE_HEADER_SIZE + INFO_HEADER_SIZE + (found->compression == BIT_FIELDS ? 12 : 16);
     size_t tables_end = found->compression >= BIT_FIELDS ? STK_MAX(header_end, masks_end)
                         : found->bits <= 8 ? header_end + colors * palette_entry_size(found)
                                            : header_end;

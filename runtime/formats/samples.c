@@ -242,17 +242,28 @@ static void copy_alpha(uint8_t *target, const uint8_t *pixels, ptrdiff_t step, i
     for (int x = 0; x < count; x++) target[x] = pixels[x * step + ALPHA];
 }
 
+static void spread_labels(uint8_t *target, const uint8_t *row, int bits, int first, int count) {
+    for (int x = 0, bit = first * bits; x < count; x++, bit += bits) {
+        target[x] = (uint8_t)(row[bit >> 3] << (bit & 7)) >> (8 - bits);
+    }
+}
+
 /* The general path's result for plain bytes that need little more than moving. Returns whether
  * these were such. */
 static bool move_row(const stk_picture *picture, const stk_packing *packing, const uint8_t *row,
                      int first, int count, stk_planes out) {
-    if (packing->bits != 8 || packing->kind != STK_UNSIGNED || packing->maximum ||
-        packing->inverted || packing->premultiplied) {
+    if (packing->kind != STK_UNSIGNED || packing->maximum || packing->inverted ||
+        packing->premultiplied) {
         return false;
     }
     ptrdiff_t step = packing->samples;
-    const uint8_t *pixel = row + first * step;
     bool labels = picture->request.reading == STK_READ_LABELS;
+    if (packing->bits != 8) {
+        if (!labels || step != 1 || 8 % packing->bits != 0) return false;
+        spread_labels(out.data, row, packing->bits, first, count);
+        return true;
+    }
+    const uint8_t *pixel = row + first * step;
     if (picture->request.reading == STK_READ_ALPHA) {
         if (packing->model != STK_RGBA) return false;
         copy_alpha(out.data, pixel, step, count);

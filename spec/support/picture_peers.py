@@ -330,6 +330,8 @@ def ragged() -> Iterator[Case]:
     data = originals["palette.gif"][0]
     frame = data.index(b",\0\0\0\0")
     yield "stray.gif", data[:frame] + b"\0\0x" + data[frame:], pillow
+    data = cv2.imencode(".bmp", RGBA, [cv2.IMWRITE_BMP_COMPRESSION, 3])[1].tobytes()
+    yield "blank_fields.bmp", data[:54] + bytes(16) + data[70:], pillow
     for name in ("rgb.bmp", "grey.bmp"):
         data = originals[name][0]
         for offset in (0, 54):
