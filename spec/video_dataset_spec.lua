@@ -192,7 +192,7 @@ describe("a list of videos", function()
   it("ends a path at a tab, whatever is on the disk", function()
     files.write(root .. "/Archery/clip/img_00001.jpg", "")
     files.write(root .. "/Archery/clip 2/img_00001.jpg", "")
-    local text = "Archery/clip 1\t120\t0\nArchery/clip 2 \t9 1\t7\n2019 06 15\t30\t2\na 5 0\tnote\nb 6\t1"
+    local text = 'Archery/clip 1\t120\t0\nArchery/clip 2 \t9 1\t7\n2019 06 15\t30\t2\na 5 0\tnote\n"b"\t"6"\t"1"'
     assert.same({
       { "Archery/clip 1", 120, 1 },
       { "Archery/clip 2", 9, 2 },
@@ -200,6 +200,21 @@ describe("a list of videos", function()
       { "a", 5, 1 },
       { "b", 6, 2 },
     }, rows_of(video.read_list(files.write(root .. "/list.txt", text), { root = root })))
+  end)
+
+  it("refuses a row with an empty cell, and a row of sums", function()
+    files.write(root .. "/take 3/img_00001.jpg", "")
+    for text, cause in pairs({
+      ["a\t9\t0\ngone 1\t\t0"] = 'line 2: "gone 1" lacks its frame count or its label',
+      ["gone 1\t120\t"] = 'line 1: "gone 1" lacks',
+      ["take 3\t120\t"] = 'line 1: "take 3" lacks',
+      ["a\t9\t0\nb\t9\t1\nTotal\t18\t1"] = 'line 3: "Total" is a row of sums',
+    }) do
+      assert.error_matches(function()
+        video.read_list(files.write(root .. "/list.txt", text), { root = root })
+      end, cause)
+    end
+    assert.same({ { "b", 6, 2 }, { "c", 7, 1 } }, read("b 6\t1\nc 7 0"))
   end)
 
   it("does not take the end of a missing video's name for its frame count", function()

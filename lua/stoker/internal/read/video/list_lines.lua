@@ -6,7 +6,7 @@ local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local lists = require("stoker.internal.read.text.lists")
 
-local NUMBERS = "%s+([-%d.]+)%s+([-%d.]+)%f[%s%z]()"
+local NUMBERS = '%s+"?([-%d.]+)"?%s+"?([-%d.]+)"?%f[%s%z]()'
 local MOST_RIVALS = 4
 local SHORTEST_CLIP = 8 -- Frames. A smaller number is more likely a label.
 
@@ -16,6 +16,8 @@ local SHORTEST_CLIP = 8 -- Frames. A smaller number is more likely a label.
 ---@field count string
 ---@field label string
 ---@field further boolean whether a number follows the label
+---@field tabbed boolean whether a tab ends the path
+---@field cell string? what precedes the first tab, if that is the path and the count
 ---@field rivals { name: string, count: number }[]? the readings with a longer path
 
 ---@param text string
@@ -43,16 +45,26 @@ local function split(path, line, text)
   -- Quotes or a tab show where the path ends.
   local name, count, label, after =
     text:match((text:find('^"') and '^(".-")' or "^([^\t]-%S)%f[%s] *%f[\t]") .. NUMBERS)
-  local rivals
+  local tabbed, rivals, cell = name ~= nil and text:find("^ *\t", #name + 1) ~= nil, nil, nil
   if not name and not text:find('^"') then
     name, count, label, after = text:match("^(.-%S)" .. NUMBERS)
     rivals = name and find_rivals(text, text:find("%S", #name + 1) --[[@as integer]])
+    cell = name and text:sub(1, after - 1):match("^([^\t]*%d) *\t%s*%S+$")
   end
   if not name then
     errors.bad_line(path, line, "expected a path, a frame count and a label, got %s", check.show(text))
   end
-  local further = text:find("^%s+%d", after) ~= nil
-  return { line = line, name = name, count = count, label = label, further = further, rivals = rivals }
+  local further = text:find('^%s+"?%d', after) ~= nil
+  return {
+    line = line,
+    name = name,
+    count = count,
+    label = label,
+    further = further,
+    rivals = rivals,
+    tabbed = tabbed,
+    cell = cell,
+  }
 end
 
 ---@param name string
@@ -60,6 +72,14 @@ end
 ---@return boolean
 local function exists(name, root)
   return files.exists(lists.path(name, root))
+end
+
+---Whether a later number looks more like the frame count than the line's first does.
+---@param number number
+---@param line stoker.internal.ListLine
+---@return boolean
+local function is_likelier(number, line)
+  return number >= SHORTEST_CLIP and number > (tonumber(line.count) or 0)
 end
 
 ---What the lines that leave no doubt say about the list.
@@ -88,8 +108,26 @@ local function is_credible(line, rival, evidence, root)
   if exists(rival.name, root) or (evidence.counts[line.name] or line.count) ~= line.count then
     return true
   end
-  local likelier = rival.count >= SHORTEST_CLIP and rival.count > (tonumber(line.count) or 0)
-  return not evidence.further and (evidence.plain or likelier)
+  return not evidence.further and (evidence.plain or is_likelier(rival.count, line))
+end
+
+---Refuses what a spreadsheet leaves: a row with an empty cell, whose path ends in a number, and a last row of sums.
+---@param path string
+---@param lines stoker.internal.ListLine[]
+---@param root string
+local function check_rows(path, lines, root)
+  local is_table = false
+  for _, line in ipairs(lines) do
+    is_table = is_table or line.tabbed
+  end
+  for i, line in ipairs(lines) do
+    local doubtful = line.cell and (is_table or is_likelier(tonumber(line.label) or 0, line))
+    if line.cell and (exists(line.cell, root) or doubtful and not exists(line.name, root)) then
+      errors.bad_line(path, line.line, "%s lacks its frame count or its label", check.show(line.cell))
+    elseif i == #lines and i > 1 and line.name:lower():find('^"?totals?:?"?$') and not exists(line.name, root) then
+      errors.bad_line(path, line.line, "%s is a row of sums, not a video; remove it", check.show(line.name))
+    end
+  end
 end
 
 ---@param path string
@@ -100,6 +138,7 @@ return function(path, root)
   for line, text in lists.lines(path) do
     lines[#lines + 1] = split(path, line, text)
   end
+  check_rows(path, lines, root)
   for _, line in ipairs(lines) do
     for _, rival in ipairs(line.rivals or {}) do
       evidence = evidence or gather_evidence(lines, root)
