@@ -28,6 +28,7 @@ GIF     libgif-dev            library libgif
 FFMPEG  libavformat-dev       library libavformat
 FFMPEG  libavcodec-dev        library libavcodec
 FFMPEG  libswscale-dev        library libswscale
+YAML    libyaml-dev           library yaml-0.1
 test    lua-busted            command ${BUSTED:-busted}
 test    libcmocka-dev         library cmocka
 test    curl                  command curl

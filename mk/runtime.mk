@@ -2,16 +2,16 @@
 
 PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
-OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG
+OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG YAML
 # Not linked: runtime/video/ffmpeg.c loads them when the first video is opened.
 FFMPEG_PACKAGES := libavformat libavcodec libavutil libswscale
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
-# WITHOUT="WEBP TIFF GIF FFMPEG" leaves any of them out.
+# WITHOUT="WEBP TIFF GIF FFMPEG YAML" leaves any of them out.
 optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 2>/dev/null \
   && echo -DSTK_HAVE_$1 $2))
 FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
-  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES))
+  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES)) $(call optional,YAML,yaml-0.1)
 PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
 
 CFLAGS ?= -O3 -g

@@ -104,6 +104,38 @@ describe("stoker.json", function()
     end)
   end
 
+  it("passes over Python's NaN and Infinity, and text that is not UTF-8, in fields that are not asked for", function()
+    local record =
+      '{"area": NaN, "more": [-Infinity, Infinity], "note": "caf\233 NaN \\" I\\\\", "id": 7, "name": "NaN"}'
+    local count = 40000 -- Enough that the words straddle the pieces in which the file is read.
+    local read = records("[" .. record:rep(count, ",") .. "]", { id = "int32", name = "string" })
+    assert.same({ count, 7, "NaN" }, { #read.id, read.id[count], read.name[count] })
+    raises("record 1: note is not valid UTF-8", records, "[" .. record .. "]", { note = "string" })
+    raises("a word has no quotes", records, '[{"x": None}]', {})
+  end)
+
+  it("reads ids that are numbers or strings", function()
+    local text = '[{"id": 7}, {"id": "7"}, {"id": 7.0}, {"id": "007"}, {"id": "a b"}, {"id": 18446744073709551615}]'
+    assert.same({ 7, 7, 7, "007", "a b", "18446744073709551615" }, records(text, { id = "id" }).id)
+  end)
+
+  it("notes faults and reads on, if lenient", function()
+    local text =
+      '[{"n": "12", "box": ["1.5", null]}, {"n": {"a": [1]}, "box": [1, [2, "x"]]}, {"n": "", "box": [NaN, 4]}]'
+    local fields = { n = "int32", box = { type = "float64", shape = { 2 } } }
+    local columns, faults = json.records(files.write(folder .. "/data.json", text), fields, { lenient = true })
+    assert.same({ 12, 0, 0 }, columns.n:totable())
+    local box = columns.box:totable()
+    assert.same(
+      { 1.5, true, { 0, 0 }, true, 4 },
+      { box[1][1], box[1][2] ~= box[1][2], box[2], box[3][1] ~= box[3][1], box[3][2] }
+    )
+    assert.same({
+      n = { [2] = "must be a number, but is an object", [3] = "is missing" },
+      box = { [2] = "must hold only numbers, but has a string" },
+    }, faults)
+  end)
+
   it("names the list that is wrong", function()
     local lists = { images = { id = "int32" } }
     raises("has no list called images", tables, '{"pictures": []}', lists)

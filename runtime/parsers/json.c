@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "core/memory.h"
 #include "parsers/json_walk.h"
+#include "parsers/json_words.h"
 #include "storage/read.h"
 #include "storage/source.h"
 
@@ -19,13 +20,17 @@ typedef struct {
     yajl_handle parser;
     int64_t offset, line; /* Of the next piece. */
     size_t stalled_bytes; /* In the pieces since the last event. */
+    stk_json_quoting quoting;
+    const char *word; /* What is yet to come of a NaN or an Infinity. */
 } json_stream;
 
 static bool start(json_stream *stream, stk_json_array *arrays, int array_count) {
-    *stream = (json_stream){.line = 1};
+    *stream = (json_stream){.line = 1, .word = ""};
     if (!stk_json_walk_start(&stream->walk, arrays, array_count)) return false;
     stream->parser = yajl_alloc(&stk_json_callbacks, NULL, &stream->walk);
-    return stream->parser || stk_fail_allocation(sizeof *stream);
+    if (!stream->parser) return stk_fail_allocation(sizeof *stream);
+    yajl_config(stream->parser, yajl_dont_validate_strings, 1); /* Collectors check their own. */
+    return true;
 }
 
 static void discard(json_stream *stream) {
@@ -34,9 +39,9 @@ static void discard(json_stream *stream) {
 }
 
 static void advance(json_stream *stream, const uint8_t *data, size_t size) {
-    int64_t lines = 0;
-    for (size_t i = 0; i < size; i++) lines += data[i] == '\n';
-    stream->line += lines;
+    const uint8_t *end = data + size;
+    for (const uint8_t *at = data; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        stream->line++;
     stream->offset += (int64_t)size;
 }
 
@@ -58,11 +63,40 @@ static bool fail_parse(const json_stream *stream, yajl_status status) {
     return fail_here(stream, error.cause);
 }
 
-/* Python writes these unless told not to. yajl stops at their first letter or just after it. */
-static bool is_python_number(const uint8_t *data, size_t size, size_t stop) {
-    size_t first = stop - STK_MIN(stop, 1), rest = size - first;
-    return memmem(data + first, STK_MIN(rest, 4), "NaN", 3) ||
-           memmem(data + first, STK_MIN(rest, 9), "Infinity", 8);
+static bool fail_word(const json_stream *stream) {
+    return fail_here(stream, "not valid JSON: a word has no quotes");
+}
+
+/* Passes over what `data` has of the current word, and gives the parser a number at its end. */
+static bool parse_word(json_stream *stream, const uint8_t *data, size_t length) {
+    static const uint8_t NUMBER[] = STK_JSON_NOT_FINITE " ";
+    if (memcmp(data, stream->word, length) != 0) return fail_word(stream);
+    advance(stream, data, length);
+    stream->word += length;
+    if (*stream->word) return true;
+    yajl_status status = yajl_parse(stream->parser, NUMBER, sizeof NUMBER - 1);
+    return status == yajl_status_ok || fail_parse(stream, status);
+}
+
+static bool parse_plain(json_stream *stream, const uint8_t *data, size_t size) {
+    yajl_status status = yajl_parse(stream->parser, data, size);
+    if (status != yajl_status_ok) size = STK_MIN(yajl_get_bytes_consumed(stream->parser), size);
+    advance(stream, data, size);
+    return status == yajl_status_ok || fail_parse(stream, status);
+}
+
+static bool parse(json_stream *stream, const uint8_t *data, size_t size) {
+    for (size_t length; size > 0; data += length, size -= length) {
+        if (*stream->word) {
+            length = STK_MIN(strlen(stream->word), size);
+            if (!parse_word(stream, data, length)) return false;
+        } else {
+            length = stk_json_find_word(&stream->quoting, data, size);
+            if (!parse_plain(stream, data, length)) return false;
+            if (length < size) stream->word = data[length] == 'N' ? "NaN" : "Infinity";
+        }
+    }
+    return true;
 }
 
 static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
@@ -77,15 +111,7 @@ static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
         return stk_fail(STK_BAD_DATA, "not valid JSON: the text must be UTF-8");
 
     stream->walk.progressed = false;
-    yajl_status status = yajl_parse(stream->parser, data, size);
-    if (status != yajl_status_ok) {
-        size_t consumed = STK_MIN(yajl_get_bytes_consumed(stream->parser), size);
-        advance(stream, data, consumed);
-        if (status == yajl_status_error && is_python_number(data, size, consumed))
-            return fail_here(stream, "not valid JSON: NaN and Infinity are not numbers");
-        return fail_parse(stream, status);
-    }
-    advance(stream, data, size);
+    if (!parse(stream, data, size)) return false;
     stream->stalled_bytes = stream->walk.progressed ? 0 : stream->stalled_bytes + size;
     if (stream->stalled_bytes <= (size_t)LONGEST_TOKEN_MB << 20) return true;
     return stk_fail(STK_BAD_DATA, "line %" PRId64 " has a value longer than %d MB", stream->line,
@@ -93,6 +119,7 @@ static bool feed(json_stream *stream, const uint8_t *data, size_t size) {
 }
 
 static bool finish(json_stream *stream) {
+    if (*stream->word) return fail_word(stream);
     yajl_status status = yajl_complete_parse(stream->parser);
     return status == yajl_status_ok ? stk_json_walk_finish(&stream->walk)
                                     : fail_parse(stream, status);

@@ -14,14 +14,21 @@ typedef struct {
     int64_t row_size;  /* The length of the innermost lists, where lists are nested. */
     stk_dtype dtype;
     bool is_text;
+    bool is_id;       /* A whole number or any text. It needs the type float64. */
     bool is_ragged;   /* Each record has any number of items, and not just one. */
     bool is_optional; /* Absence gives no items, empty text, or an item of `fallback`. */
+    /* A number may be written as a string, and an empty string counts as null. NaN and Infinity
+     * are NaN for a float, as is a null in a list of floats, and otherwise count as null. A value
+     * that is still wrong is noted, and then counts as absent. */
+    bool is_lenient;
     double fallback;
 
     /* Results, which the caller owns after a success. */
     stk_strings *texts;
-    stk_tensor *numbers; /* Flat. */
+    stk_tensor *numbers; /* Flat. Among ids, n + 0.5 stands for the text n, from 0. */
     stk_tensor *counts;  /* If ragged: the items in each record. */
+    stk_tensor *faulty;  /* If lenient: the records, from 1, whose value could not be used. */
+    stk_strings *faults; /* The cause for each of those. */
 } stk_json_field;
 
 typedef struct {
@@ -32,6 +39,9 @@ typedef struct {
 
     int64_t record_count; /* Result. */
 } stk_json_array;
+
+/* Releases a field's results. */
+void stk_json_field_clear(stk_json_field *field);
 
 /* There must be at least one array. */
 STK_API bool stk_json_read(const char *path, stk_json_array *arrays, int array_count);

@@ -3,8 +3,11 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 
 #include "core/error.h"
+#include "parsers/json_words.h"
 #include "parsers/number.h"
 
 enum { SHOWN_DIGITS = 40 };
@@ -34,9 +37,10 @@ bool stk_collector_start(stk_collector *collector, stk_json_field *field) {
         .field = field,
         .numbers = {.dtype = field->dtype},
         .counts = {.dtype = STK_INT64},
-        .texts = field->is_text ? stk_strings_new() : NULL,
+        .faulty = {.dtype = STK_INT64},
     };
-    return !field->is_text || collector->texts;
+    if (field->is_lenient && !(collector->faults = stk_strings_new())) return false;
+    return !(field->is_text || field->is_id) || (collector->texts = stk_strings_new());
 }
 
 bool stk_collector_refuse(const stk_collector *collector, const char *found) {
@@ -44,6 +48,7 @@ bool stk_collector_refuse(const stk_collector *collector, const char *found) {
         return stk_fail(STK_BAD_DATA, "must hold only numbers, but has %s", found);
     const stk_json_field *field = collector->field;
     const char *wanted = field->is_text   ? "a string"
+                         : field->is_id   ? "a number or a string"
                          : is_list(field) ? "a list of numbers"
                                           : "a number";
     return stk_fail(STK_BAD_DATA, "must be %s, but is %s", wanted, found);
@@ -55,22 +60,46 @@ static bool begin_value(stk_collector *collector) {
     return true;
 }
 
-bool stk_collect_text(stk_collector *collector, const char *text, size_t length) {
-    if (!collector->field->is_text) return stk_collector_refuse(collector, "a string");
-    return begin_value(collector) && stk_strings_append(collector->texts, text, length);
+static bool is_word(const char *text, size_t length, const char *word) {
+    return length == strlen(word) && strncasecmp(text, word, length) == 0;
 }
 
-bool stk_collect_number(stk_collector *collector, const char *text, size_t length) {
+static bool fits(stk_dtype dtype, double value) {
+    return value >= RANGES[dtype].least && value <= RANGES[dtype].most;
+}
+
+static bool is_not_finite(const char *text, size_t length) {
+    size_t sign = text[0] == '-';
+    return is_word(text + sign, length - sign, STK_JSON_NOT_FINITE);
+}
+
+/* Whether a string is just as its number would be written. "007" is another id than 7. */
+static bool is_plain_integer(const char *text, size_t length) {
+    size_t sign = length > 1 && text[0] == '-';
+    for (size_t i = sign; i < length; i++)
+        if (text[i] < '0' || text[i] > '9') return false;
+    return length == 1 || (length > 0 && text[sign] != '0');
+}
+
+static bool store_id(stk_collector *collector, const char *text, size_t length, bool is_number) {
+    double value;
+    if (!begin_value(collector)) return false;
+    if (is_number && stk_parse_decimal(text, length, &value) && fits(STK_INT64, value) &&
+        value == (double)(int64_t)value)
+        return stk_series_append(&collector->numbers, value);
+    return stk_series_append(&collector->numbers, (double)collector->texts->count + 0.5) &&
+           stk_strings_append(collector->texts, text, length);
+}
+
+static bool store_number(stk_collector *collector, const char *text, size_t length) {
     const stk_json_field *field = collector->field;
-    if (field->is_text) return stk_collect_text(collector, text, length);
     if (collector->open_lists == 0) {
         if (is_list(field)) return stk_collector_refuse(collector, "a number");
         if (!begin_value(collector)) return false;
     }
     double value;
     int shown = (int)STK_MIN(length, SHOWN_DIGITS);
-    if (!stk_parse_decimal(text, length, &value) || value < RANGES[field->dtype].least ||
-        value > RANGES[field->dtype].most)
+    if (!stk_parse_decimal(text, length, &value) || !fits(field->dtype, value))
         return stk_fail(STK_BAD_DATA, "has %.*s, which is out of range for %s", shown, text,
                         stk_dtype_name(field->dtype));
     if (RANGES[field->dtype].whole && value != floor(value))
@@ -78,8 +107,61 @@ bool stk_collect_number(stk_collector *collector, const char *text, size_t lengt
     return stk_series_append(&collector->numbers, value);
 }
 
-bool stk_collect_null(const stk_collector *collector) {
-    return collector->open_lists == 0 || stk_collector_refuse(collector, "null");
+static bool store_quoted_number(stk_collector *collector, const char *text, size_t length) {
+    double value;
+    if (length == 0) return stk_collect_null(collector);
+    if (is_word(text, length, "true")) return store_number(collector, "1", 1);
+    if (is_word(text, length, "false")) return store_number(collector, "0", 1);
+    if (stk_parse_decimal(text, length, &value)) return store_number(collector, text, length);
+    return stk_collector_refuse(collector, "a string");
+}
+
+static bool holds_nan(const stk_json_field *field) {
+    return field->is_lenient && !field->is_text && !field->is_id && !RANGES[field->dtype].whole;
+}
+
+static bool store_not_finite(stk_collector *collector) {
+    const stk_json_field *field = collector->field;
+    if (!field->is_lenient)
+        return stk_fail(STK_BAD_DATA, "is not finite: NaN and Infinity are not numbers");
+    if (is_list(field) || !holds_nan(field)) return stk_collect_null(collector);
+    return begin_value(collector) && stk_series_append(&collector->numbers, NAN);
+}
+
+/* Only the sequences' lengths are checked, since an escape may stand for half a surrogate pair. */
+static bool is_utf8(const char *text, size_t length) {
+    int awaited = 0;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)text[i];
+        if ((byte >> 6 == 2) != (awaited > 0) || byte >= 0xf8) return false;
+        awaited = awaited > 0 ? awaited - 1 : (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
+    }
+    return awaited == 0;
+}
+
+bool stk_collect_text(stk_collector *collector, const char *text, size_t length) {
+    const stk_json_field *field = collector->field;
+    if (!is_utf8(text, length))
+        return stk_fail(STK_BAD_DATA, "is not valid UTF-8; save the file as UTF-8");
+    if (field->is_id) return store_id(collector, text, length, is_plain_integer(text, length));
+    if (field->is_text)
+        return begin_value(collector) && stk_strings_append(collector->texts, text, length);
+    return field->is_lenient ? store_quoted_number(collector, text, length)
+                             : stk_collector_refuse(collector, "a string");
+}
+
+bool stk_collect_number(stk_collector *collector, const char *text, size_t length) {
+    const stk_json_field *field = collector->field;
+    if (is_not_finite(text, length)) return store_not_finite(collector);
+    if (field->is_id) return store_id(collector, text, length, true);
+    return field->is_text ? stk_collect_text(collector, text, length)
+                          : store_number(collector, text, length);
+}
+
+bool stk_collect_null(stk_collector *collector) {
+    if (collector->open_lists == 0) return true;
+    return holds_nan(collector->field) ? stk_series_append(&collector->numbers, NAN)
+                                       : stk_collector_refuse(collector, "null");
 }
 
 bool stk_collect_list_start(stk_collector *collector) {
@@ -114,19 +196,35 @@ bool stk_collect_list_end(stk_collector *collector) {
 
 static bool supply_fallback(stk_collector *collector) {
     const stk_json_field *field = collector->field;
-    if (!field->is_optional) return stk_fail(STK_BAD_DATA, "is missing");
+    if (!field->is_optional && !collector->spoiled) return stk_fail(STK_BAD_DATA, "is missing");
     if (field->is_text) return stk_strings_append(collector->texts, "", 0);
     for (int64_t i = 0; !field->is_ragged && i < STK_MAX(field->item_size, 1); i++)
         if (!stk_series_append(&collector->numbers, field->fallback)) return false;
     return true;
 }
 
+bool stk_collector_spoil(stk_collector *collector, const char *cause) {
+    collector->open_lists = 0;
+    if (collector->spoiled) return true;
+    collector->spoiled = true;
+    return stk_series_append(&collector->faulty, (double)collector->record + 1) &&
+           stk_strings_append(collector->faults, cause, strlen(cause));
+}
+
+static void forget_value(stk_collector *collector) {
+    collector->present = false;
+    collector->numbers.count = collector->record_start;
+    if (collector->field->is_text) collector->texts->count = collector->record;
+}
+
 bool stk_collect_record_end(stk_collector *collector) {
     const stk_json_field *field = collector->field;
+    if (collector->spoiled) forget_value(collector);
     if (!collector->present && !supply_fallback(collector)) return false;
     int64_t count = collector->numbers.count - collector->record_start;
     collector->record_start += count;
-    collector->present = false;
+    collector->record++;
+    collector->present = collector->spoiled = false;
     if (!field->is_ragged) return true;
     int64_t items = count / STK_MAX(field->item_size, 1);
     return stk_series_append(&collector->counts, (double)items);
@@ -134,18 +232,29 @@ bool stk_collect_record_end(stk_collector *collector) {
 
 bool stk_collector_finish(stk_collector *collector) {
     stk_json_field *field = collector->field;
-    if (field->is_text) {
-        field->texts = stk_retain(collector->texts);
-        return true;
-    }
-    field->numbers = stk_series_finish(&collector->numbers);
-    if (field->is_ragged) field->counts = stk_series_finish(&collector->counts);
-    return field->numbers && (field->counts || !field->is_ragged);
+    field->texts = collector->texts;
+    field->faults = collector->faults;
+    collector->texts = collector->faults = NULL;
+    return (field->is_text || (field->numbers = stk_series_finish(&collector->numbers))) &&
+           (!field->is_ragged || (field->counts = stk_series_finish(&collector->counts))) &&
+           (!field->is_lenient || (field->faulty = stk_series_finish(&collector->faulty)));
 }
 
 void stk_collector_discard(stk_collector *collector) {
     stk_series_discard(&collector->numbers);
     stk_series_discard(&collector->counts);
+    stk_series_discard(&collector->faulty);
     stk_release(collector->texts);
-    collector->texts = NULL;
+    stk_release(collector->faults);
+    collector->texts = collector->faults = NULL;
+}
+
+void stk_json_field_clear(stk_json_field *field) {
+    stk_release(field->texts);
+    stk_release(field->faults);
+    stk_release(field->numbers);
+    stk_release(field->counts);
+    stk_release(field->faulty);
+    field->texts = field->faults = NULL;
+    field->numbers = field->counts = field->faulty = NULL;
 }

@@ -8,9 +8,11 @@
 
 typedef struct {
     stk_json_field *field;
-    stk_series numbers, counts;
-    stk_strings *texts;
+    stk_series numbers, counts, faulty;
+    stk_strings *texts, *faults;
+    int64_t record;       /* The current one, from 0. */
     bool present;         /* In the current record. */
+    bool spoiled;         /* Likewise. */
     int open_lists;       /* Within the current value. */
     int64_t record_start; /* Where in `numbers` the current record begins. */
     int64_t row_start;    /* Where the latest inner list begins, or -1 once it has ended. */
@@ -20,13 +22,16 @@ bool stk_collector_start(stk_collector *collector, stk_json_field *field);
 
 bool stk_collect_number(stk_collector *collector, const char *text, size_t length);
 bool stk_collect_text(stk_collector *collector, const char *text, size_t length);
-bool stk_collect_null(const stk_collector *collector);
+bool stk_collect_null(stk_collector *collector);
 bool stk_collect_list_start(stk_collector *collector);
 bool stk_collect_list_end(stk_collector *collector);
 bool stk_collect_record_end(stk_collector *collector);
 
 /* Fails, saying that the field cannot hold `found`. */
 bool stk_collector_refuse(const stk_collector *collector, const char *found);
+
+/* Notes the cause, and makes the current record's value absent. The rest of it must not follow. */
+bool stk_collector_spoil(stk_collector *collector, const char *cause);
 
 /* Moves what was collected to the field's results. */
 bool stk_collector_finish(stk_collector *collector);

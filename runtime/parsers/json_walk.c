@@ -25,11 +25,19 @@ static bool fail_in_record(const stk_json_walk *walk, const char *field, const c
                     array->name ? " of " : "", array->name ? array->name : "", field, cause);
 }
 
-/* Passes on a collector's result, adding the record and the field to a failure's cause. */
-static bool collected(const stk_json_walk *walk, bool succeeded) {
-    if (succeeded || stk_last_error()->kind != STK_BAD_DATA) return succeeded;
+/* A lenient field notes its failure, and the rest of its value is passed over. */
+static bool handle_failure(stk_json_walk *walk) {
+    if (stk_last_error()->kind != STK_BAD_DATA) return false;
     stk_error error = *stk_last_error();
-    return fail_in_record(walk, walk->collector->field->name, error.cause);
+    stk_collector *collector = walk->collector;
+    if (!collector->field->is_lenient)
+        return fail_in_record(walk, collector->field->name, error.cause);
+    walk->collector = NULL;
+    return stk_collector_spoil(collector, error.cause);
+}
+
+static bool collected(stk_json_walk *walk, bool succeeded) {
+    return succeeded || handle_failure(walk);
 }
 
 /* For a value that the role has no use for. */
@@ -70,7 +78,7 @@ static int on_number(void *context, const char *text, size_t length) {
 static int on_boolean(void *context, int value) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
-    if (place != FIELD || walk->collector->field->is_text)
+    if (place != FIELD || walk->collector->texts)
         return refuse(walk, place, value ? "true" : "false");
     return on_number(context, value ? "1" : "0", 1);
 }
@@ -91,7 +99,7 @@ static bool descend(stk_json_walk *walk) {
 static int on_object_start(void *context) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
-    if (place == ARRAY || place == FIELD) return refuse(walk, place, "an object");
+    if ((place == ARRAY || place == FIELD) && !refuse(walk, place, "an object")) return false;
     return descend(walk);
 }
 
@@ -122,8 +130,9 @@ static int on_object_end(void *context) {
     if (--walk->depth != walk->array_depth + 1 || !walk->table) return true;
     stk_json_array *array = walk->table->array;
     for (int i = 0; i < array->field_count; i++) {
-        walk->collector = &walk->table->collectors[i];
-        if (!collected(walk, stk_collect_record_end(walk->collector))) return false;
+        stk_collector *collector = walk->collector = &walk->table->collectors[i];
+        if (stk_collect_record_end(collector)) continue;
+        if (!handle_failure(walk) || !stk_collect_record_end(collector)) return false;
     }
     walk->collector = NULL;
     array->record_count++;
@@ -196,14 +205,7 @@ static bool finish_table(stk_json_table *table) {
 }
 
 static void drop_results(stk_json_array *array) {
-    for (int i = 0; i < array->field_count; i++) {
-        stk_json_field *field = &array->fields[i];
-        stk_release(field->texts);
-        stk_release(field->numbers);
-        stk_release(field->counts);
-        field->texts = NULL;
-        field->numbers = field->counts = NULL;
-    }
+    for (int i = 0; i < array->field_count; i++) stk_json_field_clear(&array->fields[i]);
 }
 
 bool stk_json_walk_finish(stk_json_walk *walk) {

@@ -8,6 +8,7 @@ local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
 
@@ -15,20 +16,23 @@ local tables = require("stoker.internal.base.tables")
 local json = {}
 
 ---@class stoker.JsonField
----@field type stoker.Dtype|"string"
+---@field type stoker.Dtype|"string"|"id"
 ---@field shape integer[]? of each record's list of numbers, which may be flat or nested
 ---@field ragged boolean? each record has any number of items of that shape
 ---@field default number|string? makes the field optional; "" for a string
 
----@alias stoker.JsonFields table<string, stoker.JsonField|stoker.Dtype|"string">
+---@alias stoker.JsonFields table<string, stoker.JsonField|stoker.Dtype|"string"|"id">
+---@alias stoker.JsonFaults table<string, table<integer, string>> by field and record, why a value was not used
 
 local LARGEST_ITEM = 2 ^ 24
 local FIELD_RULES = {
-  type = { one_of = { "string", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
+  type = { one_of = { "string", "id", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
   shape = { type = "table", default = {} },
   ragged = { type = "boolean", default = false },
   default = { type = "number|string" },
 }
+local LENIENT = { type = "boolean", default = false }
+local TABLES_RULES = { optional = { type = "table", default = {} }, lenient = LENIENT }
 
 ---Fills in an stk_json_field, and returns the checked shape.
 ---@param field any
@@ -44,6 +48,12 @@ local function declare_field(field, given, what)
     end
     field.is_text = true
     return rule.shape
+  elseif rule.type == "id" then
+    if #rule.shape > 0 or rule.ragged or rule.default then
+      errors.raise("%s: an id has no shape or default, and is not ragged", what)
+    end
+    field.is_id, field.dtype = true, C.STK_FLOAT64
+    return rule.shape
   end
   check.integer(#rule.shape, what .. ": the length of the shape", 0, C.STK_MAX_DIMS - 1)
   local size = 1
@@ -56,69 +66,108 @@ local function declare_field(field, given, what)
   return rule.shape
 end
 
+---@param field any an stk_json_field, whose results this takes
+---@param shape integer[]
+---@param what string
+---@return any
+local function take_column(field, shape, what)
+  if field.is_text then
+    return Strings.wrap(field.texts)
+  end
+  local values = Tensor.wrap(field.numbers):view(-1, unpack(shape))
+  if not field.is_id then
+    return field.is_ragged and { values = values, counts = Tensor.wrap(field.counts) } or values
+  end
+  local ids, texts = values:totable(), owned.list(field.texts, what)
+  for record = 1, #texts > 0 and #ids or 0 do
+    ids[record] = texts[ids[record] + 0.5] or ids[record]
+  end
+  return ids
+end
+
+---@param field any a lenient stk_json_field
+---@param what string
+---@return table<integer, string>
+local function take_faults(field, what)
+  local faults, causes = {}, owned.list(field.faults, what)
+  for i, record in ipairs(Tensor.wrap(field.faulty):totable()) do
+    faults[record] = causes[i]
+  end
+  return faults
+end
+
 ---Fills in an stk_json_array, and returns what takes its columns once the file is read. That function keeps
 ---alive all that the array points at.
 ---@param array any
 ---@param given any the fields
+---@param lenient boolean
 ---@param what string
----@return fun(): table<string, any>
-local function declare(array, given, what)
+---@return fun(): table<string, any>, stoker.JsonFaults
+local function declare(array, given, lenient, what)
   local names = tables.sorted_keys(check.type(given, what .. ": the fields", "table"))
   local fields, shapes = ffi.new("stk_json_field[?]", #names), {}
   for i, name in ipairs(names) do
-    fields[i - 1].name = check.type(name, what .. ": a field's name", "string")
+    fields[i - 1].name, fields[i - 1].is_lenient = check.type(name, what .. ": a field's name", "string"), lenient
     shapes[i] = declare_field(fields[i - 1], given[name], what .. ": " .. name)
   end
   array.fields, array.field_count = fields, #names
   return function()
-    local columns = {}
+    local columns, faults = {}, {}
     for i, name in ipairs(names) do
-      local field = fields[i - 1]
-      local values = field.is_text and Strings.wrap(field.texts)
-        or Tensor.wrap(field.numbers):view(-1, unpack(shapes[i]))
-      columns[name] = field.is_ragged and { values = values, counts = Tensor.wrap(field.counts) } or values
+      columns[name] = take_column(fields[i - 1], shapes[i], what)
+      faults[name] = lenient and take_faults(fields[i - 1], what) or nil
     end
-    return columns
+    return columns, faults
   end
 end
 
 ---Reads a file that is one list of records.
 ---@param path string
 ---@param fields stoker.JsonFields
+---@param options { lenient: boolean? }?
 ---@return table<string, any> columns
-function json.records(path, fields)
+---@return stoker.JsonFaults? faults if lenient
+function json.records(path, fields, options)
   local what = "json.records"
   check.path(path, what .. ": the path")
-  local array = ffi.new("stk_json_array")
-  local take_columns = declare(array, fields, what)
+  local array, lenient = ffi.new("stk_json_array"), schema.apply(options, { lenient = LENIENT }, what).lenient
+  local take_columns = declare(array, fields, lenient, what)
   errors.checked(C.stk_json_read(path, array, 1), what)
-  return take_columns()
+  if lenient then
+    return take_columns()
+  end
+  return (take_columns())
 end
 
 ---Reads the named lists of records from a file that is an object.
 ---@param path string
 ---@param lists table<string, stoker.JsonFields>
----@param options { optional: string[]? }? the lists that count as empty if they are absent
+---@param options { optional: string[]?, lenient: boolean? }? optional lists count as empty if they are absent
 ---@return table<string, table<string, any>> columns of each list
+---@return table<string, stoker.JsonFaults>? faults of each list, if lenient
 function json.tables(path, lists, options)
   local what = "json.tables"
   check.path(path, what .. ": the path")
+  local given = schema.apply(options, TABLES_RULES, what)
   local names = tables.sorted_keys(check.type(lists, what .. ": the lists", "table"))
   check.integer(#names, what .. ": the number of lists", 1)
   local arrays, takers, positions = ffi.new("stk_json_array[?]", #names), {}, {}
   for i, name in ipairs(names) do
     arrays[i - 1].name = check.type(name, what .. ": a list's name", "string")
-    takers[i], positions[name] = declare(arrays[i - 1], lists[name], what), i - 1
+    takers[i], positions[name] = declare(arrays[i - 1], lists[name], given.lenient, what), i - 1
   end
-  for _, name in ipairs(schema.apply(options, { optional = { type = "table", default = {} } }, what).optional) do
+  for _, name in ipairs(given.optional) do
     arrays[check.choice(name, what .. ": an optional list", positions)].is_optional = true
   end
   errors.checked(C.stk_json_read(path, arrays, #names), what)
-  local read = {}
+  local read, faults = {}, {}
   for i, name in ipairs(names) do
-    read[name] = takers[i]()
+    read[name], faults[name] = takers[i]()
   end
   handles.hold(arrays)
+  if given.lenient then
+    return read, faults
+  end
   return read
 end
 

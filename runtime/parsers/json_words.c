@@ -1,0 +1,38 @@
+#include "parsers/json_words.h"
+
+enum { BLOCK_BYTES = 256 };
+
+/* Nearly every block has only quotes to count, which this loop does with vectors. */
+static bool pass_plain_block(stk_json_quoting *quoting, const uint8_t *data) {
+    uint8_t quotes = 0, others = quoting->after_backslash;
+    for (int i = 0; i < BLOCK_BYTES; i++) {
+        quotes ^= data[i] == '"';
+        others |= (data[i] == '\\') | (data[i] == 'N') | (data[i] == 'I');
+    }
+    if (!others) quoting->in_string ^= quotes;
+    return !others;
+}
+
+static size_t pass_bytes(stk_json_quoting *quoting, const uint8_t *data, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (quoting->after_backslash)
+            quoting->after_backslash = false;
+        else if (data[i] == '"')
+            quoting->in_string = !quoting->in_string;
+        else if (quoting->in_string)
+            quoting->after_backslash = data[i] == '\\';
+        else if (data[i] == 'N' || data[i] == 'I')
+            return i;
+    }
+    return size;
+}
+
+size_t stk_json_find_word(stk_json_quoting *quoting, const uint8_t *data, size_t size) {
+    for (size_t at = 0; at < size; at += BLOCK_BYTES) {
+        size_t block = STK_MIN(size - at, BLOCK_BYTES);
+        if (block == BLOCK_BYTES && pass_plain_block(quoting, data + at)) continue;
+        size_t passed = pass_bytes(quoting, data + at, block);
+        if (passed < block) return at + passed;
+    }
+    return size;
+}
