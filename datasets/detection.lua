@@ -9,7 +9,7 @@ local CENTRED_BOXES = { as = "boxes", format = "cxcywh" }
 local Detection = {
   accepts = {
     root = { type = "path", required = true, help = "the folder that the other paths are relative to" },
-    format = { one_of = { "voc", "coco", "yolo", "lines" }, required = true, help = "the annotation format" },
+    format = { one_of = { "voc", "coco", "yolo", "lines" }, help = "the annotation format; a data.yaml means yolo" },
     annotations = { type = "path|table", help = "the annotations, or several to join, if not in the customary place" },
     images = { type = "path", help = "COCO: the image folder, if it is not in its customary place" },
     classes = { type = "table|integer|path", help = "the class names, their count, or a file of them" },
@@ -22,7 +22,11 @@ local Detection = {
     crop_all_sides = { type = "boolean", default = true, help = "false spares the right and bottom, as the original" },
     keep_difficult = { type = "boolean", default = false, help = "VOC: keep objects marked difficult" },
     keep_crowds = { type = "boolean", default = true, help = "COCO: keep the boxes of crowds" },
+    long_rows = { one_of = { "polygon", "box" }, help = "YOLO: what a row of more than five numbers is" },
+    kpt_shape = { type = "table", help = "YOLO: rows are boxes with so many keypoints, such as { 17, 3 }" },
     label_base = { one_of = { 0, 1 }, default = 1, help = "the number of the first class" },
+    exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
+    bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
   fields = {
     labels = {
@@ -39,37 +43,90 @@ local Detection = {
 local GREY = 128 / 255
 local STRIDES = { 8, 16, 32 }
 
+---@param path any
+---@return boolean
+local function is_yaml(path)
+  return type(path) == "string" and path:lower():find("%.ya?ml$") ~= nil
+end
+
+---The first of some paths that is in the root.
+---@param root string
+---@param names string[]
+---@return string?
+local function first_present(root, names)
+  for _, name in ipairs(names) do
+    if stoker.files.exists(join(root, name)) then
+      return name
+    end
+  end
+end
+
+---Each tool has its own customary places for a split's images, and for the class names.
+---@param options table
+---@param split string
+---@param given string?
+---@return string source
+---@return string[]|integer|string? classes
+local function find_yolo(options, split, given)
+  local root, classes = options.root, options.classes
+  if not (classes or is_yaml(given)) then
+    classes = first_present(root, { "data.yaml", "dataset.yaml", "obj.names", "classes.txt" })
+    given = given or is_yaml(classes) and classes or nil
+  end
+  local usual = { "images/" .. split, is_yaml(classes) and classes or "data.yaml", split .. ".txt", split .. "/images" }
+  return given or first_present(root, usual) or usual[1], classes
+end
+
 ---@param options table
 ---@param split string
 ---@param given string? relative to the root
 ---@return stoker.Annotations
 local function read(options, split, given)
-  local root, format = options.root, options.format
-  local classes = type(options.classes) == "string" and join(root, options.classes) or options.classes
+  local root, format, classes = options.root, options.format, options.classes
+  if format == "yolo" then
+    given, classes = find_yolo(options, split, given)
+  end
+  local selection = { classes = type(classes) == "string" and join(root, classes) or classes }
+  selection.bad_labels = options.bad_labels
   if format == "voc" then
-    local selection = { split = split, classes = classes, keep_difficult = options.keep_difficult }
+    selection.split, selection.keep_difficult = split, options.keep_difficult
     return annotations.voc(join(root, given or ""), selection)
   elseif format == "coco" then
-    local selection = { folder = join(root, options.images or split .. "2017"), keep_crowds = options.keep_crowds }
+    selection.folder, selection.keep_crowds = join(root, options.images or split .. "2017"), options.keep_crowds
     return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
-  elseif format == "yolo" then
-    local selection = { classes = classes, root = root, require_labels = stoker.is_training(split) }
-    return annotations.yolo(join(root, given or ("images/" .. split)), selection)
   end
-  return annotations.lines(join(root, given or (split .. "_annotation.txt")), { classes = classes, root = root })
+  selection.root = root
+  if format == "yolo" then
+    selection.split, selection.require_labels = split, stoker.is_training(split)
+    selection.long_rows, selection.kpt_shape = options.long_rows, options.kpt_shape
+    return annotations.yolo(join(root, given or ""), selection)
+  end
+  return annotations.lines(join(root, given or (split .. "_annotation.txt")), selection)
 end
 
 ---@param options table
 ---@param split string
 function Detection:init(options, split)
+  if is_yaml(options.root) and not stoker.files.is_folder(options.root) then
+    local folder, name = options.root:match("^(.-)([^/]*)$")
+    options.root, options.annotations = folder, options.annotations or name
+  end
+  if not options.format and (is_yaml(options.annotations) or first_present(options.root, { "data.yaml" })) then
+    options.format = "yolo"
+  end
+  assert(options.format, 'the option "format" is required, unless the root has a data.yaml')
   assert(options.format == "coco" or not options.images, "images is an option for COCO only")
   assert(options.format ~= "coco" or not options.classes, "classes is not an option for COCO, whose file names them")
+  assert(
+    options.format == "yolo" or not (options.long_rows or options.kpt_shape),
+    "long_rows and kpt_shape are for YOLO only"
+  )
   local sources, sets = type(options.annotations) == "table" and options.annotations or { options.annotations }, {}
   for i = 1, math.max(#sources, 1) do
     sets[i] = read(options, split, sources[i])
   end
   self.objects = annotations.concat(sets)
-  self.options, self.classes = options, self.objects.classes
+  self.options, self.classes, self.decoding = options, self.objects.classes, { exif = options.exif }
   self.augmenting = options.augment or (options.augment == nil and stoker.is_training(split))
   assert(options.targets ~= "grids" or options.size % 32 == 0, "size must be a multiple of 32 for grid targets")
 end
@@ -82,7 +139,7 @@ end
 ---@param i integer
 ---@return integer width, integer height
 function Detection:image_size(i)
-  return stoker.image.size(self.objects.paths[i])
+  return stoker.image.size(self.objects.paths[i], self.decoding)
 end
 
 ---@param i integer
@@ -111,13 +168,14 @@ function Detection:augmented(i, size)
   if self.options.mosaic then
     local tiles = {}
     for position, turn in ipairs(random.permutation(4)) do
-      local image, boxes = annotations.load(self.objects, turn == 1 and i or random.integer(1, self:size()))
+      local image, boxes =
+        annotations.load(self.objects, turn == 1 and i or random.integer(1, self:size()), self.decoding)
       tiles[position] = { image = image, boxes = boxes }
     end
     local image, boxes = maybe_flip(geometry.mosaic(tiles, size))
     return image:float(), boxes
   end
-  local image, boxes = maybe_flip(annotations.load(self.objects, i))
+  local image, boxes = maybe_flip(annotations.load(self.objects, i, self.decoding))
   if random.chance(0.5) then
     image, boxes = geometry.crop_around(image, boxes, { all_sides = self.options.crop_all_sides })
   end
@@ -164,7 +222,7 @@ function Detection:get(i, ctx)
   if self.augmenting then
     image, boxes = self:augmented(i, size)
   else
-    image, boxes = annotations.load(self.objects, i)
+    image, boxes = annotations.load(self.objects, i, self.decoding)
     image, boxes, placement = geometry.letterbox(image:float(), boxes, size, GREY)
     sample.letterbox = stoker.tensor.from({ placement.scale, placement.x, placement.y })
   end

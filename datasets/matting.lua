@@ -21,6 +21,7 @@ local Matting = {
     in_bg = { type = "boolean", default = false, help = "also jitter the background alone" },
     in_trimap = { type = "boolean", default = false, help = "add a trimap" },
     filter = { one_of = { "bilinear", "torch7" }, default = "bilinear" },
+    exif = { type = "boolean", default = false, help = "turn pictures upright; true if the flow was made so" },
   },
   fields = {
     mask = { dtype = "float32", preview = "mask" },
@@ -29,7 +30,6 @@ local Matting = {
   },
 }
 
-local COLOR, GREY = { exif = false }, { exif = false, channels = 1 }
 local FILES = { mask = "_mask.png", rho = "_rho.png", background = "_ref.jpg", flow = "_flow.flo" }
 local DARK = 0.7
 
@@ -37,6 +37,7 @@ local DARK = 0.7
 ---@param split string
 function Matting:init(options, split)
   self.options, self.training = options, stoker.is_training(split)
+  self.color, self.grey = { exif = options.exif }, { exif = options.exif, channels = 1 }
   local root = assert(options.root or options.data_dir, 'matting: the option "root", or "data_dir", is required')
   if root ~= (options.data_dir or root) then
     error("matting: root and data_dir are one option, but they differ", 0)
@@ -62,7 +63,7 @@ end
 ---@param i integer
 ---@return integer width, integer height
 function Matting:image_size(i)
-  return image.size(self:path(i, ".jpg"), COLOR)
+  return image.size(self:path(i, ".jpg"), self.color)
 end
 
 ---@param i integer
@@ -86,24 +87,27 @@ end
 ---@param i integer
 ---@return stoker.Mask
 function Matting:load_mask(i)
-  return image.load(self:path(i, FILES.mask), GREY):gt(0)
+  return image.load(self:path(i, FILES.mask), self.grey):gt(0)
 end
 
 ---@param i integer
 ---@return table
 function Matting:load(i)
-  local target = image.load(self:path(i, ".jpg"), COLOR):float()
+  local target = image.load(self:path(i, ".jpg"), self.color):float()
   local parts = {
     target = target,
-    background = image.load(self:path(i, FILES.background), COLOR):float(),
+    background = image.load(self:path(i, FILES.background), self.color):float(),
     mask = self:load_mask(i),
-    rho = image.load(self:path(i, FILES.rho), GREY):float(),
+    rho = image.load(self:path(i, FILES.rho), self.grey):float(),
     flow = stoker.flow.load(self:path(i, FILES.flow), { fill = 0 }),
   }
   for _, key in ipairs({ "background", "mask", "rho", "flow" }) do
     local width, height = parts[key]:width(), parts[key]:height()
     if width ~= target:width() or height ~= target:height() then
       local cause = "its size is %dx%d, but %s is %dx%d"
+      if width == target:height() and height == target:width() then
+        cause = cause .. "; if an EXIF orientation turns one of them, set exif = " .. tostring(not self.options.exif)
+      end
       stoker.bad_data(
         self:path(i, FILES[key]),
         cause:format(width, height, self:path(i, ".jpg"), target:width(), target:height())

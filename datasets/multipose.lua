@@ -15,6 +15,8 @@ local Multipose = {
     with_mds = { type = "boolean", default = false, help = "only visible limbs on the coarse levels" },
     unrotated_center = { type = "boolean", default = false, help = "centre as the original loader did" },
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
+    exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
+    bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
   fields = {
     images = { preview = { order = "bgr" } },
@@ -41,8 +43,10 @@ local HALF = 0.5 -- The published recipe has pixel centres at whole numbers.
 function Multipose:init(options, split)
   self.options, self.training, self.skeleton = options, stoker.is_training(split), SKELETON
   self.augmenting = options.use_augmentation or (options.use_augmentation == nil and self.training)
+  self.decoding = { exif = options.exif }
   local root, sets = options.root, {}
   local selection = { folders = { COCO = root, MUCO = root, CMUP = root, H36M = root }, validation = not self.training }
+  selection.bad_labels = options.bad_labels
   for source, folder in pairs(options.folders) do
     selection.folders[tostring(source):upper()] = join(root, folder)
   end
@@ -53,10 +57,8 @@ function Multipose:init(options, split)
     table.insert(sets, annotations.mix(join(root, options.coco), selection))
   end
   if self.training and options.coco_keypoints then
-    table.insert(
-      sets,
-      annotations.mix_from_coco(join(root, options.coco_keypoints), { folder = selection.folders.COCO })
-    )
+    local conversion = { folder = selection.folders.COCO, bad_labels = options.bad_labels }
+    table.insert(sets, annotations.mix_from_coco(join(root, options.coco_keypoints), conversion))
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
   self.scenes = annotations.concat(sets)
@@ -71,7 +73,7 @@ end
 ---@param i integer
 ---@return integer width, integer height
 function Multipose:image_size(i)
-  return stoker.image.size(self.scenes.paths[i])
+  return stoker.image.size(self.scenes.paths[i], self.decoding)
 end
 
 ---@param i integer
@@ -200,7 +202,7 @@ end
 ---@param i integer
 ---@return table
 function Multipose:get(i)
-  local original, joints = annotations.load(self.scenes, i)
+  local original, joints = annotations.load(self.scenes, i, self.decoding)
   local image, from_coco, augmenting = original, self.scenes.sources[i] == "COCO", self.augmenting
   if augmenting then
     image, joints = rotate(image, joints, uniform(-10, 10))

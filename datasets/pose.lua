@@ -14,6 +14,8 @@ local Pose = {
     exclude = { type = "table", help = "COCO: ids of images to leave out" },
     upper_body_chance = { type = "number", default = 0.6915, min = 0, max = 1, help = "of the upper half-body" },
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
+    exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
+    bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
   fields = {
     images = { preview = { order = "bgr" } },
@@ -63,10 +65,11 @@ local function read_people(options, split, training)
   if options.format == "mpii" then
     assert(not (options.detections or options.exclude), "detections and exclude are options for COCO only")
     local file = join(root, options.annotations or ("annot/" .. split .. ".json"))
-    return annotations.mpii(file, { folder = join(root, options.images or "images"), require_joints = training })
+    local folder = join(root, options.images or "images")
+    return annotations.mpii(file, { folder = folder, require_joints = training, bad_labels = options.bad_labels })
   end
   local file = join(root, options.annotations or ("annotations/person_keypoints_" .. split .. "2014.json"))
-  local selection = { exclude = options.exclude }
+  local selection = { exclude = options.exclude, bad_labels = options.bad_labels }
   function selection.folder(name)
     return join(root, options.images or (name:find("val") and "val2014" or "train2014"))
   end
@@ -81,7 +84,7 @@ end
 function Pose:init(options, split)
   self.options, self.recipe, self.training = options, RECIPES[options.format], stoker.is_training(split)
   self.people = read_people(options, split, self.training)
-  self.skeleton = self.people.skeleton
+  self.skeleton, self.decoding = self.people.skeleton, { exif = options.exif }
 end
 
 ---@return integer
@@ -89,10 +92,16 @@ function Pose:size()
   return #self.people.paths
 end
 
+---One picture has several samples, so the paths alone do not tell them apart.
+---@return table
+function Pose:fingerprint()
+  return { self.people.paths, self.people.regions }
+end
+
 ---@param i integer
 ---@return integer width, integer height
 function Pose:image_size(i)
-  return stoker.image.size(self.people.paths[i])
+  return stoker.image.size(self.people.paths[i], self.decoding)
 end
 
 ---@param i integer
@@ -134,7 +143,7 @@ end
 ---@return table sample
 ---@return stoker.Keypoints
 function Pose:training_sample(i)
-  local recipe, image, joints = self.recipe, annotations.load(self.people, i)
+  local recipe, image, joints = self.recipe, annotations.load(self.people, i, self.decoding)
   local region = self:grow(annotations.region(self.people, i), recipe.training_growth)
   local half = geometry.half_body(joints, {
     upper = self.skeleton.upper,
@@ -157,7 +166,7 @@ end
 ---@return table sample
 ---@return stoker.Keypoints
 function Pose:evaluation_sample(i)
-  local people, image, joints = self.people, annotations.load(self.people, i)
+  local people, image, joints = self.people, annotations.load(self.people, i, self.decoding)
   local region, id = self:grow(annotations.region(people, i), self.recipe.evaluation_growth), people.ids[i]
   image, joints = self:frame(image, joints, region, 0, false)
   local sample = {

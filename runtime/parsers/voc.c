@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -13,8 +15,9 @@
 #include "parsers/number.h"
 #include "parsers/series.h"
 #include "storage/read.h"
+#include "storage/text.h"
 
-enum { LONGEST_TEXT = 1024 };
+enum { LONGEST_TEXT = 1024, LONGEST_ENCODING = 63, UNKNOWN_SIDE = -1 };
 
 /* The elements that we read. Those before ROOT hold text, and the first are an object's columns. */
 typedef enum {
@@ -26,6 +29,7 @@ typedef enum {
     NAME,
     WIDTH,
     HEIGHT,
+    FILENAME,
     ROOT,
     SIZE,
     OBJECT,
@@ -43,6 +47,7 @@ static const struct {
     [WIDTH] = {"width", SIZE},           [HEIGHT] = {"height", SIZE},
     [ROOT] = {"annotation", DOCUMENT},   [SIZE] = {"size", ROOT},
     [OBJECT] = {"object", ROOT},         [BNDBOX] = {"bndbox", OBJECT},
+    [FILENAME] = {"filename", ROOT},
 };
 
 typedef struct {
@@ -56,6 +61,7 @@ typedef struct {
     bool seen[NAME + 1]; /* In the current object. */
     char text[LONGEST_TEXT];
     size_t length;
+    char *foreign_encoding; /* Receives the name of a declared one that expat lacks. */
 } voc_reader;
 
 static bool fail_element(const voc_reader *reader, const char *cause) {
@@ -72,33 +78,66 @@ static void stop_unless(voc_reader *reader, bool succeeded) {
 
 static bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
+static bool store_corner(voc_reader *reader, size_t length) {
+    element kind = reader->inside;
+    return stk_parse_decimal(reader->text, length, &reader->object[kind]) ||
+           stk_fail(STK_BAD_DATA, "line %lu: <%s> must be a number, but is \"%.*s\"",
+                    XML_GetCurrentLineNumber(reader->parser), ELEMENTS[kind].tag,
+                    (int)STK_MIN(length, 40), reader->text);
+}
+
+/* Tools write words such as "Unspecified" and "None" where they have no value. */
+static double number_or_zero(const char *text, size_t length) {
+    double value;
+    return stk_parse_decimal(text, length, &value) ? value : 0;
+}
+
+static double flag(const char *text, size_t length) {
+    bool is_set = (length == 4 && strncasecmp(text, "true", length) == 0) ||
+                  (length == 3 && strncasecmp(text, "yes", length) == 0);
+    return is_set ? 1 : number_or_zero(text, length);
+}
+
+static bool store_side(const voc_reader *reader, size_t length, int *side) {
+    double value = number_or_zero(reader->text, length);
+    if (value == UNKNOWN_SIDE) return true;
+    if (value < 0 || value > STK_MAX_SIDE || value != floor(value))
+        return fail_element(reader, "is not a possible size");
+    *side = (int)value;
+    return true;
+}
+
 static bool store_text(voc_reader *reader) {
     element kind = reader->inside;
+    stk_voc *voc = reader->voc;
     size_t length = reader->length;
     while (length > 0 && is_space(reader->text[length - 1])) length--;
+    if (length == 0) return true;
     if (kind <= NAME) {
         if (reader->seen[kind]) return fail_element(reader, "appears twice in one object");
         reader->seen[kind] = true;
     }
-    if (kind == NAME) return stk_strings_append(reader->voc->names, reader->text, length);
-
-    double value = 0;
-    bool may_be_empty = kind > YMAX;
-    if (!(may_be_empty && length == 0) && !stk_parse_decimal(reader->text, length, &value))
-        return stk_fail(STK_BAD_DATA, "line %lu: <%s> must be a number, but is \"%.*s\"",
-                        XML_GetCurrentLineNumber(reader->parser), ELEMENTS[kind].tag,
-                        (int)STK_MIN(length, 40), reader->text);
-    if (kind < NAME) {
-        reader->object[kind] = value;
+    switch (kind) {
+    case NAME:
+        return stk_strings_append(voc->names, reader->text, length);
+    case DIFFICULT:
+        reader->object[kind] = flag(reader->text, length);
         return true;
+    case WIDTH:
+        return store_side(reader, length, &voc->width);
+    case HEIGHT:
+        return store_side(reader, length, &voc->height);
+    case FILENAME:
+        snprintf(voc->filename, sizeof voc->filename, "%.*s", (int)length, reader->text);
+        return true;
+    default:
+        return store_corner(reader, length);
     }
-    if (value < 0 || value > STK_MAX_SIDE || value != floor(value))
-        return fail_element(reader, "is not a possible size");
-    *(kind == WIDTH ? &reader->voc->width : &reader->voc->height) = (int)value;
-    return true;
 }
 
 static bool store_object(voc_reader *reader) {
+    /* Some tools give a picture without objects an empty one. */
+    if (!memchr(reader->seen, true, sizeof reader->seen)) return true;
     for (int kind = NAME; kind >= XMIN; kind--)
         if (!reader->seen[kind] && kind != DIFFICULT)
             return stk_fail(STK_BAD_DATA, "line %.0f: <object> has no <%s>",
@@ -153,7 +192,8 @@ static bool leave(voc_reader *reader) {
 static bool gather_text(voc_reader *reader, const char *text, int length) {
     for (int i = 0; i < length; i++) {
         if (is_space(text[i]) && (reader->length == 0 || reader->length == LONGEST_TEXT)) continue;
-        if (reader->length == LONGEST_TEXT) return fail_element(reader, "is too long");
+        if (reader->length == LONGEST_TEXT)
+            return reader->inside == FILENAME || fail_element(reader, "is too long");
         reader->text[reader->length++] = text[i];
     }
     return true;
@@ -185,6 +225,12 @@ static void on_doctype(void *context, const XML_Char *name, const XML_Char *syst
         stop_unless(context, stk_fail(STK_BAD_DATA, "a DOCTYPE with definitions is not allowed"));
 }
 
+static int on_foreign_encoding(void *name_found, const XML_Char *name, XML_Encoding *table) {
+    (void)table;
+    snprintf(name_found, LONGEST_ENCODING + 1, "%s", name);
+    return XML_STATUS_ERROR;
+}
+
 static bool run(voc_reader *reader, stk_bytes text) {
     XML_Parser parser = reader->parser;
     if (text.size > INT_MAX) return stk_fail(STK_BAD_DATA, "is too large for an annotation");
@@ -192,6 +238,7 @@ static bool run(voc_reader *reader, stk_bytes text) {
     XML_SetElementHandler(parser, on_start, on_end);
     XML_SetCharacterDataHandler(parser, on_text);
     XML_SetStartDoctypeDeclHandler(parser, on_doctype);
+    XML_SetUnknownEncodingHandler(parser, on_foreign_encoding, reader->foreign_encoding);
     if (XML_Parse(parser, (const char *)text.data, (int)text.size, XML_TRUE) == XML_STATUS_OK)
         return !reader->failed;
     if (reader->failed) return false;
@@ -199,8 +246,10 @@ static bool run(voc_reader *reader, stk_bytes text) {
                     XML_ErrorString(XML_GetErrorCode(parser)));
 }
 
-bool stk_voc_parse(stk_bytes text, stk_voc *voc) {
-    voc_reader reader = {.parser = XML_ParserCreate(NULL),
+/* An `encoding` overrides the one that the text declares. */
+static bool parse(stk_bytes text, const char *encoding, stk_voc *voc, char *foreign_encoding) {
+    voc_reader reader = {.parser = XML_ParserCreate(encoding),
+                         .foreign_encoding = foreign_encoding,
                          .voc = voc,
                          .objects = {.dtype = STK_FLOAT64},
                          .inside = DOCUMENT};
@@ -213,6 +262,18 @@ bool stk_voc_parse(stk_bytes text, stk_voc *voc) {
     stk_release(voc->names);
     voc->names = NULL;
     return false;
+}
+
+bool stk_voc_parse(stk_bytes text, stk_voc *voc) {
+    char declared[LONGEST_ENCODING + 1] = "";
+    bool parsed = parse(text, NULL, voc, declared);
+    if (!declared[0]) return parsed;
+    stk_buffer *decoded = stk_text_decode(text, declared);
+    if (!decoded && stk_last_error()->kind == STK_MISUSE)
+        return stk_fail(STK_BAD_DATA, "line 1: the encoding \"%s\" is unknown", declared);
+    parsed = decoded && parse((stk_bytes){decoded->data, decoded->size}, "UTF-8", voc, declared);
+    stk_release(decoded);
+    return parsed;
 }
 
 bool stk_voc_read(const char *path, stk_voc *voc) {

@@ -18,7 +18,8 @@ typedef enum {
 
 /* The caller owns the names and the objects after a success. */
 typedef struct {
-    int width, height; /* 0 where the file does not say. */
+    int width, height;   /* 0 where the file does not say. */
+    char filename[1024]; /* Empty where the file does not say. */
     stk_strings *names;
     stk_tensor *objects; /* Flat float64, STK_VOC_COLUMNS for each name. */
 } stk_voc;

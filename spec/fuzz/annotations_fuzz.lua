@@ -20,6 +20,11 @@ local READERS = {
   { "input", annotations.mpii },
   { "input", annotations.mix, after = { { folders = { COCO = "coco" } } } },
   { "input", annotations.mix_from_coco },
+  { "data.yaml", annotations.yolo },
+  { "labels/a.txt", annotations.yolo, YOLO_LIST, after = { { classes = 3, kpt_shape = { 2, 3 } } } },
+  { "input", annotations.coco, after = { { bad_labels = "skip", keep_crowds = false } } },
+  { "input", annotations.coco_people, after = { { bad_labels = "skip" } } },
+  { "input", annotations.mix, after = { { bad_labels = "skip", folders = { COCO = "coco" } } } },
 }
 
 local function check_labels(set, i)

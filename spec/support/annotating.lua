@@ -77,6 +77,43 @@ function annotating.write_spots(path, width, height, spots)
   files.write(path, picture:encode("png"))
 end
 
+---A black JPEG file's bytes, with an EXIF orientation if one is given.
+function annotating.jpeg(width, height, orientation)
+  local jpeg = require("stoker.image").new(width, height, { 0, 0, 0 }):encode("jpeg")
+  if not orientation then
+    return jpeg
+  end
+  local exif = "Exif\0\0MM\0*\0\0\0\8\0\1\1\18\0\3\0\0\0\1\0" .. string.char(orientation) .. "\0\0\0\0\0\0"
+  return jpeg:sub(1, 2) .. "\255\225\0" .. string.char(#exif + 2) .. exif .. jpeg:sub(3)
+end
+
+---A new folder with these files. A table is written as JSON, and `true` as a JPEG of 64x48.
+function annotating.folder(contents)
+  local root = files.temporary_folder()
+  for name, content in pairs(contents) do
+    content = content == true and annotating.jpeg(64, 48) or content
+    files.write(root .. "/" .. name, type(content) == "table" and annotating.json(content) or content)
+  end
+  return root
+end
+
+---What the detection dataset makes of a folder: each sample's boxes and its path from the root, the classes, and the
+---loader's statistics.
+function annotating.detect(root, options, split)
+  local stoker = require("stoker")
+  options = options or {}
+  options.root = options.root or root
+  local loader = stoker.loader({ dataset = "detection", options = options, split = split, threads = 1 })
+  local dataset = loader:dataset()
+  local found = { boxes = {}, paths = {}, classes = dataset.classes, stats = loader:stats() }
+  loader:close()
+  for i = 1, dataset:size() do
+    found.boxes[i] = select(2, stoker.annotations.load(dataset.objects, i, dataset.decoding)):totable()
+    found.paths[i] = dataset.objects.paths[i]:sub(#root + 2)
+  end
+  return found
+end
+
 ---A loader's first batch, its info, and the dataset. It is in order unless the settings say otherwise.
 function annotating.first_batch(settings)
   settings.shuffle, settings.threads = settings.shuffle or false, settings.threads or 1

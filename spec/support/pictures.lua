@@ -10,6 +10,7 @@ local OPTIONAL = {
   webp = { flag = "WEBP", modules = "libwebp libwebpdemux", package = "libwebp-dev" },
   tif = { flag = "TIFF", modules = "libtiff-4", package = "libtiff-dev" },
   gif = { flag = "GIF", modules = "libgif", package = "libgif-dev" },
+  yaml = { flag = "YAML", modules = "yaml-0.1", package = "libyaml-dev" },
   video = { flag = "FFMPEG", modules = "libavformat libswscale", package = "libavformat-dev" },
 }
 OPTIONAL.tiff = OPTIONAL.tif

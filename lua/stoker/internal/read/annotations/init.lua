@@ -3,16 +3,16 @@
 
 local boxes = require("stoker.internal.values.coordinates.boxes")
 local check = require("stoker.internal.base.check")
-local coco = require("stoker.internal.read.annotations.coco")
+local coco_people = require("stoker.internal.read.annotations.coco.people")
 local errors = require("stoker.internal.base.errors")
 local image = require("stoker.internal.values.image")
 local keypoints = require("stoker.internal.values.coordinates.keypoints")
 local mix = require("stoker.internal.read.annotations.mix")
 local pairs = require("stoker.internal.base.traversal").pairs
+local schema = require("stoker.internal.base.schema")
 local strings = require("stoker.internal.values.strings")
 local tables = require("stoker.internal.base.tables")
 local tensor = require("stoker.internal.values.tensor")
-local text = require("stoker.internal.read.annotations.text")
 
 ---@class stoker.Annotations
 ---@field paths stoker.Strings each sample's image
@@ -20,7 +20,7 @@ local text = require("stoker.internal.read.annotations.text")
 ---@field spans stoker.Tensor its first row, and how many it has
 ---@field rows stoker.Tensor boxes x 5, or people x joints x columns
 ---@field classes string[]? of a set of boxes
----@field category_ids integer[]? COCO's id for each class
+---@field category_ids (integer|string)[]? COCO's id for each class
 ---@field fractional boolean? whether boxes are fractions of the image's size
 ---@field skeleton stoker.Skeleton? of a set of people
 ---@field regions stoker.Tensor? where each sample is one person: a centre and a size
@@ -30,19 +30,20 @@ local text = require("stoker.internal.read.annotations.text")
 
 ---@class stoker.annotations
 local annotations = {
-  coco = coco.boxes,
-  coco_people = coco.people,
-  coco_detections = coco.detections,
+  coco = require("stoker.internal.read.annotations.coco.boxes"),
+  coco_people = coco_people.labelled,
+  coco_detections = coco_people.detected,
   mpii = require("stoker.internal.read.annotations.mpii"),
   mix = mix.read,
   mix_from_coco = mix.from_coco,
   voc = require("stoker.internal.read.annotations.voc"),
-  lines = text.lines,
-  yolo = text.yolo,
+  lines = require("stoker.internal.read.annotations.lines"),
+  yolo = require("stoker.internal.read.annotations.yolo"),
 }
 
 -- Pose files put pixel centres at whole numbers, and stoker half a pixel further.
 local HALF = 0.5
+local LOAD_RULES = { exif = { type = "boolean", default = true } }
 
 ---@param set any
 ---@param what string
@@ -84,19 +85,45 @@ function annotations.labels(set, i, width, height)
   return boxes(corners, width, height, { columns = 5 })
 end
 
+---@param stated integer[]
+---@param width integer
+---@param height integer
+---@return boolean
+local function agrees(stated, width, height)
+  return (stated[1] == 0 or stated[1] == width) and (stated[2] == 0 or stated[2] == height)
+end
+
+---What a picture's orientation has to do with its not having the stated size, if anything.
+---@param path string
+---@param stated integer[]
+---@param exif boolean
+---@return string
+local function explain_size(path, stated, exif)
+  local width, height = image.size(path, { exif = not exif })
+  if agrees(stated, width, height) then
+    return exif and "; that is its size before its EXIF orientation turns it, so set exif = false"
+      or "; that is its size once its EXIF orientation turns it, so set exif = true"
+  elseif width ~= image.size(path, { exif = exif }) then
+    return "; it has an EXIF orientation, but fits neither with nor without that"
+  end
+  return agrees(stated, height, width) and "; the sides are exchanged, as when a copy loses its EXIF orientation" or ""
+end
+
 ---A sample's image, and its boxes or keypoints. An image of another size than was annotated is bad data.
 ---@param set stoker.Annotations
 ---@param i integer
+---@param options { exif: boolean? }? false if the labels were drawn on the pixels as they are stored
 ---@return any image
 ---@return any labels
-function annotations.load(set, i)
+function annotations.load(set, i, options)
   check_sample(set, i, "annotations.load")
-  local picture = image.load(set.paths[i])
+  options = schema.apply(options, LOAD_RULES, "annotations.load")
+  local path, stated = set.paths[i], set.sizes[i]:totable()
+  local picture = image.load(path, options)
   local width, height = picture:width(), picture:height()
-  local stated = set.sizes[i]:totable()
-  if (stated[1] ~= 0 and stated[1] ~= width) or (stated[2] ~= 0 and stated[2] ~= height) then
-    local cause = "the image is %dx%d, but its annotation says %dx%d"
-    errors.bad_data(set.paths[i], cause:format(width, height, stated[1], stated[2]))
+  if not agrees(stated, width, height) then
+    local cause = "the image is %dx%d, but its annotation says %dx%d%s"
+    errors.bad_data(path, cause:format(width, height, stated[1], stated[2], explain_size(path, stated, options.exif)))
   end
   return picture, annotations.labels(set, i, width, height)
 end
@@ -123,20 +150,20 @@ local function signature(set)
 end
 
 ---@param sets stoker.Annotations[]
----@param key string of a tensor or of strings
+---@param key string of a tensor or of strings; ids may be the one in one set, and the other in another
 ---@return stoker.Tensor|stoker.Strings
 local function concatenate(sets, key)
-  local parts = {}
+  local parts, all_tensors = {}, true
   for i, set in ipairs(sets) do
-    parts[i] = set[key]
+    parts[i], all_tensors = set[key], all_tensors and tensor.is(set[key])
   end
-  if tensor.is(parts[1]) then
+  if all_tensors then
     return tensor.concat(parts)
   end
   local joined = strings()
   for _, part in ipairs(parts) do
     for i = 1, #part do
-      joined:append(part[i])
+      joined:append(tensor.is(part) and ("%d"):format(part[i]) or part[i])
     end
   end
   return joined

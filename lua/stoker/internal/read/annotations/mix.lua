@@ -3,10 +3,13 @@
 
 local builder = require("stoker.internal.read.annotations.builder")
 local check = require("stoker.internal.base.check")
-local coco = require("stoker.internal.read.annotations.coco")
+local coco_images = require("stoker.internal.read.annotations.coco.images")
+local coco_people = require("stoker.internal.read.annotations.coco.people")
+local faults = require("stoker.internal.read.annotations.faults")
 local json = require("stoker.internal.read.json")
-local lists = require("stoker.internal.read.text.lists")
 local pairs = require("stoker.internal.base.traversal").pairs
+local places = require("stoker.internal.read.annotations.places")
+local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
 local skeletons = require("stoker.internal.read.annotations.skeletons")
 local strings = require("stoker.internal.values.strings")
@@ -17,7 +20,11 @@ local mix = {}
 local JOINTS, COLUMNS = #skeletons.mix.names, 11
 local ROOT, FOCAL_LENGTH = 2, 7 -- From 0.
 
-local RULES = { folders = { type = "table", required = true }, validation = { type = "boolean", default = false } }
+local RULES = {
+  folders = { type = "table", required = true },
+  validation = { type = "boolean", default = false },
+  bad_labels = faults.rule,
+}
 
 ---Moves the visibility of one record's joints to the third column, and returns what is wrong with them, if anything.
 ---@param joints any
@@ -27,7 +34,9 @@ local function arrange(joints, people)
   for joint = 0, people * JOINTS - 1 do
     local row = joints + joint * COLUMNS
     row[2], row[3] = row[3], row[2]
-    if row[2] < 0 or row[2] > 2 then
+    if not records.fill_joint(row, COLUMNS, row[2] > 0 or row[2] ~= row[2] and row[0] > 0) then
+      return "has null, NaN or Infinity in a labelled joint"
+    elseif row[2] < 0 or row[2] > 2 then
       return ("has the visibility %g, not 0, 1 or 2"):format(row[2])
     elseif joint % JOINTS == ROOT and row[2] >= 1 and row[3] ~= 0 and row[FOCAL_LENGTH] <= 0 then
       return "has a root with a depth but no focal length"
@@ -37,39 +46,46 @@ end
 
 ---One sample for each image that is, or is not, for validation.
 ---@param path string
----@param options { folders: table<string, string>, validation: boolean? }
+---@param options { folders: table<string, string>, validation: boolean?, bad_labels: "raise"|"skip"? }
 ---@return stoker.Annotations
 function mix.read(path, options)
   options = schema.apply(options, RULES, "annotations.mix")
-  local folders = {}
+  local finders = {}
   for name, folder in pairs(options.folders) do
-    folders[tostring(name):upper()] = check.path(folder, "annotations.mix: a folder")
+    finders[tostring(name):upper()] = places.finder(path, { check.path(folder, "annotations.mix: a folder") })
   end
-  local records = json.tables(path, {
+  local file, unreadable = json.tables(path, {
     root = {
       dataset = "string",
       img_paths = "string",
-      img_width = "int32",
-      img_height = "int32",
+      img_width = records.SIDE,
+      img_height = records.SIDE,
       isValidation = "float64",
       bodys = { type = "float32", shape = { JOINTS, COLUMNS }, ragged = true },
     },
-  }).root
-  local set, sources, bodies, first = builder.new(path), strings(), records.bodys.values, 1
-  for record, people in ipairs(records.bodys.counts:totable()) do
-    if (records.isValidation[record] ~= 0) == options.validation then
-      local source = records.dataset[record]:upper()
-      if not folders[source] then
-        local known = table.concat(tables.sorted_keys(folders), ", ")
-        builder.bad_record(path, "root", record, "dataset %s is not one of %s", check.show(source), known)
-      end
+  }, { lenient = true })
+  ---@cast unreadable -nil
+  local scenes, causes =
+    file.root, records.unreadable(unreadable.root, { "isValidation", "dataset", "img_paths", "bodys" })
+  local set, sources, bodies, first = builder.new(path, nil, options.bad_labels), strings(), scenes.bodys.values, 1
+  for record, people in ipairs(scenes.bodys.counts:totable()) do
+    local flag, source = scenes.isValidation[record], scenes.dataset[record]:upper()
+    local cause = flag ~= flag and "isValidation is not a number" or causes[record]
+    if (flag ~= 0) == options.validation or flag ~= flag or unreadable.root.isValidation[record] then
       local fault = arrange(bodies:data() + (first - 1) * JOINTS * COLUMNS, people)
-      if fault then
-        builder.bad_record(path, "root", record, "bodys %s", fault)
+      if not (cause or finders[source]) then
+        cause = ("dataset %s is not one of %s"):format(
+          check.show(source),
+          table.concat(tables.sorted_keys(finders), ", ")
+        )
       end
-      local file = lists.path(records.img_paths[record], folders[source])
-      set:add_sample(file, records.img_width[record], records.img_height[record], first, people)
-      sources:append(source)
+      if cause or fault then
+        set.faults:add(path, records.place("root", record, cause or ("bodys " .. fault)))
+      else
+        local picture = finders[source](scenes.img_paths[record])
+        set:add_sample(picture, scenes.img_width[record], scenes.img_height[record], first, people)
+        sources:append(source)
+      end
     end
     first = first + people
   end
@@ -111,26 +127,34 @@ end
 
 ---A COCO keypoints file as a MIX set: the images that have a person with a few keypoints.
 ---@param path string
----@param options { folder: string|function? }?
+---@param options { folder: string|function?, bad_labels: "raise"|"skip"? }?
 ---@return stoker.Annotations
 function mix.from_coco(path, options)
-  options = schema.apply(options, { folder = coco.FOLDER }, "annotations.mix_from_coco")
-  local images, records, image_of = coco.read_people(path, FEWEST_KEYPOINTS)
-  local kept_on = {}
-  for record = 1, #records.image_id do
-    kept_on[record] = image_of(record) or 0
-  end
-  local set = builder.new(path, ("person with at least %d keypoints"):format(FEWEST_KEYPOINTS))
-  local sources, numbers, people = strings(), {}, 0
-  local first, following = coco.group(kept_on)
-  for image = 1, #images.id do
-    local record, before = first[image], people
-    local file, width, height = coco.image(images, image, options.folder)
-    while record do
-      append_converted(numbers, records.keypoints[record]:totable(), width, height)
-      record, people = following[record], people + 1
+  local rules = { folder = coco_images.FOLDER, bad_labels = faults.rule }
+  options = schema.apply(options, rules, "annotations.mix_from_coco")
+  local truth, kept_on, fault_of = coco_people.read(path, FEWEST_KEYPOINTS, options), {}, {}
+  local set = builder.new(path, ("person with at least %d keypoints"):format(FEWEST_KEYPOINTS), options.bad_labels)
+  for record = 1, #truth.columns.image_id do
+    local image, fault = truth.judge(record)
+    kept_on[record] = image or 0
+    if image then
+      fault_of[image] = fault_of[image] or fault
+    elseif fault then
+      set.faults:add_stray(path, fault)
     end
-    if people > before then
+  end
+  local sources, numbers, people = strings(), {}, 0
+  local first, following = coco_images.group(kept_on)
+  for image = 1, #truth.images.ids do
+    local record, before = first[image], people
+    if fault_of[image] then
+      set.faults:add(path, fault_of[image])
+    elseif record then
+      local file, width, height = truth.images:describe(image)
+      while record do
+        append_converted(numbers, truth.columns.keypoints[record]:totable(), width, height)
+        record, people = following[record], people + 1
+      end
       set:add_sample(file, width, height, before + 1, people - before)
       sources:append("COCO")
     end

@@ -1,0 +1,67 @@
+-- The box of each annotation in a COCO file: its bbox or, where a tool left that out, the bounds of its polygons.
+
+local handles = require("stoker.internal.base.handles")
+local json = require("stoker.internal.read.json")
+
+local bboxes = {}
+
+-- Ragged, so that an empty list differs from none.
+bboxes.FIELD = { type = "float64", ragged = true }
+
+local POLYGONS = { annotations = { segmentation = { type = "float64", ragged = true, default = 0 } } }
+
+---@param column { values: stoker.Tensor, counts: stoker.Tensor }
+---@return fun(record: integer): any, integer numbers a pointer to the record's, and their count
+local function by_record(column)
+  local starts, values = column.counts:totable(), column.values:data()
+  local total = 0
+  for record = 1, #starts + 1 do
+    starts[record], total = total, total + (starts[record] or 0)
+  end
+  return function(record)
+    handles.hold(column)
+    return values + starts[record], starts[record + 1] - starts[record]
+  end
+end
+
+---@param points any
+---@param count integer
+---@return number, number, number, number
+local function bounds(points, count)
+  local x1, y1, x2, y2, sum = math.huge, math.huge, -math.huge, -math.huge, 0
+  for at = 0, count - 2, 2 do
+    local x, y = points[at], points[at + 1]
+    x1, y1, x2, y2, sum = math.min(x1, x), math.min(y1, y), math.max(x2, x), math.max(y2, y), sum + x + y
+  end
+  return sum == sum and x1 or sum, y1, x2 - x1, y2 - y1
+end
+
+---Returns a function that gives a record's x, y, width and height, after a fault or nil. It gives nothing at all for
+---an empty bbox without a segmentation, which is a placeholder.
+---@param path string
+---@param column { values: stoker.Tensor, counts: stoker.Tensor }
+---@param faults table<integer, string>
+---@return fun(record: integer): string?, number?, number?, number?, number?
+function bboxes.reader(path, column, faults)
+  local bbox_of, polygons_of, masks = by_record(column), nil, {}
+  return function(record)
+    local bbox, count = bbox_of(record)
+    if count == 4 then
+      return nil, bbox[0], bbox[1], bbox[2], bbox[3]
+    elseif count > 0 then
+      return ("bbox must have 4 numbers, but has %d"):format(count)
+    elseif not polygons_of then -- They are most of a file, so they are read only when a box needs them.
+      local file, unreadable = json.tables(path, POLYGONS, { lenient = true })
+      polygons_of, masks = by_record(file.annotations.segmentation), assert(unreadable).annotations.segmentation
+    end
+    local points, length = polygons_of(record)
+    if length > 0 and length % 2 == 0 then
+      return nil, bounds(points, length)
+    elseif faults[record] then
+      return "bbox " .. faults[record]
+    end
+    return (length > 0 or masks[record]) and "bbox is empty, and the segmentation is not a polygon" or nil
+  end
+end
+
+return bboxes
