@@ -150,6 +150,7 @@ void stk_collate(stk_job *job) {
         job->has_faults |= job->samples[slot].faults != NULL;
     }
     if (job->kept == 0) return;
+    stk_job_sort_columns(job);
     for (stk_column *column = job->columns; column; column = column->next) {
         if (validate(job, column) && join(job, column)) continue;
         snprintf(job->failure, sizeof job->failure, "%s", stk_last_error()->cause);

@@ -25,7 +25,7 @@ typedef struct stk_job {
     int size; /* Under multi-scale, else 0. */
     int64_t count;
     stk_sample *samples;
-    stk_column *columns; /* In the order of their keys, whichever sample came first. */
+    stk_column *columns; /* Once collated, in the order of their keys. */
 
     /* Under the queue's lock. */
     struct stk_job *next;
@@ -46,6 +46,10 @@ STK_API stk_job *stk_job_new(int64_t count);
 
 /* The column with this key, made if need be. It lives as long as the job. */
 STK_API stk_column *stk_job_column(stk_job *job, const char *key, const char *name);
+
+/* Gives the columns an order that does not depend on which sample came first. No column may be
+ * asked for afterwards. */
+void stk_job_sort_columns(stk_job *job);
 
 /* Discards whatever a sample has stored. */
 STK_API void stk_job_clear(stk_job *job, int64_t slot);
