@@ -1,4 +1,5 @@
 local loading = require("spec.support.loading")
+local stoker = require("stoker")
 
 -- Sample i has i rows of { i, -i }.
 local ROWS = [[local function rows(i)
@@ -89,6 +90,76 @@ describe("collation", function()
       (first(script:format("i"), { batch_size = 2 }))
     )
     assert.same({ 6, 2 }, select(3, first(script:format("2"), { batch_size = 3 })).x:size():totable())
+  end)
+
+  it("gives each of thousands of items and keys its own column", function()
+    local batch, info = first(
+      [[function D:get(i)
+        local numbers, words, record = {}, {}, {}
+        for k = 1, 5000 do numbers[k], words[k], record["k" .. k] = 10 * k + i, k .. "/" .. i, { -k * i } end
+        return { numbers = numbers, words = words, record = record }
+      end]],
+      { batch_size = 2, iterations = 1 }
+    )
+    local expected = { numbers = {}, words = {}, record = {} }
+    for k = 1, 5000 do
+      expected.numbers[k], expected.words[k] = { 10 * k + 1, 10 * k + 2 }, { k .. "/1", k .. "/2" }
+      expected.record["k" .. k] = { { -k, -2 * k } }
+    end
+    assert.same(expected, batch)
+    assert.same({ "number", "list" }, { info.kinds["record.k5000.1"].kind, info.kinds["words.4999"].kind })
+  end)
+
+  describe("of 512 samples, a few of them large", function()
+    -- Each sample notes how much memory its batch had taken by then.
+    local SCRIPT = [[local usage = require("ffi").new("stk_pool_usage")
+      function D:size() return 1024 end
+      function D:get(i)
+        require("stoker.internal.base.runtime").stk_pool_measure(usage)
+        local length = (%s) and 2 ^ 20 or 3
+        return { x = stoker.tensor.zeros("uint8", length):fill(i %% 251), used = tonumber(usage.used_bytes) }
+      end]]
+
+    for large, count in pairs({ ["i == 1"] = 1, ["i <= 8"] = 8, ["i == 300"] = 1 }) do
+      it("takes memory only for what is there, where " .. large .. " #unsanitized", function()
+        local settings = { batch_size = 512, threads = 0, fields = { x = { collate = "concat" } } }
+        local batch = loading.first(SCRIPT:format(large), settings)
+        assert.equal(count * 2 ^ 20 + (512 - count) * 3, batch.x:size(1))
+        assert.is_true(batch.used:summary().max - batch.used[1] <= (count + 1) * 2 ^ 20)
+      end)
+    end
+
+    it("names the odd one out before asking for a stack of its size", function()
+      local script = [[function D:size() return 2 ^ 17 end
+        function D:get(i) return { x = stoker.tensor.zeros("uint8", i == 1 and 2 ^ 24 or 3) } end]]
+      local message = loading.failure(script, { batch_size = 2 ^ 17, threads = 0 })
+      assert.matches("sample 1 has tensor (uint8, 16777216) but sample 2 has", message, 1, true)
+    end)
+  end)
+
+  it("puts values that came before their batch's tensor in their places", function()
+    local script = [[function D:size() return 256 end
+      function D:get(i) return { x = stoker.tensor.zeros("int32", %s, 600):fill(i) } end]]
+    local lengths = {
+      stack = "2",
+      concat = "i > 64 and i <= 128 and i % 3 or 2",
+      pad = "i % 64 == 40 and 1 or i == 250 and 3 or 2",
+    }
+    for rule, length in pairs(lengths) do
+      for _, threads in ipairs({ 0, 3 }) do
+        local settings = { batch_size = 64, threads = threads, fields = { x = { collate = rule, pad_value = -1 } } }
+        local rows_of = loadstring("local i = ... return " .. length)
+        for number, batch in loading.loader(script:format(length), settings):run() do
+          local expected, room = {}, rule == "pad" and (number == 4 and 3 or 2)
+          for i = 64 * number - 63, 64 * number do
+            for row = 1, room or rows_of(i) do
+              expected[#expected + 1] = stoker.tensor.zeros("int32", 600):fill(row <= rows_of(i) and i or -1):bytes()
+            end
+          end
+          assert.is_true(table.concat(expected) == batch.x:bytes(), rule)
+        end
+      end
+    end
   end)
 
   it("lists whole values, with copies of their tensors", function()

@@ -67,33 +67,46 @@ static bool validate(const stk_job *job, stk_column *column) {
     return true;
 }
 
-/* The batch's type and shape. Sets `in_stack` if the stack already is that batch. */
+/* The batch's type and shape. Sets `in_stack` if the stack has the shape of that batch. */
 static stk_array measure(const stk_job *job, const stk_column *column, bool *in_stack) {
-    const stk_array *stack = &column->stack->array;
     int dims = column->form->array.dims;
     int64_t largest[STK_MAX_DIMS] = {0}, rows = 0;
     const stk_cell *previous = NULL;
     bool concatenated = is_concatenated(column->form);
-    *in_stack = job->kept == job->count;
+    *in_stack = column->stack && job->kept == job->count;
     for (int64_t slot = 0; slot < job->count; slot++) {
         if (job->samples[slot].left_out) continue;
         const stk_cell *cell = column->cells[slot];
         rows += concatenated ? stk_form_extent(&cell->form, 0) : 1;
         if (cell == previous) continue;
         previous = cell;
-        *in_stack &= !cell->tensor;
+        *in_stack = *in_stack && (!cell->tensor || stk_column_fits(column, &cell->form));
         for (int dim = 0; dim < dims; dim++)
             largest[dim] = STK_MAX(largest[dim], stk_form_padded_extent(&cell->form, dim));
     }
     stk_array batch = {.dtype = column->form->array.dtype, .dims = 1, .shape = {rows}};
     for (int dim = 0; dim < dims; dim++) {
-        *in_stack &= largest[dim] == stack->shape[dim + 1];
+        *in_stack = *in_stack && largest[dim] == column->stack->array.shape[dim + 1];
         if (dim > 0 || !concatenated) batch.shape[batch.dims++] = largest[dim];
     }
     return batch;
 }
 
-static stk_tensor *view_stack(const stk_column *column, const stk_array *batch) {
+static void copy_to_row(const stk_column *column, int64_t slot, stk_array batch, int64_t row) {
+    stk_array value = stk_column_value(column, slot);
+    stk_array_select(&batch, 0, row);
+    stk_pad_around(&batch, &column->cells[slot]->form);
+    stk_array_copy(&batch, &value);
+}
+
+/* Values that came before the stack was made are moved in. */
+static stk_tensor *complete_stack(const stk_column *column, const stk_array *batch) {
+    for (int64_t slot = 0; slot < column->slots; slot++) {
+        if (!column->cells[slot]->tensor) continue;
+        int64_t start = stk_now();
+        copy_to_row(column, slot, column->stack->array, slot);
+        stk_meter_charge(STK_STAGE_PIXELS, start);
+    }
     stk_array view;
     size_t bytes = 0;
     if (!stk_array_init(&view, batch->dtype, batch->dims, batch->shape, &bytes)) return NULL;
@@ -107,15 +120,14 @@ static stk_tensor *gather(const stk_job *job, const stk_column *column, const st
     int64_t start = stk_now(), row = 0;
     for (int64_t slot = 0; slot < job->count; slot++) {
         if (job->samples[slot].left_out) continue;
-        stk_array value = stk_column_value(column, slot), room = result->array;
         if (is_concatenated(column->form)) {
+            stk_array value = stk_column_value(column, slot), room = result->array;
             stk_array_narrow(&room, 0, row, value.shape[0]);
+            stk_array_copy(&room, &value);
             row += value.shape[0];
         } else {
-            stk_array_select(&room, 0, row++);
-            stk_pad_around(&room, &column->cells[slot]->form);
+            copy_to_row(column, slot, result->array, row++);
         }
-        stk_array_copy(&room, &value);
     }
     stk_meter_charge(STK_STAGE_PIXELS, start);
     return result;
@@ -139,7 +151,7 @@ static bool join(const stk_job *job, stk_column *column) {
         return stk_fail(STK_MISUSE, "\"%.200s\" has too many dimensions to batch", column->name);
     bool in_stack = false;
     stk_array batch = measure(job, column, &in_stack);
-    column->result = in_stack ? view_stack(column, &batch) : gather(job, column, &batch);
+    column->result = in_stack ? complete_stack(column, &batch) : gather(job, column, &batch);
     release_sources(column);
     return column->result != NULL;
 }

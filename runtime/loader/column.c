@@ -8,9 +8,16 @@
 #include "core/memory.h"
 #include "exchange/pinned.h"
 
+enum {
+    SMALL_VALUE = 2048, /* Bytes. A tensor of its own would cost a good part of this. */
+    MOST_SLOTS_PER_WITNESS = 8,
+};
+
 typedef struct {
     stk_column column;
-    pthread_mutex_t lock; /* Held to make the stack. */
+    _Atomic bool is_settled; /* Whether it has a stack, or never will. */
+    pthread_mutex_t lock;    /* Held to settle that. */
+    int64_t witnesses;       /* Values so far, which all take the room of the first. */
 } locked_column;
 
 stk_column *stk_column_new(const char *key, const char *name, int64_t slots, bool pinned) {
@@ -56,24 +63,50 @@ stk_tensor *stk_column_new_batch(const stk_column *column, stk_dtype dtype, int 
     return (column->pinned ? stk_pinned_tensor_new : stk_tensor_new)(dtype, dims, shape);
 }
 
-static bool make_stack(stk_column *column, const stk_form *form) {
-    pthread_mutex_t *lock = &((locked_column *)column)->lock;
-    pthread_mutex_lock(lock);
-    if (!column->stack) {
-        int64_t shape[STK_MAX_DIMS + 1] = {column->slots};
-        for (int dim = 0; dim < form->array.dims; dim++)
-            shape[dim + 1] = stk_form_padded_extent(form, dim);
-        column->usual.form = *form;
-        column->stack =
-            stk_column_new_batch(column, form->array.dtype, form->array.dims + 1, shape);
-    }
-    bool made = column->stack != NULL;
-    atomic_store_explicit(&column->has_stack, made, memory_order_release);
-    pthread_mutex_unlock(lock);
-    return made;
+static double room_bytes(const stk_form *form) {
+    double bytes = (double)stk_dtype_size(form->array.dtype);
+    for (int dim = 0; dim < form->array.dims; dim++)
+        bytes *= (double)stk_form_padded_extent(form, dim);
+    return bytes;
 }
 
-static bool fits_stack(const stk_column *column, const stk_form *form) {
+static bool take_same_room(const stk_form *a, const stk_form *b) {
+    if (a->array.dtype != b->array.dtype || a->array.dims != b->array.dims) return false;
+    for (int dim = 0; dim < a->array.dims; dim++)
+        if (stk_form_padded_extent(a, dim) != stk_form_padded_extent(b, dim)) return false;
+    return true;
+}
+
+static bool make_stack(stk_column *column, const stk_form *form) {
+    int64_t shape[STK_MAX_DIMS + 1] = {column->slots};
+    for (int dim = 0; dim < form->array.dims; dim++)
+        shape[dim + 1] = stk_form_padded_extent(form, dim);
+    column->stack = stk_column_new_batch(column, form->array.dtype, form->array.dims + 1, shape);
+    return column->stack != NULL;
+}
+
+/* One value says little of the rest: it may be a thousand times their size. */
+static bool is_stack_warranted(const locked_column *self, const stk_form *form) {
+    double bytes = room_bytes(form);
+    int64_t slots = self->column.slots;
+    return bytes <= SMALL_VALUE || bytes * (double)slots <= form->proven_bytes ||
+           self->witnesses * MOST_SLOTS_PER_WITNESS >= slots;
+}
+
+/* Takes one more value into account, under the lock. */
+static bool consider_stack(locked_column *self, const stk_form *form) {
+    stk_column *column = &self->column;
+    if (self->is_settled) return true;
+    if (self->witnesses++ == 0) column->usual.form = *form;
+    if (take_same_room(form, &column->usual.form)) {
+        if (!is_stack_warranted(self, form)) return true;
+        if (!make_stack(column, form)) return false;
+    }
+    self->is_settled = true;
+    return true;
+}
+
+bool stk_column_fits(const stk_column *column, const stk_form *form) {
     const stk_array *stack = &column->stack->array;
     if (form->array.dtype != stack->dtype || form->array.dims + 1 != stack->dims) return false;
     for (int dim = 0; dim < form->array.dims; dim++) {
@@ -83,18 +116,25 @@ static bool fits_stack(const stk_column *column, const stk_form *form) {
     return true;
 }
 
-static bool add_cell(stk_column *column, int64_t slot, const stk_form *form) {
-    if (!atomic_load_explicit(&column->has_stack, memory_order_acquire) &&
-        !make_stack(column, form))
-        return false;
-    if (stk_forms_equal(form, &column->usual.form)) {
+static bool add_cell(stk_column *column, int64_t slot, stk_form *form) {
+    locked_column *self = (locked_column *)column;
+    if (!self->is_settled) {
+        pthread_mutex_lock(&self->lock);
+        bool considered = consider_stack(self, form);
+        pthread_mutex_unlock(&self->lock);
+        if (!considered) return false;
+    }
+    bool is_settled = self->is_settled, has_stack = is_settled && column->stack;
+    if (has_stack && stk_forms_equal(form, &column->usual.form)) {
+        form->proven_bytes = STK_MAX(form->proven_bytes, (double)column->stack->buffer->size);
         column->cells[slot] = &column->usual;
         return true;
     }
     stk_cell *cell = column->cells[slot] = stk_allocate(1, sizeof *cell);
     if (!cell) return false;
     cell->form = *form;
-    if (fits_stack(column, form)) return true;
+    if (has_stack && stk_column_fits(column, form)) return true;
+    if (is_settled) form->proven_bytes = 0;
     int64_t shape[STK_MAX_DIMS];
     stk_form_stored_shape(form, shape);
     cell->tensor = stk_tensor_new(form->array.dtype, form->array.dims, shape);

@@ -14,7 +14,7 @@ typedef enum {
 
 enum { STK_KIND_BYTES = 32 };
 
-/* Within a column, forms of one kind differ only in `normalization`, `range` and `array`. */
+/* Within a column, forms of one kind differ only in `normalization` and what follows it. */
 typedef struct {
     char kind[STK_KIND_BYTES]; /* Its name, padded with zeros. Kinds are defined in Lua. */
     stk_joining joining;
@@ -23,8 +23,9 @@ typedef struct {
     int multiple;       /* If above 1, padding rounds height and width up to a multiple of it. */
     double pad_value;
     stk_normalization normalization;
-    stk_dtype range; /* For pictures, the type whose white the stored values have. */
-    stk_array array; /* Type and shape, channels first. */
+    stk_dtype range;     /* For pictures, the type whose white the stored values have. */
+    stk_array array;     /* Type and shape, channels first. */
+    double proven_bytes; /* The largest stack that such values joined since one did not fit. */
 } stk_form;
 
 /* The dimension of the form's shape that is stored as dimension `stored`. */

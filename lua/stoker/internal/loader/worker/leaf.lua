@@ -17,6 +17,7 @@ local parcel = require("stoker.internal.loader.script.parcel")
 ---@field private _kind stoker.internal.Kind?
 ---@field private _is_list boolean
 ---@field private _form stoker.internal.Form
+---@field private _packing stoker.internal.PackOptions?
 ---@field private _value any what is to be written for the current sample
 ---@field private _written stoker.internal.Kind|false the kind of that, unless it is an item of a list
 local Leaf = {}
@@ -48,9 +49,11 @@ function Leaf:want(sample)
   local value = sample[self.at]
   if type(value) == "number" and self._written == NUMBER then
     self._value = value
-  elseif self._is_list or type(value) == "string" or type(value) == "boolean" then
+  elseif type(value) == "string" or type(value) == "boolean" then
     self._value, self._written = value, false
-    for handle in pairs(self._is_list and handles.within(value) or {}) do
+  elseif self._is_list then
+    self._value, self._written = value, false
+    for handle in pairs(handles.within(value)) do
       if kinds.of(handle) then
         kinds.of(handle).want(handle)
       end
@@ -65,10 +68,14 @@ end
 ---@private
 ---@param slot integer
 function Leaf:_store_item(slot)
-  local function convert(part)
-    return self._form:tensor(part, self.column.pinned)
+  if self._is_list and not self._packing then
+    self._packing = {
+      convert = function(part)
+        return self._form:tensor(part, self.column.pinned)
+      end,
+    }
   end
-  local packed = parcel.pack(self._value, self.name, { convert = convert })
+  local packed = parcel.pack(self._value, self.name, self._packing)
   errors.checked(C.stk_column_put_item(self.column, slot, packed), self.name)
 end
 
