@@ -17,6 +17,12 @@ typedef struct {
     stk_runtime runtime;
 } held_tensor;
 
+typedef struct {
+    stoker_batch public;
+    const stoker_field **by_name; /* Those that are tensors. A list gives thousands. */
+    size_t tensor_count;
+} indexed_batch;
+
 static void *allocate(lua_State *lua, size_t count, size_t item_size) {
     void *memory = calloc(STK_MAX(count, 1), item_size);
     if (memory) return memory;
@@ -103,13 +109,44 @@ static void read_fields(lua_State *lua, const stk_runtime *runtime, stoker_batch
     lua_pop(lua, 1);
 }
 
+/* Fields of one name keep their order. */
+static int compare_fields(const void *a, const void *b) {
+    const stoker_field *first = *(const stoker_field *const *)a,
+                       *second = *(const stoker_field *const *)b;
+    int order = strcmp(first->name, second->name);
+    return order ? order : (first > second) - (first < second);
+}
+
+static void index_tensors(lua_State *lua, indexed_batch *self) {
+    const stoker_batch *batch = &self->public;
+    self->by_name = allocate(lua, batch->field_count, sizeof(stoker_field *));
+    for (size_t i = 0; i < batch->field_count; i++)
+        if (batch->fields[i].tensor) self->by_name[self->tensor_count++] = &batch->fields[i];
+    qsort(self->by_name, self->tensor_count, sizeof(stoker_field *), compare_fields);
+}
+
+static const stoker_tensor *find_tensor(const indexed_batch *self, const char *name) {
+    size_t low = 0;
+    for (size_t high = self->tensor_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(self->by_name[middle]->name, name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    bool found = low < self->tensor_count && strcmp(self->by_name[low]->name, name) == 0;
+    return found ? self->by_name[low]->tensor : NULL;
+}
+
 void stk_embed_read_batch(lua_State *lua, const stk_runtime *runtime, stoker_batch **batch) {
-    stoker_batch *self = *batch = allocate(lua, 1, sizeof *self);
+    stoker_batch *self = *batch = allocate(lua, 1, sizeof(indexed_batch));
     self->number = integer_member(lua, "number");
     self->epoch = integer_member(lua, "epoch");
     self->json = text_member(lua, "json", NULL);
     read_samples(lua, self);
     read_fields(lua, runtime, self);
+    index_tensors(lua, (indexed_batch *)self);
 }
 
 void stoker_batch_release(stoker_batch *batch) {
@@ -119,6 +156,7 @@ void stoker_batch_release(stoker_batch *batch) {
         free((void *)batch->fields[i].text);
         stoker_tensor_release(batch->fields[i].tensor);
     }
+    free(((indexed_batch *)batch)->by_name);
     free((void *)batch->fields);
     free((void *)batch->indices);
     free((void *)batch->repeated);
@@ -127,12 +165,10 @@ void stoker_batch_release(stoker_batch *batch) {
 }
 
 const stoker_tensor *stoker_batch_tensor(const stoker_batch *batch, const char *name) {
-    for (size_t i = 0; batch && name && i < batch->field_count; i++) {
-        const stoker_field *field = &batch->fields[i];
-        if (field->tensor && strcmp(field->name, name) == 0) return field->tensor;
-    }
-    stk_embed_fail("the batch has no tensor named \"%s\"", name ? name : "");
-    return NULL;
+    const stoker_tensor *tensor =
+        batch && name ? find_tensor((const indexed_batch *)batch, name) : NULL;
+    if (!tensor) stk_embed_fail("the batch has no tensor named \"%s\"", name ? name : "");
+    return tensor;
 }
 
 void stoker_tensor_retain(const stoker_tensor *tensor) {

@@ -45,6 +45,10 @@ static void delivers_an_epoch_counting_from_zero(void **unused) {
     assert_string_equal(batch->fields[1].name, "about.name.1");
     assert_string_equal(batch->fields[1].text, "sample2");
     assert_null(stoker_batch_tensor(batch, "about.name.1"));
+    assert_null(stoker_batch_tensor(batch, "zebra"));
+    for (size_t i = 0; i < batch->field_count; i++)
+        assert_ptr_equal(stoker_batch_tensor(batch, batch->fields[i].name),
+                         batch->fields[i].tensor);
     stoker_batch_release(batch);
 
     assert_int_equal(stoker_next(loader, 0, &batch), STOKER_END);

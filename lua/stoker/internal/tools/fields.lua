@@ -35,30 +35,39 @@ local function unpadded(value, sizes, row)
   return part
 end
 
+---@param sizes integer[][]
+---@return integer[] starts where each sample begins if they are concatenated, and where one more would
+local function starts_of(sizes)
+  local starts = { 1 }
+  for i, size in ipairs(sizes) do
+    starts[i + 1] = starts[i] + (size[1] or 1)
+  end
+  return starts
+end
+
 ---@param value stoker.Tensor
 ---@param sizes integer[][]
+---@param starts integer[]
 ---@param row integer
 ---@return stoker.Tensor?
-local function unjoined(value, sizes, row)
-  local first, total = 1, 0
-  for i, size in ipairs(sizes) do
-    first, total = i == row and total + 1 or first, total + (size[1] or 1)
-  end
-  return value:dim() == #sizes[row] and value:size(1) == total and value:narrow(1, first, sizes[row][1]) or nil
+local function unjoined(value, sizes, starts, row)
+  local fits = value:dim() == #sizes[row] and value:size(1) == starts[#starts] - 1
+  return fits and value:narrow(1, starts[row], sizes[row][1]) or nil
 end
 
 ---@param value any
 ---@param sizes integer[][]?
+---@param starts integer[]
 ---@param count integer of samples
 ---@param row integer
 ---@return any
-local function sample_of(value, sizes, count, row)
+local function sample_of(value, sizes, starts, count, row)
   if type(value) == "table" then
     return value[row]
   elseif not tensor.is(value) or value:dim() == 0 then
     return value
   end
-  local part = sizes and (unjoined(value, sizes, row) or unpadded(value, sizes, row))
+  local part = sizes and (unjoined(value, sizes, starts, row) or unpadded(value, sizes, row))
   return part or value:size(1) == count and value[row] or count == 1 and value or nil
 end
 
@@ -80,6 +89,7 @@ function fields.of(batch, info, rules)
     local definition = kinds.find(noted.kind) or {}
     previews[at] = rules and rules[own_name] and rules[own_name].preview or previews[layout[at].parent]
     if not layout[at].size then
+      local starts = starts_of(info.sizes[name] or {})
       list[#list + 1] = {
         name = name,
         own_name = own_name,
@@ -91,7 +101,7 @@ function fields.of(batch, info, rules)
         preview = previews[at] or definition.field and definition.field.preview,
         stacked = noted.kind ~= "list" and not info.sizes[name],
         sample = function(row)
-          return sample_of(value, info.sizes[name], #info.indices, row)
+          return sample_of(value, info.sizes[name], starts, #info.indices, row)
         end,
       }
     end
