@@ -207,6 +207,15 @@ describe("a video file", function()
     refuses(files.read(SMALL_VIDEO), "32x32 is over the max_pixels limit")
   end)
 
+  it("is to blame when its frames are enlarged past that limit", function()
+    local frame, previous = stoker.video.open(SMALL_VIDEO):frame(1), stoker.limits.set({ max_pixels = 2000 })
+    finally(function()
+      stoker.limits.set(previous)
+    end)
+    local enlarged = frame:resize(64, 64)
+    assert.matches(SMALL_VIDEO .. ": this picture of 32x32", select(2, pcall(enlarged.tensor, enlarged)), 1, true)
+  end)
+
   it("reports each failed allocation", function()
     for count = 0, math.huge do
       C.stk_fail_allocation_after(count)

@@ -90,7 +90,7 @@ static stk_image *new_file_node(const encoded_file *file) {
     node->file.key.name = memcpy(node->name, file->key.name, name_size);
     stk_retain(file->owner);
     stk_retain(file->cache);
-    return &node->node.image;
+    return stk_image_note_file(&node->node.image, node->name);
 }
 
 /* How EXIF's orientations turn a stored picture upright: transposing first, then flipping. */
@@ -146,6 +146,7 @@ stk_image *stk_image_load(const char *path, const stk_load_options *options) {
         stk_shape shape = stored_shape(&file.picture, 1);
         stk_image *stored = stk_node_from_pixels(shape, pixels, whole_planes(shape, pixels->data));
         stk_release(pixels);
+        stored = stk_image_note_file(stored, path);
         int orientation = orientation_of(&file.picture, options->apply_orientation);
         stk_meter_count_picture(orientation != 1);
         return upright(stored, orientation);

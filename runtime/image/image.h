@@ -23,8 +23,8 @@ typedef struct {
 } stk_image;
 
 /* Announces that all of `image` will be written soon. Announcing every image of a sample before
- * writing any lets them share their decoding and their common steps. */
-STK_API void stk_image_want(stk_image *image);
+ * writing any lets them share their decoding and their common steps. Fails if it is too large. */
+STK_API bool stk_image_want(stk_image *image);
 
 /* Computes the pixels into `target`: channels x height x width, or height x width for one
  * channel, with any strides and any type. Values convert as stk_convert does. */

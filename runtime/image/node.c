@@ -1,7 +1,5 @@
 #include "image/node.h"
 
-#include <inttypes.h>
-
 #include "core/error.h"
 #include "core/limits.h"
 
@@ -34,16 +32,10 @@ static void destroy_node(void *self) {
     stk_node *node = self;
     drop_recipe(node);
     stk_release(node->held);
+    stk_release(node->provenance);
 }
 
-static bool check_shape(stk_shape shape) {
-    if (shape.width < 1 || shape.height < 1 || STK_MAX(shape.width, shape.height) > STK_MAX_SIDE)
-        return stk_fail(STK_MISUSE, "an image's sides are from 1 to %d, not %" PRId64 "x%" PRId64,
-                        STK_MAX_SIDE, shape.width, shape.height);
-    if (shape.width * shape.height > stk_limit_get(STK_MAX_PIXELS))
-        return stk_fail(STK_MISUSE,
-                        "%" PRId64 "x%" PRId64 " pixels is over the max_pixels limit of %" PRId64,
-                        shape.width, shape.height, stk_limit_get(STK_MAX_PIXELS));
+static bool check_pixel_type(stk_shape shape) {
     if (shape.channels < 1 || shape.channels > STK_MAX_CHANNELS)
         return stk_fail(STK_MISUSE, "an image has from 1 to %d channels, not %d", STK_MAX_CHANNELS,
                         shape.channels);
@@ -55,13 +47,23 @@ static bool check_shape(stk_shape shape) {
 
 void *stk_node_new(const stk_step *step, size_t size, stk_shape shape,
                    stk_image *const inputs[STK_MAX_INPUTS]) {
-    if (!check_shape(shape)) return NULL;
+    stk_provenance *from = NULL;
+    for (int i = 0; inputs && i < STK_MAX_INPUTS && inputs[i]; i++)
+        from = stk_provenance_larger(from, stk_node_of(inputs[i])->provenance);
+    if (!stk_check_sides(from, shape.width, shape.height) || !check_pixel_type(shape)) return NULL;
+    bool is_oversize = shape.width * shape.height > stk_limit_get(STK_MAX_PIXELS);
+    if (is_oversize && !(inputs && stk_may_be_oversize(from, shape.width, shape.height))) {
+        stk_fail_oversize(from, shape.width, shape.height);
+        return NULL;
+    }
     stk_node *node = stk_object_new(size, destroy_node);
     if (!node) return NULL;
     node->image.width = (int)shape.width;
     node->image.height = (int)shape.height;
     node->image.channels = shape.channels;
     node->image.dtype = shape.dtype;
+    node->provenance = stk_retain(from);
+    node->is_oversize = is_oversize;
     for (int i = 0; inputs && i < STK_MAX_INPUTS && inputs[i]; i++) {
         stk_node *input = node->inputs[i] = stk_retain(inputs[i]);
         if (input->depth >= DEEPEST) {
@@ -94,7 +96,7 @@ void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_re
 
 bool stk_node_compute(stk_node *node, stk_rect region,
                       bool (*compute)(stk_node *node, stk_rect region, stk_planes out)) {
-    /* check_shape keeps these products below 2^58. */
+    /* stk_node_new keeps these products below 2^58. */
     ptrdiff_t row_stride = stk_aligned_stride(node->image.dtype, region.width);
     ptrdiff_t plane_stride = row_stride * region.height;
     stk_buffer *buffer = stk_buffer_new((size_t)(plane_stride * node->image.channels));

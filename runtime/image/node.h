@@ -3,11 +3,15 @@
  * Writing an image has three phases. *Wanting* walks from it to its sources and notes the region of
  * each node that matters. *Preparing* computes and holds the nodes that cannot be streamed: decoded
  * files, and anything with two readers. *Rendering* then pulls the result through every other step
- * one strip of rows at a time, so that intermediate pixels never leave the processor's cache. */
+ * one strip of rows at a time, so that intermediate pixels never leave the processor's cache.
+ *
+ * Held pixels are discarded once every reader's own result is held, so that a long chain takes the
+ * memory of a short one. The recipe stays, and computes them again if need be. */
 #ifndef STK_IMAGE_NODE_H
 #define STK_IMAGE_NODE_H
 
 #include "image/image.h"
+#include "image/oversize.h"
 #include "image/rect.h"
 #include "image/scratch.h"
 #include "kernels/kernels.h"
@@ -36,11 +40,17 @@ struct stk_node {
     const stk_step *step;
     stk_node *inputs[STK_MAX_INPUTS];
     bool holds_inputs; /* It reads them out of order, so they cannot be streamed. */
+    float shared_rows; /* Of its input, that two neighbouring strips both read. */
     int depth;
+    stk_provenance *provenance; /* May be NULL. */
+    bool is_oversize;           /* It had more than max_pixels when it was made. */
 
     stk_rect wanted; /* Only ever grows. */
     int readers;
     bool is_output;
+    int claims;      /* Readers that have yet to read it. */
+    bool has_claims; /* On its inputs. */
+    int discards;    /* How often its held pixels have been let go. */
 
     stk_buffer *held;
     stk_planes held_pixels;
@@ -86,7 +96,7 @@ bool stk_node_compute(stk_node *node, stk_rect region,
 
 /* Planning, in plan.c. */
 
-void stk_node_want(stk_node *node, stk_rect region);
+/* For an image that has been announced. */
 bool stk_node_prepare(stk_node *node);
 
 /* Wants, prepares and holds the whole image. */

@@ -27,6 +27,16 @@ STK_API stk_image *stk_image_from_tensor(const stk_tensor *tensor, stk_dtype dty
 /* One pixel with these values, which must suit `dtype`. */
 STK_API stk_image *stk_image_pixel(stk_dtype dtype, int channels, const float *values);
 
+/* Says which file a new image came from, for errors about the size of those made from it. Takes
+ * over the reference to `image`, which may be NULL, and returns it. */
+STK_API stk_image *stk_image_note_file(stk_image *image, const char *name);
+
+/* The same for a new image that stands beside `other`, such as the colour of its border. */
+STK_API void stk_image_share_file(stk_image *image, stk_image *other);
+
+/* Fails as a step from `image` to a result with these sides would. */
+STK_API bool stk_image_check_sides(stk_image *image, int64_t width, int64_t height);
+
 /* A box in real-valued pixels. */
 typedef struct {
     double x, y, width, height;

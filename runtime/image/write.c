@@ -82,8 +82,7 @@ bool stk_image_write(stk_image *image, const stk_array *target) {
         return stk_fail(STK_MISUSE, "the target is not %dx%dx%d", image->channels, image->height,
                         image->width);
     stk_node *node = stk_node_of(image);
-    stk_image_want(image);
-    if (!stk_node_prepare(node)) return false;
+    if (!stk_image_want(image) || !stk_node_prepare(node)) return false;
 
     int64_t start = stk_now();
     bool written = true;

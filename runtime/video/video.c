@@ -198,7 +198,7 @@ static bool count_all(reader *self) {
 
 static bool open_reader(reader *self, const char *path) {
     self->current = NO_FRAME;
-    self->path = stk_duplicate_text(path);
+    self->video.path = self->path = stk_duplicate_text(path);
     if (!self->path || !stk_source_open(&self->source, self->path)) return false;
     if (self->source.size == 0) return stk_fail(STK_BAD_DATA, "the file is empty");
     self->packets.source = &self->source;

@@ -10,6 +10,7 @@ typedef struct {
     stk_object object;
     int64_t count;     /* Of the frames that are there, whatever the header says. */
     double frame_rate; /* 0 if the file gives none. */
+    const char *path;
 } stk_video;
 
 STK_API stk_video *stk_video_open(const char *path);

@@ -10,7 +10,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-enum { MOST_STEPS = 12, STEP_BYTES = 9 };
+enum { MOST_STEPS = 12, STEP_BYTES = 9, MOST_PIXELS = 20000 };
 
 static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_image *c) {
     const uint8_t *n = code + 3;
@@ -76,6 +76,13 @@ static stk_image *settled(stk_image *image) {
     return copy;
 }
 
+/* A thin image may exceed the limit, but then has no whole to compare. Takes over `image`. */
+static stk_image *within_limit(stk_image *image) {
+    if (!image || (int64_t)image->width * image->height <= MOST_PIXELS) return image;
+    stk_release(image);
+    return NULL;
+}
+
 static stk_image *first_image(void) {
     stk_tensor *tensor = stk_tensor_new(STK_UINT8, 3, (int64_t[]){3, 37, 41});
     for (size_t i = 0; i < tensor->buffer->size; i++) tensor->array.data[i] = (uint8_t)(i * i / 7);
@@ -96,13 +103,13 @@ static void expect_equal(stk_image *lazy, stk_image *eager, int failing_allocati
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    stk_limit_set(STK_MAX_PIXELS, 20000);
+    stk_limit_set(STK_MAX_PIXELS, MOST_PIXELS);
     stk_image *lazy[MOST_STEPS] = {first_image()}, *eager[MOST_STEPS] = {first_image()};
     int count = 1;
     for (size_t at = 1; at + STEP_BYTES <= size && count < MOST_STEPS; at += STEP_BYTES) {
         const uint8_t *code = data + at;
         int a = count - 1 - code[1] / 16 % count, b = code[1] % count, c = code[2] % count;
-        lazy[count] = apply(code, lazy[a], lazy[b], lazy[c]);
+        lazy[count] = within_limit(apply(code, lazy[a], lazy[b], lazy[c]));
         eager[count] = settled(apply(code, eager[a], eager[b], eager[c]));
         if (!lazy[count] != !eager[count]) abort();
         count += lazy[count] != NULL;

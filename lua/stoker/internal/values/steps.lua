@@ -23,6 +23,12 @@ Step.__index = Step
 
 local LONGEST_SIDE, integer, side = C.STK_MAX_SIDE, check.integer, check.side
 
+---One that is too long is left for images to refuse, since they know whether a file is to blame.
+---@type fun(value: any, what: string): integer
+local function new_side(value, what)
+  return type(value) == "number" and value > LONGEST_SIDE and integer(value, what, 1) or side(value, what)
+end
+
 ---@param name string
 ---@param width integer
 ---@param height integer
@@ -92,7 +98,7 @@ function steps.resize(width, height, w, h, filter, box)
     width = check.number(box[3], "resize: the box's width", 1e-6, 3 * width)
     height = check.number(box[4], "resize: the box's height", 1e-6, 3 * height)
   end
-  local across, down = side(w, "resize: the width") / width, side(h, "resize: the height") / height
+  local across, down = new_side(w, "resize: the width") / width, new_side(h, "resize: the height") / height
   filters.named(filter, "resize: the filter")
   return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, nil, box)
 end
@@ -117,7 +123,7 @@ function steps.pad(width, height, left, top, right, bottom, fill, mode)
   local w = integer(left, "pad: left", 0, LONGEST_SIDE) + width + integer(right, "pad: right", 0, LONGEST_SIDE)
   local h = integer(top, "pad: top", 0, LONGEST_SIDE) + height + integer(bottom, "pad: bottom", 0, LONGEST_SIDE)
   check.choice(mode or "constant", "pad: the mode", filters.BORDERS)
-  w, h = side(w, "pad: the new width"), side(h, "pad: the new height")
+  w, h = new_side(w, "pad: the new width"), new_side(h, "pad: the new height")
   return new("pad", w, h, { 1, 0, left, 0, 1, top }, nil, fill, mode)
 end
 
@@ -130,7 +136,7 @@ function steps.warp(_, _, matrix, w, h, filter, fill)
     check.number(matrix[i], "warp: each element of the matrix", -1e12, 1e12)
   end
   filters.named(filter, "warp: the filter")
-  return new("warp", side(w, "warp: the width"), side(h, "warp: the height"), matrix, filter, fill)
+  return new("warp", new_side(w, "warp: the width"), new_side(h, "warp: the height"), matrix, filter, fill)
 end
 
 return steps

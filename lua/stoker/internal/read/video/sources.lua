@@ -7,6 +7,7 @@ local files = require("stoker.internal.read.files")
 local folders = require("stoker.internal.read.folders")
 local handles = require("stoker.internal.base.handles")
 local image = require("stoker.internal.values.image")
+local loading = require("stoker.internal.values.image.loading")
 local methods = require("stoker.internal.base.methods")
 local pattern = require("stoker.internal.read.video.pattern")
 local schema = require("stoker.internal.base.schema")
@@ -73,8 +74,9 @@ end
 function Video:frame(number)
   check.integer(number, "frame: the number", 1, Video.count(self))
   local pixels = Tensor.wrap(C.stk_video_read(Handle.unwrap(self, "frame"), number - 1), "frame")
-  local frame = image.from(pixels)
+  local frame = loading.from_tensor(pixels, C.STK_UINT8, "frame", Handle.unwrap(self, "frame").path)
   handles.release_all(pixels)
+  handles.hold(self)
   return frame
 end
 

@@ -103,11 +103,15 @@ end
 ---@param dtype string
 ---@param values any
 ---@param what string
+---@param framed stoker.Image? one that it is made to surround, whose file may be to blame for its size
 ---@return stoker.Image
-function base.filled(width, height, channels, dtype, values, what)
+function base.filled(width, height, channels, dtype, values, what, framed)
   local array = base.pixel_values(values, channels, dtype, what)
   local pixel = base.made(C.stk_image_pixel(dtypes.codes[dtype], channels, array), what)
-  return (base.made(C.stk_image_spread(pixel._object, width, height), what, pixel))
+  if framed then
+    C.stk_image_share_file(pixel._object, framed._object)
+  end
+  return (base.made(C.stk_image_spread(pixel._object, width, height), what, pixel, framed))
 end
 
 ---The same numbers in another type, rounded and clamped if it is a whole one.

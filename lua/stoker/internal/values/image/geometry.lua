@@ -55,7 +55,8 @@ function moves.pad(image, step)
     local right, bottom = step.width - left - object.width, step.height - top - object.height
     return (made(C.stk_image_extend(object, left, top, right, bottom, border), "pad", image))
   end
-  local canvas = base.filled(step.width, step.height, object.channels, image:dtype(), step.fill or 0, "pad: the fill")
+  local canvas =
+    base.filled(step.width, step.height, object.channels, image:dtype(), step.fill or 0, "pad: the fill", image)
   return (canvas:paste(image, left, top))
 end
 

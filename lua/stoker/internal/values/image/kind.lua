@@ -7,7 +7,7 @@ local hold = require("stoker.internal.base.handles").hold
 local moves = require("stoker.internal.values.image.geometry")
 local spatial_methods = require("stoker.internal.values.spatial_methods")
 
-local unwrap = base.class.unwrap
+local LONGEST_SIDE, unwrap = C.STK_MAX_SIDE, base.class.unwrap
 
 ---@type stoker.internal.Kind
 local kind = {
@@ -19,6 +19,10 @@ local kind = {
     return object.width, object.height
   end,
   move = function(image, step)
+    if step.width > LONGEST_SIDE or step.height > LONGEST_SIDE then
+      errors.checked(C.stk_image_check_sides(unwrap(image, step.name), step.width, step.height), step.name)
+      hold(image)
+    end
     return (moves[step.name](image, step))
   end,
   recolor = function(image, change, a, b, c)
@@ -31,7 +35,7 @@ local kind = {
     return object.normalization
   end,
   want = function(image)
-    C.stk_image_want(unwrap(image, "collating"))
+    errors.checked(C.stk_image_want(unwrap(image, "collating")))
   end,
   write = function(image, array)
     errors.checked(C.stk_image_write(unwrap(image, "collating"), array))

@@ -61,9 +61,11 @@ end
 ---@param tensor any
 ---@param dtype integer
 ---@param what string
+---@param file any the name of the file that its pixels came from, if any
 ---@return stoker.Image
-function loading.from_tensor(tensor, dtype, what)
+function loading.from_tensor(tensor, dtype, what, file)
   local object = C.stk_image_from_tensor(Tensor.unwrap(tensor, what), dtype)
+  object = file and C.stk_image_note_file(object, file) or object
   hold(tensor)
   return (base.class.wrap(object, what))
 end

@@ -1,0 +1,160 @@
+/* What long chains of steps cost, counted in pixels computed and in images held at once. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "image/geometry.h"
+#include "image/node.h"
+#include "image/pointwise.h"
+
+#include <cmocka.h>
+
+enum { WIDTH = 1100, HEIGHT = 160, LINKS = 20, MOST_IMAGES = 8 * LINKS };
+
+/* Every image stays alive, as within a sample. */
+static struct {
+    stk_image *images[MOST_IMAGES];
+    int count, most_held;
+    int64_t pixels;
+} made;
+
+static stk_image *kept(stk_image *image) {
+    assert_non_null(image);
+    assert_true(made.count < MOST_IMAGES);
+    return made.images[made.count++] = image;
+}
+
+static bool render_counted(stk_node *node, stk_rect region, stk_planes out) {
+    int held = 0;
+    for (int i = 1; i < made.count; i++) held += stk_node_of(made.images[i])->held != NULL;
+    made.most_held = STK_MAX(made.most_held, held);
+    made.pixels += (int64_t)region.width * region.height;
+    return stk_node_render(node->inputs[0], region, out);
+}
+
+static stk_image *counted(stk_image *image) {
+    static const stk_step step = {.render = render_counted};
+    return kept(stk_node_new(&step, sizeof(stk_node), stk_shape_of(image), STK_INPUTS(image)));
+}
+
+typedef stk_image *chain_link(stk_image *image, int number);
+
+static stk_image *blur(stk_image *image, int taps) {
+    const double kernel[] = {0.1, 0.3, 0.2, 0.1, 0.1, 0.05, 0.05, 0.05, 0.05};
+    return kept(stk_image_convolve(image, kernel, 3, kernel, taps, STK_BORDER_REFLECT));
+}
+
+static stk_image *blur_3(stk_image *image, int number) { return (void)number, blur(image, 3); }
+static stk_image *blur_5(stk_image *image, int number) { return (void)number, blur(image, 5); }
+static stk_image *blur_9(stk_image *image, int number) { return (void)number, blur(image, 9); }
+
+static stk_image *erode(stk_image *image, int number) {
+    for (int pass = 0; pass < 2; pass++)
+        image = kept(stk_image_transpose(kept(stk_image_column_extreme(image, number % 2, 1, 1))));
+    return image;
+}
+
+static stk_image *resize(stk_image *image, int number) {
+    int less = number % 2 ? 0 : 7;
+    return kept(stk_image_resize(image, WIDTH, HEIGHT - less, STK_FILTER_OPENCV_BICUBIC, NULL));
+}
+
+static stk_image *sharpen(stk_image *image, int number) {
+    return kept(stk_image_combine(image, blur_3(image, number), 0, 0.5F));
+}
+
+static stk_image *mixed(stk_image *image, int number) {
+    chain_link *const links[] = {blur_3, blur_5, sharpen, blur_3, erode};
+    return kept(stk_image_flip(links[number % 5](image, number), false, true));
+}
+
+static stk_tensor *computed(stk_image *image) {
+    stk_tensor *tensor = stk_tensor_new(STK_FLOAT32, 2, (int64_t[]){image->height, image->width});
+    assert_true(stk_image_write(image, &tensor->array));
+    return tensor;
+}
+
+static stk_image *start(void) {
+    while (made.count > 0) stk_release(made.images[--made.count]);
+    memset(&made, 0, sizeof made);
+    stk_tensor *tensor = stk_tensor_new(STK_FLOAT32, 2, (int64_t[]){HEIGHT, WIDTH});
+    for (int64_t i = 0; i < (int64_t)WIDTH * HEIGHT; i++)
+        ((float *)tensor->array.data)[i] = (float)(i * i % 251);
+    stk_image *image = kept(stk_image_from_tensor(tensor, STK_FLOAT32));
+    stk_release(tensor);
+    return image;
+}
+
+/* Sets the result of each link. */
+static void build(chain_link *link, stk_image *results[LINKS]) {
+    stk_image *image = start();
+    for (int i = 0; i < LINKS; i++) image = results[i] = link(counted(image), i);
+}
+
+static void compute_one_by_one(chain_link *link, stk_tensor *results[LINKS]) {
+    stk_image *image = start();
+    for (int i = 0; i < LINKS; i++) {
+        results[i] = computed(link(image, i));
+        image = kept(stk_image_from_tensor(results[i], STK_FLOAT32));
+    }
+}
+
+/* Takes over `expected`. */
+static void expect_pixels(stk_tensor *expected, stk_image *image) {
+    stk_tensor *actual = computed(image);
+    assert_memory_equal(expected->array.data, actual->array.data, expected->buffer->size);
+    stk_release(actual);
+    stk_release(expected);
+}
+
+static double passes_per_link(void) { return (double)made.pixels / WIDTH / HEIGHT / LINKS; }
+
+static chain_link *const LINK_KINDS[] = {blur_3, blur_5, blur_9, erode, resize, sharpen, mixed};
+
+static void a_chain_costs_what_its_steps_do(void **state) {
+    (void)state;
+    for (size_t kind = 0; kind < STK_COUNT(LINK_KINDS); kind++) {
+        stk_tensor *expected[LINKS];
+        stk_image *lazy[LINKS];
+        compute_one_by_one(LINK_KINDS[kind], expected);
+        build(LINK_KINDS[kind], lazy);
+        expect_pixels(expected[LINKS - 1], lazy[LINKS - 1]);
+        assert_true(passes_per_link() <= 1.5);
+        assert_in_range(made.most_held, 0, 2);
+
+        /* Going backwards is the worst order for pixels that were let go, yet stays linear. */
+        for (int i = LINKS - 2; i >= 0; i--) expect_pixels(expected[i], lazy[i]);
+        assert_true(passes_per_link() <= 8);
+    }
+}
+
+static void looking_at_each_link_does_not_start_the_chain_again(void **state) {
+    (void)state;
+    for (size_t kind = 0; kind < STK_COUNT(LINK_KINDS); kind++) {
+        stk_image *image = start();
+        for (int i = 0; i < LINKS; i++) {
+            image = LINK_KINDS[kind](counted(image), i);
+            stk_release(computed(image));
+        }
+        assert_true(passes_per_link() <= 3);
+    }
+}
+
+static void outputs_announced_together_share_a_chain(void **state) {
+    (void)state;
+    stk_image *lazy[LINKS];
+    build(erode, lazy);
+    stk_image *outputs[] = {lazy[LINKS - 1], kept(stk_image_flip(lazy[LINKS / 2], true, false))};
+    for (size_t i = 0; i < STK_COUNT(outputs); i++) assert_true(stk_image_want(outputs[i]));
+    for (size_t i = 0; i < STK_COUNT(outputs); i++) stk_release(computed(outputs[i]));
+    assert_int_equal(made.pixels, (int64_t)WIDTH * HEIGHT * LINKS);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chain_costs_what_its_steps_do),
+        cmocka_unit_test(looking_at_each_link_does_not_start_the_chain_again),
+        cmocka_unit_test(outputs_announced_together_share_a_chain),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
