@@ -73,7 +73,8 @@ static bool find_pixels(stk_bytes file, outline *found) {
     bool counted = found->header_size != CORE_HEADER_SIZE;
     size_t colors = counted ? stk_little32(file.data + COLOR_COUNT) : 0;
     if (colors == 0 && found->bits <= 8) colors = (size_t)1 << found->bits;
-    size_t masks_end = FILE_HEADER_SIZE + INFO_HEADER_SIZE + (found->compression == BIT_FIELDS ? 12 : 16);
+    size_t masks_end =
+        FILE_HEADER_SIZE + INFO_HEADER_SIZE + (found->compression == BIT_FIELDS ? 12 : 16);
     size_t tables_end = found->compression >= BIT_FIELDS ? STK_MAX(header_end, masks_end)
                         : found->bits <= 8 ? header_end + colors * palette_entry_size(found)
                                            : header_end;
