@@ -22,6 +22,7 @@ describe("a VOC file", function()
     local boxes = read(both, { "A", "B", "a", "b", "C" })
     assert.same({ 1, 3, 5 }, { boxes[1][5], boxes[2][5], boxes[3][5] })
     raises('"cat" differs only in case from more than one class', read, xml(CAT), { "Cat", "CAT" })
+    raises("its accents are decomposed", read, xml(object("e\204\129", CORNERS)), { "é" })
   end)
 
   it("is read in the encoding that it declares", function()

@@ -10,17 +10,17 @@ bboxes.FIELD = { type = "float64", ragged = true }
 
 local POLYGONS = { annotations = { segmentation = { type = "float64", ragged = true, default = 0 } } }
 
----@param column { values: stoker.Tensor, counts: stoker.Tensor }
+---@param column { values: stoker.Tensor, counts: stoker.Tensor } whose counts this turns into running totals
 ---@return fun(record: integer): any, integer numbers a pointer to the record's, and their count
 local function by_record(column)
-  local starts, values = column.counts:totable(), column.values:data()
-  local total = 0
-  for record = 1, #starts + 1 do
-    starts[record], total = total, total + (starts[record] or 0)
+  local ends, values = column.counts:data(), column.values:data()
+  for i = 1, #column.counts - 1 do
+    ends[i] = ends[i] + ends[i - 1]
   end
   return function(record)
     handles.hold(column)
-    return values + starts[record], starts[record + 1] - starts[record]
+    local start = record > 1 and ends[record - 2] or 0
+    return values + start, tonumber(ends[record - 1] - start) --[[@as integer]]
   end
 end
 
@@ -33,7 +33,7 @@ local function bounds(points, count)
     local x, y = points[at], points[at + 1]
     x1, y1, x2, y2, sum = math.min(x1, x), math.min(y1, y), math.max(x2, x), math.max(y2, y), sum + x + y
   end
-  return sum == sum and x1 or sum, y1, x2 - x1, y2 - y1
+  return sum == sum and x1 or sum, y1, x2 - x1, y2 - y1 -- The bounds alone could lose a NaN.
 end
 
 ---Returns a function that gives a record's x, y, width and height, after a fault or nil. It gives nothing at all for

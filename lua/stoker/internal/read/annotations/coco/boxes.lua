@@ -34,13 +34,13 @@ local function id_fault(file, record, key, known, list)
   end
 end
 
----Each annotation's image, or 0.
+---Replaces each annotation's image id with the image's position, or 0.
 ---@param file stoker.internal.CocoBoxes
 ---@param position table<integer|string, integer>
 ---@return integer[]
 local function resolve_images(file, position)
-  local resolved = {}
-  for record, id in ipairs(file.columns.image_id) do
+  local resolved = file.columns.image_id
+  for record, id in ipairs(resolved) do
     local cause = id_fault(file, record, "image_id", position, "images")
     resolved[record] = cause and 0 or position[id]
     if cause then

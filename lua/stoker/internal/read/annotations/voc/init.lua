@@ -40,8 +40,11 @@ local function class_finder(names)
     local class = exact[name] or folded[name:lower()]
     if class then
       return class
+    elseif class == false then
+      return nil, "differs only in case from more than one class"
     end
-    return nil, class == nil and "is not one of the classes" or "differs only in case from more than one class"
+    local has_combining_accent = name:find("\204")
+    return nil, "is not one of the classes" .. (has_combining_accent and "; its accents are decomposed (NFD)" or "")
   end
 end
 
