@@ -52,6 +52,15 @@ describe("stoker.npy", function()
     assert.same({ "int64", { 2 ^ 56 } }, load("'>u8'", "(1,)", "\1\0\0\0\0\0\0\0"))
   end)
 
+  it("reads arrays of text and of objects as lists", function()
+    assert.same({ { "a", "é猫" }, { "", "x😀" } }, npy.load("spec/fixtures/arrays/words.npy"))
+    assert.same({ "a\0b", "" }, npy.load(files.write(path, file("'|S3'", "(2,)", "a\0b\0\0\0"))))
+    local ragged = npy.load("spec/fixtures/arrays/ragged.npy")
+    assert.same({ 2, { 0 }, { 0, 1 } }, { #ragged, ragged[1]:totable(), ragged[2]:totable() })
+    assert.same({ a = 1 }, npy.load("spec/fixtures/arrays/dictionary.npy"))
+    mutate(path, files.read("spec/fixtures/arrays/words.npy"), npy.load)
+  end)
+
   it("names the file and the cause", function()
     for cause, bytes in pairs({
       ["not a .npy file"] = "",
@@ -60,6 +69,9 @@ describe("stoker.npy", function()
       ["truncated: a shape of (2) needs 8 bytes of data, but there are 3"] = file("'<f4'", "(2,)", "abc"),
       ["the array's shape is impossibly large"] = file("'<f4'", "(0, 99999999999, 99999999999)", ""),
       ['the element type "O" is not supported'] = file("'|O'", "(1,)", "x"),
+      ['the element type "M8[s]" is not supported; save dates as int64'] = file("'<M8[s]'", "(0,)", ""),
+      ["a string has a character that is not in Unicode"] = file("'<U1'", "(1,)", "abcd"),
+      ["the array's strings have no width"] = file("'<U0'", "(99999999999,)", ""),
       ["arrays of records"] = file("[('a', '<f4')]", "(1,)", "abcd"),
       ["a uint64 value is too large"] = file("'<u8'", "(1,)", ("\255"):rep(8)),
       [".npy version 9"] = file("'|u1'", "(1,)", "x", { version = 9 }),

@@ -39,6 +39,44 @@ describe("stoker.pickle", function()
     assert.same({ "int16", { { 1, -2 } }, { 0.5, -2 ^ 40, "x" } }, { data.a:dtype(), data.a:totable(), data.b })
   end)
 
+  local function assert_contents(data)
+    assert.same({ -1, 2 ^ 40, 2 ^ 64, 0.1, true, false, "é\\u0041\n😀", "\0\255", "\128", {} }, data.plain)
+    assert.same({ { 3 }, { 4 }, { 5 }, { a = 6 }, { a = { 7 } }, { a = 2 } }, data.collections)
+    assert.same({ "/a/b.jpg", "C:/a/b.jpg" }, data.paths)
+    assert.same({ -3, 1.5, false, "é", "" }, data.scalars)
+    for name, dtype in pairs({ C = "float32", Fortran = "int16", permuted = "uint8", strided = "int64" }) do
+      assert.equal(dtype, data.cubes[name]:dtype())
+      assert.same({ { { 0, 1 }, { 2, 3 } }, { { 4, 5 }, { 6, 7 } } }, data.cubes[name]:totable(), name)
+    end
+    for _, name in ipairs({ "Unicode", "Fortran", "bytes", "objects", "any length" }) do
+      assert.same({ { "a", "é猫" }, { "", "x😀" } }, data.words[name], name)
+    end
+  end
+
+  for protocol = 0, 5 do
+    it("reads what NumPy 2 saves at protocol " .. protocol, function()
+      assert_contents(pickle.load(("spec/fixtures/arrays/protocol%d.pkl"):format(protocol)))
+    end)
+  end
+
+  it("reads a file that is gzipped, or that Windows wrote as text", function()
+    assert_contents(pickle.load("spec/fixtures/arrays/packed.pkl.gz"))
+    assert_contents(load((files.read("spec/fixtures/arrays/protocol0.pkl"):gsub("\n", "\r\n"))))
+  end)
+
+  it("reads Python 2's default protocol", function()
+    local text = "(lp0\nS'a\\\\x41\\xff\\n'\np1\naS\"'\"\naI01\naL5L\naF-inf\nag1\n"
+      .. "accollections\nOrderedDict\n((l(lS'k'\naI2\naatRa."
+    assert.same({ "a\\x41\255\n", "'", true, 5, -math.huge, "a\\x41\255\n", { k = 2 } }, load(text))
+  end)
+
+  it("reads a NaN of any bits as a NaN", function()
+    for _, bits in ipairs({ ("\255"):rep(8), "\255\253\128\0\0\0\0\8" }) do
+      assert.equal("nan", tostring(load("G" .. bits .. ".")))
+      assert.equal("nan", tostring(require("stoker").tensor.from_bytes(bits, "float64", "big")[1]))
+    end
+  end)
+
   it("refuses other globals and malformed files, saying where", function()
     for cause, bytes in pairs({
       ['at byte 2: the global "builtins.print" is not allowed'] = "\128\2cbuiltins\nprint\nU\1x\133R.",
@@ -47,6 +85,11 @@ describe("stoker.pickle", function()
       ["at byte 0: too few values"] = ".",
       ["at byte 1: there is no mark"] = "]e.",
       ["at byte 0: memo slot 9 is empty"] = "h\9.",
+      ["save a table with to_csv"] = "cpandas.core.frame\nDataFrame\n.",
+      ["such as torch.save"] = "PK\3\4",
+      ["saved out of band"] = "\128\5\151.",
+      ["Lua rounds both"] = "(I9007199254740992\nNI9007199254740993\nNd.",
+      ["larger than the file"] = "c_codecs\nencode\nq\1(V" .. ("a"):rep(99) .. "\nVlatin1\ntq\2" .. ("h\1h\2R"):rep(9),
       ["a call that makes neither"] = "cnumpy\nndarray\n)R.",
       ["needs 6 bytes of data, but there are 2"] = pickles.byte_matrix(2, 3, "ab") .. ".",
     }) do
@@ -59,5 +102,7 @@ describe("stoker.pickle", function()
   it("survives damage", function()
     local items = { data = pickles.byte_matrix(2, 2, "abcd", true), labels = pickles.value({ 1, 300 }), same = "h\5" }
     mutate(path, pickles.dictionary(items), pickle.load)
+    mutate(path, files.read("spec/fixtures/arrays/protocol0.pkl"), pickle.load)
+    mutate(path, files.read("spec/fixtures/arrays/protocol5.pkl"), pickle.load)
   end)
 end)

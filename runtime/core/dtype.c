@@ -69,7 +69,8 @@ size_t stk_dtype_size(stk_dtype dtype) { return dtypes[dtype].size; }
 double stk_element_get(stk_dtype dtype, const void *element) {
     double value;
     dtypes[dtype].widen(&value, element, 1, 1);
-    return value;
+    return isnan(value) ? NAN
+                        : value; /* LuaJIT takes a NaN with other bits for nil or a pointer. */
 }
 
 void stk_element_set(stk_dtype dtype, void *element, double value) {

@@ -1,11 +1,13 @@
 -- Reads the input as a .npy file, and checks that what is read survives being saved and read again.
 
 local fuzzing = require("spec.support.fuzzing")
-local npy = require("stoker").npy
+local stoker = require("stoker")
+
+local npy = stoker.npy
 
 return function(bytes)
   local values = fuzzing.read(npy.load, fuzzing.file("input.npy", bytes))
-  if values then
+  if stoker.tensor.is(values) then
     assert(values:count() <= #bytes)
     npy.save(fuzzing.folder .. "/again.npy", values)
     local again = npy.load(fuzzing.folder .. "/again.npy")

@@ -7,6 +7,8 @@ local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local hold = require("stoker.internal.base.handles").hold
+local listed = require("stoker.internal.read.arrays.listed")
+local opcodes = require("stoker.internal.read.arrays.pickle.opcodes")
 local owned = require("stoker.internal.base.owned")
 local packed = require("stoker.internal.read.arrays.packed")
 local tensor = require("stoker.internal.values.tensor")
@@ -18,6 +20,7 @@ local MAGIC = "\147NUMPY"
 local LENGTH_BYTES = { 2, 4, 4 } -- By major version.
 local LONGEST_HEADER = 10000 -- NumPy's own limit.
 local ALIGNMENT = 64
+local PICKLE_START = "\128"
 
 ---The header's text, and how many bytes come before the data.
 ---@param bytes stoker.Tensor
@@ -28,6 +31,8 @@ local function read_header(bytes, path)
   local start = packed.head(bytes, 12)
   if start:sub(1, 2) == "PK" then
     errors.bad_data(path, "this is a zip archive, such as .npz; unpack the .npy file from it")
+  elseif start:sub(1, 1) == PICKLE_START then
+    errors.bad_data(path, "not a .npy file; if ndarray.dump or pickle.dump wrote it, use pickle.load")
   elseif start:sub(1, #MAGIC) ~= MAGIC or #start < 12 then
     errors.bad_data(path, "not a .npy file")
   end
@@ -52,7 +57,7 @@ local function parse_header(header, path)
   local order, code = header:match("'descr':'([<>|=]?)([^']*)'")
   local fortran, sizes = header:match("'fortran_order':(%a+)"), header:match("'shape':%(([%d,L]*)%)")
   if header:find("'descr':[", 1, true) then
-    errors.bad_data(path, "arrays of records are not supported")
+    errors.bad_data(path, "arrays of records are not supported; save each field as an array")
   elseif not (code and sizes and (fortran == "True" or fortran == "False")) then
     errors.bad_data(path, "the header is malformed: it needs descr, fortran_order and shape")
   end
@@ -64,12 +69,17 @@ local function parse_header(header, path)
   return { code = code, big_endian = big_endian, column_major = fortran == "True", shape = shape }
 end
 
+---An array of numbers becomes a tensor, and one of text or objects becomes nested lists.
 ---@param path string
----@return stoker.Tensor
+---@return stoker.Tensor|any
 function npy.load(path)
   local bytes = tensor.from_file(check.path(path, "npy.load: the file"))
   local header, data_start = read_header(bytes, path)
-  return packed.decode(packed.after(bytes, data_start), parse_header(header, path), path)
+  local data, layout = packed.after(bytes, data_start), parse_header(header, path)
+  if layout.code == "O" and packed.head(data, 1) == PICKLE_START then
+    return opcodes.run(data:bytes(), path)
+  end
+  return (listed.holds_text(layout.code) and listed or packed).decode(data, layout, path)
 end
 
 ---@param values stoker.Tensor

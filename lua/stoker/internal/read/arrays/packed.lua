@@ -52,16 +52,24 @@ for dtype, code in pairs(packed.codes) do
   READINGS[code] = { dtype = dtype }
 end
 
+local ADVICE = {
+  c = "; save the real and imaginary parts of complex numbers apart",
+  f = "; save it as float64",
+  m = "; save durations as int64",
+  M = "; save dates as int64",
+}
+
 ---@class stoker.internal.ArrayLayout
 ---@field code string such as "f4"
 ---@field big_endian boolean
----@field column_major boolean
+---@field column_major boolean?
 ---@field shape any[]
+---@field axes integer[]? how the dimensions are permuted once they have that shape
 
 ---@param shape any[]
 ---@param file string
 ---@return number
-local function element_count(shape, file)
+function packed.element_count(shape, file)
   if #shape > C.STK_MAX_DIMS then
     errors.bad_data(file, ("the array has %d dimensions, and a tensor at most %d"):format(#shape, C.STK_MAX_DIMS))
   end
@@ -78,6 +86,21 @@ local function element_count(shape, file)
   return count
 end
 
+---@param values stoker.Tensor flat, in the file's order
+---@param layout stoker.internal.ArrayLayout
+---@return stoker.Tensor array contiguous
+function packed.arrange(values, layout)
+  local shape, axes = layout.shape, layout.axes
+  if layout.column_major then
+    shape, axes = {}, {}
+    for i = 1, #layout.shape do
+      axes[i] = #layout.shape + 1 - i
+      shape[i] = layout.shape[axes[i]]
+    end
+  end
+  return axes and values:view(shape):permute(axes):contiguous() or values:view(shape)
+end
+
 ---The contiguous tensor that `bytes`, all of them, hold.
 ---@param bytes stoker.Tensor
 ---@param layout stoker.internal.ArrayLayout
@@ -86,25 +109,17 @@ end
 function packed.decode(bytes, layout, file)
   local reading, shape = READINGS[layout.code], layout.shape
   if not reading then
-    errors.bad_data(file, ("the element type %q is not supported"):format(layout.code:sub(1, 40)))
+    local advice = ADVICE[layout.code:sub(1, 1)] or ""
+    errors.bad_data(file, ("the element type %q is not supported%s"):format(layout.code:sub(1, 40), advice))
   end
-  local needed = element_count(shape, file) * tonumber(layout.code:sub(2))
+  local needed = packed.element_count(shape, file) * tonumber(layout.code:sub(2))
   if needed ~= #bytes then
     local fault = needed > #bytes and "truncated" or "too long"
     local cause = "%s: a shape of (%s) needs %.0f bytes of data, but there are %d"
     errors.bad_data(file, cause:format(fault, table.concat(shape, ", "), needed, #bytes))
   end
   local values = tensor.from_bytes(bytes, reading.dtype, layout.big_endian and "big" or "little")
-  values = reading.mend and reading.mend(values, file) or values
-  if not layout.column_major then
-    return values:view(shape)
-  end
-  local stored, order = {}, {}
-  for i = 1, #shape do
-    order[i] = #shape + 1 - i
-    stored[i] = shape[order[i]]
-  end
-  return values:view(stored):permute(order):contiguous()
+  return packed.arrange(reading.mend and reading.mend(values, file) or values, layout)
 end
 
 ---Up to `count` bytes from the start of `bytes`.
