@@ -43,6 +43,66 @@ describe("multi-label data", function()
     assert.equal('line 2: the tag "dry land" is not one of the classes', cause_of(text, options))
   end)
 
+  it("keeps classes apart that differ only in case or punctuation", function()
+    local text = "File,A,a,t-shirt,tshirt\na.jpg,1,0,0,1\nFile,a,A,tshirt,t-shirt\nb.jpg,1,0,0,1\n"
+    assert.same({ FILES, { { 1, 0, 0, 1 }, { 0, 1, 1, 0 } }, { "A", "a", "t-shirt", "tshirt" } }, read(text, {}))
+    assert.same({ { 1, 0 }, { 0, 1 } }, read(text, { classes = { "tshirt", "a" } })[2])
+    assert.matches('two columns named "T_shirt"', cause_of(text, { classes = { "T_shirt" } }))
+  end)
+
+  it("comes from columns as pandas saves them", function()
+    local text = ",Unnamed: 0,file,0,1\n0,0,a.jpg,True,\n1,1,b.jpg,False,1.0\n"
+    assert.same({ FILES, { { 1, 0 }, { 0, 1 } }, { "0", "1" } }, read(text, { missing = 0 }))
+    assert.matches('^line 2: "1" is empty; if that means 0, pass missing = 0', cause_of(text, {}))
+    assert.matches('^line 3: this header has the column "b"', cause_of("file,a\na.jpg,1\nfile,a,b\nb.jpg,0,1", {}))
+  end)
+
+  it("comes from thousands of columns", function()
+    local names, flags = {}, {}
+    for i = 1, 4000 do
+      names[i], flags[i] = "class " .. i, i % 3 % 2
+    end
+    local text = ("file,%s\na.jpg,%s\n"):format(table.concat(names, ","), table.concat(flags, ","))
+    assert.same({ { file = { "a.jpg" } }, { flags }, names }, read(text, {}))
+  end)
+
+  local function tag_table(first, second)
+    return ('file,tags\na.jpg,"%s"\nb.jpg,"%s"\n'):format(first:gsub('"', '""'), (second:gsub('"', '""')))
+  end
+
+  it("comes from tags that were printed as lists", function()
+    for first, second in pairs({
+      ["['é, sea', \"men's\"]"] = "[]",
+      [" ('é, sea', 'men\\'s') "] = "",
+      ["{'é, sea', \"men's\"}"] = "set()",
+      ["['é, sea'\n \"men's\"]"] = "nan",
+      ["[np.str_('é, sea'), np.str_(\"men's\")]"] = "[]",
+      ['["\\u00e9, sea", "men\'s"]'] = "[]",
+      ['c("é, sea", "men\'s")'] = "character(0)",
+    }) do
+      for _, separator in ipairs({ " ", "," }) do
+        local found = read(tag_table(first, second), { tags = "tags", tag_separator = separator })
+        assert.same({ FILES, { { 1, 1 }, { 0, 0 } }, { "men's", "é, sea" } }, found, first)
+      end
+    end
+    local numbers = read(tag_table("[0, 0, 1]", "[7.0]"), { tags = "tags", tag_separator = " " })
+    assert.same({ FILES, { { 1, 1, 0 }, { 0, 0, 1 } }, { "0", "1", "7" } }, numbers)
+    assert.same({ "(none)", "[x]" }, read(tag_table("(none)", "[x]"), { tags = "tags", tag_separator = " " })[3])
+  end)
+
+  it("makes no classes of what is not a list of tags", function()
+    for cause, text in pairs({
+      ["not a plain list"] = tag_table("{'sea': 1}", "{}"),
+      ["is not a plain list"] = tag_table("['sea', 'ro", "[]"),
+      ["cut short"] = tag_table("[1 2 ... 8 9]", "[]"),
+      ["a 0 or 1 for each class"] = tag_table("[0, 1]", "[1, 0]"),
+      ["0 or 1 for each class"] = tag_table("0 0 1", "0 1 1"),
+      ["a missing value"] = tag_table("nan", "sea"),
+    }) do
+      assert.matches('^line 2: "tags" is .*' .. cause, cause_of(text, { tags = "tags", tag_separator = " " }))
+    end
+  end)
+
   it("has its options checked", function()
     for pattern, options in pairs({
       ["go together"] = { tags = "tags" },

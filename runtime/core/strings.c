@@ -33,15 +33,26 @@ static bool make_room(stk_strings *strings, size_t text_size) {
     return true;
 }
 
-bool stk_strings_append(stk_strings *strings, const char *text, size_t length) {
+/* Writes text from the offset `start`, and makes that the end of the last of `count` strings. */
+static bool end_with(stk_strings *strings, int64_t count, size_t start, const char *text,
+                     size_t length) {
     if (strings->read_only)
         return stk_fail(STK_MISUSE, "this string list is shared between threads and is read-only");
-    size_t start = strings->starts[strings->count], end;
+    size_t end;
     if (!stk_add_sizes(start + 1, length, &end) || !make_room(strings, end)) return false;
     if (length > 0) memcpy(strings->text + start, text, length);
     strings->text[end - 1] = '\0';
-    strings->starts[++strings->count] = end;
+    strings->starts[count] = end;
+    strings->count = count;
     return true;
+}
+
+bool stk_strings_append(stk_strings *strings, const char *text, size_t length) {
+    return end_with(strings, strings->count + 1, strings->starts[strings->count], text, length);
+}
+
+bool stk_strings_extend(stk_strings *strings, const char *text, size_t length) {
+    return end_with(strings, strings->count, strings->starts[strings->count] - 1, text, length);
 }
 
 const char *stk_strings_text(const stk_strings *strings, int64_t index) {

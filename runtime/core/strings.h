@@ -17,6 +17,9 @@ typedef struct {
 STK_API stk_strings *stk_strings_new(void);
 STK_API bool stk_strings_append(stk_strings *strings, const char *text, size_t length);
 
+/* Adds to the end of the last string, which must exist. */
+bool stk_strings_extend(stk_strings *strings, const char *text, size_t length);
+
 /* Unchecked, from 0. The text is valid until the next append. */
 STK_API const char *stk_strings_text(const stk_strings *strings, int64_t index);
 STK_API size_t stk_strings_length(const stk_strings *strings, int64_t index);

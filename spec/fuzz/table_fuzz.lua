@@ -9,12 +9,16 @@ local TABLES = {
   { columns = COLUMNS, decimal = "," },
   { columns = COLUMNS, separator = " ", encoding = "bytes" },
   { columns = COLUMNS, header = { "file", "label", "weight", "note" }, root = "data" },
+  { columns = COLUMNS, quoting = false, totals = true, missing = 0 },
+  { columns = COLUMNS, quoting = true, totals = false, row_names = true },
 }
 local MULTI_HOT = {
   { columns = { file = "path" } },
   { columns = { file = "path" }, classes = { "label", "weight" } },
   { columns = { file = "path" }, tags = "note", tag_separator = " " },
   { columns = { file = "path" }, tags = "note", tag_separator = "|", classes = { "a", "b" } },
+  { columns = {}, tags = "note", tag_separator = ",", missing = 0 },
+  { columns = { file = "string" }, row_names = true, missing = 0, header = { "file", "0", "1" } },
 }
 
 return function(bytes)
@@ -29,6 +33,6 @@ return function(bytes)
   end
   local rows, labels, classes = fuzzing.read(lists.multi_hot, path, MULTI_HOT[variant])
   if rows then
-    assert(#labels == #rows.file and labels:size(2) == #classes and labels:le(1):all())
+    assert(#labels == #(rows.file or labels) and labels:size(2) == #classes and labels:le(1):all())
   end
 end

@@ -2,9 +2,10 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
-local columns = require("stoker.internal.read.text.columns")
-local files = require("stoker.internal.read.files")
-local multi_hot = require("stoker.internal.read.text.multi_hot")
+local columns = require("stoker.internal.read.text.table.columns")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local multi_hot = require("stoker.internal.read.text.table.multi_hot")
 local new_strings = require("stoker.internal.values.strings")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
@@ -14,7 +15,9 @@ local tables = require("stoker.internal.base.tables")
 local lists = {}
 
 local byte, find, sub = string.byte, string.find, string.sub
-local TAB, SPACE, QUOTE = 9, 32, 34
+local TAB, SPACE = 9, 32
+
+local scratch = owned.take(C.stk_strings_new(), "stoker.lists")
 
 local ENCODING = { type = "path", default = "UTF-8" }
 local ROOT = { type = "path", default = "" }
@@ -23,6 +26,10 @@ local TABLE_RULES = {
   header = { type = "table" },
   separator = { one_of = { ",", ";", "\t", "|", " " } },
   decimal = { one_of = { ".", "," }, default = "." },
+  missing = {}, -- Checked apart, since it may be NaN.
+  quoting = { type = "boolean" },
+  row_names = { type = "boolean" },
+  totals = { type = "boolean" },
   encoding = ENCODING,
   root = ROOT,
 }
@@ -89,14 +96,11 @@ end
 ---@param root string?
 ---@return string
 function lists.path(text, root)
-  check.type(text, "lists.path: the text", "string")
-  if #text > 2 and byte(text, 1) == QUOTE and find(text, '"', 2, true) == #text then
-    text = sub(text, 2, -2)
-  end
-  if find(text, "\\", 1, true) then
-    text = text:gsub("\\", "/")
-  end
-  return files.join(root or "", text)
+  check.path(text, "lists.path: the text")
+  check.path(root or "", "lists.path: the root")
+  scratch.count = 0
+  errors.checked(C.stk_cell_append_path(scratch, text, #text, root or ""), "lists.path")
+  return ffi.string(scratch.text, C.stk_strings_length(scratch, 0))
 end
 
 ---Reads a list with one path on each line.
@@ -119,7 +123,8 @@ end
 ---@return stoker.internal.TableFile
 local function open_table(path, options, rules, what)
   options = schema.apply(options, rules, what)
-  return { path = path, text = read_text(path, options.encoding, what), options = options, to_path = lists.path }
+  check.type(options.missing == nil and 0 or options.missing, what .. ": missing", "number")
+  return { path = check.path(path, what .. ": the path"), what = what, options = options }
 end
 
 ---@class stoker.TableOptions
@@ -127,6 +132,10 @@ end
 ---@field header string[]? the names of all the columns, for a file that has no header
 ---@field separator string?
 ---@field decimal string?
+---@field missing number? what an empty field, NA or NaN is in a column of numbers
+---@field quoting boolean? whether quotes enclose fields; by default they do, unless they seem to be stray
+---@field row_names boolean? whether each row has a first field that the header lacks
+---@field totals boolean? whether rows that look like totals are passed over; by default only the plain ones are
 ---@field encoding string?
 ---@field root string? what columns of paths are relative to
 
@@ -136,7 +145,9 @@ end
 ---@return table<string, any> columns
 ---@return stoker.Tensor lines int32: the line that each row begins on
 function lists.table(path, options)
-  return columns.read(open_table(path, options, TABLE_RULES, "lists.table"), options.columns)
+  local file = open_table(path, options, TABLE_RULES, "lists.table")
+  local contents = columns.read(file, columns.named(file))
+  return contents.columns, contents.lines
 end
 
 ---@class stoker.MultiHotOptions: stoker.TableOptions
