@@ -42,6 +42,7 @@ local Detection = {
 
 local GREY = 128 / 255
 local STRIDES = { 8, 16, 32 }
+local YAML_NAMES = { "data.yaml", "data.yml", "dataset.yaml", "dataset.yml" }
 
 ---@param path any
 ---@return boolean
@@ -70,7 +71,7 @@ end
 local function find_yolo(options, split, given)
   local root, classes = options.root, options.classes
   if not (classes or is_yaml(given)) then
-    classes = first_present(root, { "data.yaml", "dataset.yaml", "obj.names", "classes.txt" })
+    classes = first_present(root, YAML_NAMES) or first_present(root, { "obj.names", "classes.txt" })
     given = given or is_yaml(classes) and classes or nil
   end
   local usual = { "images/" .. split, is_yaml(classes) and classes or "data.yaml", split .. ".txt", split .. "/images" }
@@ -111,7 +112,7 @@ function Detection:init(options, split)
     local folder, name = options.root:match("^(.-)([^/]*)$")
     options.root, options.annotations = folder, options.annotations or name
   end
-  if not options.format and (is_yaml(options.annotations) or first_present(options.root, { "data.yaml" })) then
+  if not options.format and (is_yaml(options.annotations) or first_present(options.root, YAML_NAMES)) then
     options.format = "yolo"
   end
   assert(options.format, 'the option "format" is required, unless the root has a data.yaml')
@@ -123,7 +124,9 @@ function Detection:init(options, split)
   )
   local sources, sets = type(options.annotations) == "table" and options.annotations or { options.annotations }, {}
   for i = 1, math.max(#sources, 1) do
-    sets[i] = read(options, split, sources[i])
+    sets[i] = function()
+      return read(options, split, sources[i])
+    end
   end
   self.objects = annotations.concat(sets)
   self.options, self.classes, self.decoding = options, self.objects.classes, { exif = options.exif }

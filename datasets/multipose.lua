@@ -50,15 +50,20 @@ function Multipose:init(options, split)
   for source, folder in pairs(options.folders) do
     selection.folders[tostring(source):upper()] = join(root, folder)
   end
+  local function reader(read, file, settings)
+    return function()
+      return read(join(root, file), settings)
+    end
+  end
   for _, file in ipairs(type(options.annotations) == "table" and options.annotations or { options.annotations }) do
-    table.insert(sets, 1, annotations.mix(join(root, file), selection))
+    table.insert(sets, 1, reader(annotations.mix, file, selection))
   end
   if self.training and options.coco then
-    table.insert(sets, annotations.mix(join(root, options.coco), selection))
+    table.insert(sets, reader(annotations.mix, options.coco, selection))
   end
   if self.training and options.coco_keypoints then
     local conversion = { folder = selection.folders.COCO, bad_labels = options.bad_labels }
-    table.insert(sets, annotations.mix_from_coco(join(root, options.coco_keypoints), conversion))
+    table.insert(sets, reader(annotations.mix_from_coco, options.coco_keypoints, conversion))
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
   self.scenes = annotations.concat(sets)

@@ -208,6 +208,31 @@ for name, format in pairs(FORMATS) do
   end)
 end
 
+describe("joined annotations", function()
+  after_each(close_all)
+
+  for name, format in pairs({ COCO = FORMATS["COCO boxes"], MIX = FORMATS.MIX }) do
+    it("of " .. name .. " have their bad labels listed together", function()
+      local function open_joined(bad_labels, ...)
+        local sets = { ... }
+        local options = { format = format[2].format, annotations = { "a.json", "b.json" }, bad_labels = bad_labels }
+        local function write()
+          return { ["a.json"] = format.write(sets[1])["a.json"], ["b.json"] = format.write(sets[2])["a.json"] }
+        end
+        return open({ format[1], options, write = write }, {})
+      end
+      local good, bad = { name = "a" }, { name = "b", is_bad = true }
+      local many = list(13, function(i)
+        return i > 1 and bad or good
+      end)
+      local message = raises("\nand 4 more, of 24 in all\nThe option bad_labels", open_joined, "raise", many, many)
+      assert.truthy(message:find("a.json: record 2 ") and message:find("b.json: record 2 "))
+      assert.equal(24, #open_joined("skip", many, many):stats().left_out)
+      raises("has good labels", open_joined, "skip", many, { bad })
+    end)
+  end
+end)
+
 describe("a COCO annotation of no image", function()
   after_each(close_all)
 

@@ -73,7 +73,10 @@ describe("a COCO file", function()
   it("may not be in fractions, and loses no box of negative size in silence", function()
     local fractions = record('"bbox": [0.1, 0.2, 0.5, 0.5]')
     raises("its boxes are all fractions of 1", read, fractions)
-    assert.same({ { BOX } }, read(fractions .. "," .. GOOD).boxes)
+    raises("its boxes are all fractions of 1", read, fractions .. "," .. record('"bbox": [0, 0.1, 1.03, 0.5]'))
+    local mixed = read(fractions .. "," .. GOOD)
+    assert.same({ { BOX } }, mixed.boxes)
+    assert.matches("boxes seem to be fractions of 1 but were taken as pixels, 1 in all", mixed.stats.warnings[1])
     assert.matches(
       "negative width or height were dropped, 1 in all",
       read(record('"bbox": [9, 9, -5, 5]')).stats.warnings[1]

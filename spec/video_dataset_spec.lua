@@ -206,6 +206,7 @@ describe("a list of videos", function()
     files.write(root .. "/take 3/img_00001.jpg", "")
     for text, cause in pairs({
       ["a\t9\t0\ngone 1\t\t0"] = 'line 2: "gone 1" lacks its frame count or its label',
+      ["gone 1\t\t0"] = 'line 1: "gone 1" lacks',
       ["gone 1\t120\t"] = 'line 1: "gone 1" lacks',
       ["take 3\t120\t"] = 'line 1: "take 3" lacks',
       ["a\t9\t0\nb\t9\t1\nTotal\t18\t1"] = 'line 3: "Total" is a row of sums',

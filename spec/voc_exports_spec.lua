@@ -66,20 +66,25 @@ describe("a VOC set", function()
     local png = stoker.image.new(64, 48, 0):encode("png")
     local found = detect(
       folder({
-        ["ImageSets/Main/train.txt"] = "a\nb\nc.jpeg\nd\n",
+        ["ImageSets/Main/train.txt"] = "a\nb\nc.jpeg\nd\ne\nf\n",
         ["Annotations/a.xml"] = xml("<filename>a.png</filename>" .. CAT),
         ["Annotations/b.xml"] = xml("<filename>a.jpg</filename>" .. CAT),
         ["Annotations/c.xml"] = xml(CAT),
         ["Annotations/d.xml"] = xml("<filename>C:\\photos\\other.jpg</filename>" .. CAT),
+        ["Annotations/e.xml"] = xml("<filename>e.png</filename>" .. CAT),
+        ["Annotations/f.xml"] = xml("<filename>f.jfif</filename>" .. CAT),
         ["JPEGImages/a.jpg"] = true,
         ["JPEGImages/a.png"] = png,
+        ["JPEGImages/e.jpeg"] = true,
+        ["JPEGImages/e.png"] = png,
+        ["JPEGImages/f.jfif"] = true,
         ["JPEGImages/b.JPG"] = true,
         ["JPEGImages/c.jpeg"] = true,
         ["JPEGImages/other.jpg"] = true,
       }),
       { format = "voc" }
     )
-    assert.same({ "JPEGImages/a.png", "JPEGImages/b.JPG", "JPEGImages/c.jpeg", "JPEGImages/other.jpg" }, found.paths)
+    assert.equal("a.jpg b.JPG c.jpeg other.jpg e.png f.jfif", (table.concat(found.paths, " "):gsub("JPEGImages/", "")))
     assert.same({ BOX }, found.boxes[1])
   end)
 

@@ -25,6 +25,11 @@ describe("a YOLO row", function()
     raises("30 is not a fraction", read, "0 10 10 30 10 20 20")
   end)
 
+  it("counts once if it is repeated, however it is spelt", function()
+    local rows = "1 .5 .5 .25 .5\n1 .5 .25 .25 .5\n1\t0.50  5e-1 .25 .5\n0 .5 .5 .25 .5\n1 .5 .25 .25 .5"
+    assert.same({ BOX, { 24, 0, 40, 24, 2 }, { 24, 12, 40, 36, 1 } }, read(rows).boxes[1])
+  end)
+
   it("may end in a track id", function()
     near({ { 19.2, 14.4, 44.8, 33.6, 1 } }, read("0 0.5 0.5 0.4 0.4 7").boxes[1])
   end)
@@ -44,6 +49,13 @@ describe("a YOLO row", function()
     assert.same({}, read(pose, { long_rows = "polygon" }).stats.warnings)
     assert.same({}, read(pose .. "0 .1 .2 .6 .1 .3 .9").stats.warnings)
     assert.same({}, read("0 .1 .2 .6 .1 .3 .9").stats.warnings)
+    for _, row in ipairs({
+      "0 .5 .5 .4 .4 .45 .45 .98 .55 .55 .87", -- A model's keypoints, each with a confidence.
+      "0 .5 .5 .2 .2 .45 .45 .9 .9", -- One keypoint of two is off the box.
+      "0 .5 .5 .2 .2 .93 1", -- A confidence and a track id.
+    }) do
+      assert.matches("could be boxes", read(row).stats.warnings[1])
+    end
     near({ { 40, 30, 56, 42, 1 } }, read(pose, { kpt_shape = { 2, 2 } }).boxes[1])
     raises("kpt_shape makes a row 56 numbers long, but this has 9", read, pose, { kpt_shape = { 17, 3 } })
   end)
@@ -153,12 +165,22 @@ describe("data.yaml", function()
       "path: ../datasets/pets # comment\ntrain: images/train",
       "path: /nowhere/pets\ntrain: [images/train/]",
       "path:\ntrain: /nowhere/pets/images/train",
+      "train: pets-1/images/train",
+      "train: ../datasets/pets/images/train/",
       "base: &b images\\train\ntrain: *b\ntest:\ndownload: |\n  print(1)",
     }) do
       local found = detect(set(paths .. "\nnc: 2"))
       assert.same({ { "0", "1" }, { { BOX } } }, { found.classes, found.boxes })
     end
     assert.same({ { BOX }, { BOX } }, detect(set("train:\n- images/train\n- images\nnc: 2")).boxes)
+  end)
+
+  it("is found under its other usual names", function()
+    for _, name in ipairs({ "data.yml", "dataset.yaml" }) do
+      local root = set("train: images/train\nnames: [cat, dog]")
+      assert(os.rename(root .. "/data.yaml", root .. "/" .. name))
+      assert.same({ "cat", "dog" }, detect(root).classes)
+    end
   end)
 
   it("gives kpt_shape also where it only names the classes", function()
@@ -169,6 +191,7 @@ describe("data.yaml", function()
   it("has its faults named", function()
     for text, message in pairs({
       ["train: images/train\nnames:\n  1: a\n  2: b"] = "names has no name for class 0",
+      ["train: gone/images\nnc: 2"] = 'train is "gone/images", but there is no',
       ["train: images/train"] = "it needs names",
       ["train: images/gone\nnc: 2"] = 'train is "images/gone", but there is no',
       ["val: images/train\ntrain:\nnc: 2"] = 'it has no split "train", only val',

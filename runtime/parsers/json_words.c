@@ -2,12 +2,13 @@
 
 enum { BLOCK_BYTES = 256 };
 
-/* Nearly every block has only quotes to count, which this loop does with vectors. */
+/* Nearly every block has only quotes to count, which this loop does with vectors. The comparisons
+ * are added, since GCC turns alternatives into a bit test that it cannot vectorise. */
 static bool pass_plain_block(stk_json_quoting *quoting, const uint8_t *data) {
     uint8_t quotes = 0, others = quoting->after_backslash;
     for (int i = 0; i < BLOCK_BYTES; i++) {
         quotes ^= data[i] == '"';
-        others |= (data[i] == '\\') | (data[i] == 'N') | (data[i] == 'I');
+        others |= (uint8_t)((data[i] == '\\') + (data[i] == 'N') + (data[i] == 'I'));
     }
     if (!others) quoting->in_string ^= quotes;
     return !others;

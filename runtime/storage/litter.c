@@ -32,6 +32,7 @@ static const pattern NAMES[] = {
     PATTERN("@__thumb"),
     PATTERN("~snapshot"),
     PATTERN("dfsrprivate"),
+    PATTERN("_vti_cnf"),
     PATTERN("network trash folder"),
     PATTERN("Temporary Items"),
     PATTERN("thevolumesettingsfolder"),

@@ -2,6 +2,7 @@
 
 local errors = require("stoker.internal.base.errors")
 local faults = require("stoker.internal.read.annotations.faults")
+local notices = require("stoker.internal.base.notices")
 local strings = require("stoker.internal.values.strings")
 local tensor = require("stoker.internal.values.tensor")
 
@@ -13,6 +14,9 @@ local FARTHEST = 2 ^ 24
 ---How far a fraction of a picture's size may pass 0 or 1 through rounding. Ultralytics allows as much.
 builder.TOLERANCE = 0.01
 
+-- A box that has no number this large is not in pixels, though it may overshoot as a fraction.
+local FEWEST_PIXELS = 2
+
 ---@class stoker.internal.SetBuilder
 ---@field file string
 ---@field required string?
@@ -21,8 +25,8 @@ builder.TOLERANCE = 0.01
 ---@field sizes number[]
 ---@field spans number[]
 ---@field boxes number[] those added so far, flat
----@field box_count integer
----@field in_fractions boolean? whether the boxes given to `note_scale` look like fractions, once one has told
+---@field fractions integer how many of the boxes given to `note_scale` look like fractions of 1
+---@field in_pixels boolean? whether any of them surely is not
 local Builder = {}
 Builder.__index = Builder
 
@@ -31,7 +35,7 @@ Builder.__index = Builder
 ---@param bad_labels "raise"|"skip"
 ---@return stoker.internal.SetBuilder
 function builder.new(file, required, bad_labels)
-  local set = { file = file, required = required, paths = strings(), sizes = {}, spans = {}, boxes = {}, box_count = 0 }
+  local set = { file = file, required = required, paths = strings(), sizes = {}, spans = {}, boxes = {}, fractions = 0 }
   set.faults = faults.new(bad_labels)
   return setmetatable(set, Builder)
 end
@@ -83,48 +87,56 @@ function builder.box_fault(x1, y1, x2, y2)
   end
 end
 
----Begins a sample. Its rows are the boxes added next, unless it names some of the rows given to `finish`.
+---Adds a sample whose labels are some of the rows given to `finish`.
 ---@param path string
 ---@param width integer? nil, or less than 1, if unknown
 ---@param height integer?
----@param first integer?
----@param count integer?
+---@param first integer
+---@param count integer
 function Builder:add_sample(path, width, height, first, count)
+  local at = #self.spans
   self.paths:append(path)
-  builder.append(self.sizes, math.max(width or 0, 0), math.max(height or 0, 0))
-  builder.append(self.spans, first or self.box_count + 1, count or 0)
+  self.sizes[at + 1], self.sizes[at + 2] = math.max(width or 0, 0), math.max(height or 0, 0)
+  self.spans[at + 1], self.spans[at + 2] = first, count
 end
 
----@param x1 number
----@param y1 number
----@param x2 number
----@param y2 number
----@param class integer from 1
-function Builder:add_box(x1, y1, x2, y2, class)
-  local boxes, at = self.boxes, self.box_count * 5
-  boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5] = x1, y1, x2, y2, class
-  self.box_count = self.box_count + 1
-  self.spans[#self.spans] = self.spans[#self.spans] + 1
+---Adds a sample with its own boxes.
+---@param path string
+---@param boxes number[][] each is four corners and a class from 1
+---@param width integer?
+---@param height integer?
+function Builder:add_boxes(path, boxes, width, height)
+  local flat, at = self.boxes, #self.boxes
+  self:add_sample(path, width, height, at / 5 + 1, #boxes)
+  for _, box in ipairs(boxes) do
+    self:note_scale(box[1], box[2], box[3], box[4])
+    flat[at + 1], flat[at + 2], flat[at + 3], flat[at + 4], flat[at + 5] = box[1], box[2], box[3], box[4], box[5]
+    at = at + 5
+  end
 end
 
----Takes the four numbers of a box that should be in pixels. A set in which all are fractions of 1 is bad data.
+---Takes the four numbers of a box, which should be in pixels unless the set is `fractional`.
 ---@param a number
 ---@param b number
 ---@param c number
 ---@param d number
 function Builder:note_scale(a, b, c, d)
-  if math.max(a, b, c, d) > 1 + builder.TOLERANCE then
-    self.in_fractions = false
-  elseif self.in_fractions == nil and a % 1 + b % 1 + c % 1 + d % 1 > 0 then
-    self.in_fractions = true
+  local largest = math.max(a, b, c, d)
+  if largest >= FEWEST_PIXELS then
+    self.in_pixels = true
+  elseif largest <= 1 + builder.TOLERANCE and a % 1 + b % 1 + c % 1 + d % 1 > 0 then
+    self.fractions = self.fractions + 1
   end
 end
 
 ---@param set table the set's other fields; without `rows`, it gets the boxes that were added
 ---@return stoker.Annotations
 function Builder:finish(set)
-  if self.in_fractions then
-    errors.bad_data(self.file, "its boxes are all fractions of 1, but this format needs pixels")
+  if self.fractions > 0 and not set.fractional then
+    if not self.in_pixels then
+      errors.bad_data(self.file, "its boxes are all fractions of 1, but this format needs pixels")
+    end
+    notices.warn("%s: boxes seem to be fractions of 1 but were taken as pixels, %d in all", self.file, self.fractions)
   end
   self.faults:settle(#self.paths > 0)
   if self.required and #self.paths == 0 then

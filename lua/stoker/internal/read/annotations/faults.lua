@@ -9,6 +9,7 @@ local faults = {}
 faults.rule = { one_of = { "raise", "skip" }, default = "raise" }
 
 local MOST_LISTED = 20
+local ADVICE = 'The option bad_labels = "skip" leaves out the samples whose labels are bad.'
 
 ---@class stoker.internal.LabelFaults
 ---@field private _skipping boolean
@@ -50,6 +51,10 @@ function Faults:attempt(read, ...)
   self:add(bad.file, bad.cause)
 end
 
+---What was last raised, for `faults.together` to recognise.
+---@type { cause: string, found: table[], conclusion: string }?
+local latest
+
 ---@param found { file: string, cause: string }[]
 ---@param conclusion string
 local function raise(found, conclusion)
@@ -61,7 +66,35 @@ local function raise(found, conclusion)
     lines[#lines + 1] = ("and %d more, of %d in all"):format(#found - MOST_LISTED, #found)
   end
   lines[#lines + 1] = conclusion
-  errors.bad_data(found[1].file, table.concat(lines, "\n"))
+  latest = { cause = table.concat(lines, "\n"), found = found, conclusion = conclusion }
+  errors.bad_data(found[1].file, latest.cause)
+end
+
+---A list in which each function has given way to the set that it reads. One error has the bad labels of them all.
+---@param items any[]
+---@return any[] sets
+function faults.together(items)
+  local sets, found, conclusion = {}, {}, ADVICE
+  for i, item in ipairs(items) do
+    local succeeded, result = true, item
+    if type(item) == "function" then
+      succeeded, result = pcall(item)
+    end
+    if succeeded then
+      sets[i] = result or false
+    elseif latest and (errors.as_bad_data(result) or {}).cause == latest.cause then
+      table.move(latest.found, 1, #latest.found, #found + 1, found)
+      if latest.conclusion ~= ADVICE then
+        conclusion = #items > 1 and ("No sample of set %d has good labels."):format(i) or latest.conclusion
+      end
+    else
+      error(result, 0)
+    end
+  end
+  if #found > 0 then
+    raise(found, conclusion)
+  end
+  return sets
 end
 
 ---Raises what was noted, or else reports it to the loader.
@@ -71,7 +104,7 @@ function Faults:settle(any_left)
   if #found > 0 and not any_left then
     raise(found, "No sample has good labels.")
   elseif #found > 0 and not self._skipping then
-    raise(found, 'The option bad_labels = "skip" leaves out the samples whose labels are bad.')
+    raise(found, ADVICE)
   end
   for _, fault in ipairs(found) do
     if fault.is_stray then

@@ -5,6 +5,7 @@ local boxes = require("stoker.internal.values.coordinates.boxes")
 local check = require("stoker.internal.base.check")
 local coco_people = require("stoker.internal.read.annotations.coco.people")
 local errors = require("stoker.internal.base.errors")
+local faults = require("stoker.internal.read.annotations.faults")
 local image = require("stoker.internal.values.image")
 local keypoints = require("stoker.internal.values.coordinates.keypoints")
 local mix = require("stoker.internal.read.annotations.mix")
@@ -169,12 +170,13 @@ local function concatenate(sets, key)
   return joined
 end
 
----The samples of several sets of one format, in order.
----@param sets stoker.Annotations[]
+---The samples of several sets of one format, in order. Given functions that read them, it lists the bad labels of all.
+---@param sets (stoker.Annotations|fun(): stoker.Annotations)[]
 ---@return stoker.Annotations
 function annotations.concat(sets)
   check.no_gaps(sets, "annotations.concat")
-  check_set(check.type(sets, "annotations.concat: the sets", "table")[1], "annotations.concat")
+  sets = faults.together(check.type(sets, "annotations.concat: the sets", "table"))
+  check_set(sets[1], "annotations.concat")
   if #sets == 1 then
     return sets[1]
   end

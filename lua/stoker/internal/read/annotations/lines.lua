@@ -62,11 +62,7 @@ return function(path, options)
   for line, content in lists.lines(path) do
     local boxes = set.faults:attempt(parse_line, path, line, content, #names)
     if boxes then
-      set:add_sample(find(boxes.image))
-      for _, box in ipairs(boxes) do
-        set:note_scale(unpack(box))
-        set:add_box(unpack(box))
-      end
+      set:add_boxes(find(boxes.image), boxes)
     end
   end
   return set:finish({ classes = names })

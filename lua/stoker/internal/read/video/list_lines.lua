@@ -18,6 +18,7 @@ local SHORTEST_CLIP = 8 -- Frames. A smaller number is more likely a label.
 ---@field further boolean whether a number follows the label
 ---@field tabbed boolean whether a tab ends the path
 ---@field cell string? what precedes the first tab, if that is the path and the count
+---@field has_gap boolean whether one tab follows another
 ---@field rivals { name: string, count: number }[]? the readings with a longer path
 
 ---@param text string
@@ -64,6 +65,7 @@ local function split(path, line, text)
     rivals = rivals,
     tabbed = tabbed,
     cell = cell,
+    has_gap = text:find("\t\t", 1, true) ~= nil,
   }
 end
 
@@ -121,7 +123,7 @@ local function check_rows(path, lines, root)
     is_table = is_table or line.tabbed
   end
   for i, line in ipairs(lines) do
-    local doubtful = line.cell and (is_table or is_likelier(tonumber(line.label) or 0, line))
+    local doubtful = line.cell and (is_table or line.has_gap or is_likelier(tonumber(line.label) or 0, line))
     if line.cell and (exists(line.cell, root) or doubtful and not exists(line.name, root)) then
       errors.bad_line(path, line.line, "%s lacks its frame count or its label", check.show(line.cell))
     elseif i == #lines and i > 1 and line.name:lower():find('^"?totals?:?"?$') and not exists(line.name, root) then

@@ -1,6 +1,7 @@
 -- `stoker pack`: an image folder as WebDataset shards. A loader does the reading and shrinking.
 -- The shards are published together, so that part of a dataset is never taken for the whole.
 
+local C = require("stoker.internal.base.runtime")
 local drafts = require("stoker.internal.tools.command.drafts")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
@@ -8,6 +9,7 @@ local flags = require("stoker.internal.tools.command.flags")
 local folders = require("stoker.internal.read.folders")
 local leftovers = require("stoker.internal.tools.command.leftovers")
 local new_loader = require("stoker.internal.loader.consumer")
+local owned = require("stoker.internal.base.owned")
 local progress = require("stoker.internal.base.progress")
 local tar_writer = require("stoker.internal.read.archives.writer")
 
@@ -202,12 +204,27 @@ local function pack_splits(draft, root, splits, given)
   return table.concat(summaries, "\n")
 end
 
+---Whether a listing of `root` has `path` among its folders, once that is made.
+---@param root string
+---@param path string
+---@return boolean
+local function is_folder_of(root, path)
+  local parent = path:match("^(.*/)[^./][^/]*/*$") or path:find("^[^./][^/]*/*$") and "."
+  local function resolve(folder)
+    return owned.string(C.stk_path_resolve(folder), "pack")
+  end
+  return parent and files.is_folder(parent) and resolve(parent) == resolve(root) or false
+end
+
 ---@param given table<string, any>
 ---@param positionals string[]
 ---@return integer
 local function run(given, positionals)
   local root = find_root(given, positionals)
   local splits = given.split and { given.split } or folders.splits(root) or { UNSPLIT }
+  if not folders.splits(root, given.split) and is_folder_of(root, given.output) then
+    error(("%s would be taken for a class; choose an output outside %s"):format(given.output, root), 0)
+  end
   drafts.write(given.output, function(draft)
     print(pack_splits(draft, root, splits, given))
   end)

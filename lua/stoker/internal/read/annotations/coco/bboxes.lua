@@ -11,7 +11,7 @@ bboxes.FIELD = { type = "float64", ragged = true }
 local POLYGONS = { annotations = { segmentation = { type = "float64", ragged = true, default = 0 } } }
 
 ---@param column { values: stoker.Tensor, counts: stoker.Tensor } whose counts this turns into running totals
----@return fun(record: integer): any, integer numbers a pointer to the record's, and their count
+---@return fun(record: integer): any, integer, integer find all the numbers, where the record's start, and their count
 local function by_record(column)
   local ends, values = column.counts:data(), column.values:data()
   for i = 1, #column.counts - 1 do
@@ -19,8 +19,8 @@ local function by_record(column)
   end
   return function(record)
     handles.hold(column)
-    local start = record > 1 and ends[record - 2] or 0
-    return values + start, tonumber(ends[record - 1] - start) --[[@as integer]]
+    local start = record > 1 and tonumber(ends[record - 2]) or 0
+    return values, start, tonumber(ends[record - 1]) - start
   end
 end
 
@@ -45,18 +45,18 @@ end
 function bboxes.reader(path, column, faults)
   local bbox_of, polygons_of, masks = by_record(column), nil, {}
   return function(record)
-    local bbox, count = bbox_of(record)
+    local numbers, at, count = bbox_of(record)
     if count == 4 then
-      return nil, bbox[0], bbox[1], bbox[2], bbox[3]
+      return nil, numbers[at], numbers[at + 1], numbers[at + 2], numbers[at + 3]
     elseif count > 0 then
       return ("bbox must have 4 numbers, but has %d"):format(count)
     elseif not polygons_of then -- They are most of a file, so they are read only when a box needs them.
       local file, unreadable = json.tables(path, POLYGONS, { lenient = true })
       polygons_of, masks = by_record(file.annotations.segmentation), assert(unreadable).annotations.segmentation
     end
-    local points, length = polygons_of(record)
+    local points, start, length = polygons_of(record)
     if length > 0 and length % 2 == 0 then
-      return nil, bounds(points, length)
+      return nil, bounds(points + start, length)
     elseif faults[record] then
       return "bbox " .. faults[record]
     end

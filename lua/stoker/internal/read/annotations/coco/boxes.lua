@@ -9,6 +9,7 @@ local json = require("stoker.internal.read.json")
 local notices = require("stoker.internal.base.notices")
 local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
+local tensor = require("stoker.internal.values.tensor")
 
 local RULES = { folder = images.FOLDER, keep_crowds = { type = "boolean", default = true }, bad_labels = faults.rule }
 
@@ -19,6 +20,8 @@ local RULES = { folder = images.FOLDER, keep_crowds = { type = "boolean", defaul
 ---@field class_of table<integer|string, integer>
 ---@field bbox_of fun(record: integer): string?, number?, number?, number?, number?
 ---@field inverted integer how many boxes were dropped for a negative side
+---@field image_of integer[] for each annotation, the position of the image that keeps its box, or 0
+---@field counts integer[] how many boxes each image keeps
 
 ---Why an annotation's `key` is not one of `known`, or nil.
 ---@param file stoker.internal.CocoBoxes
@@ -34,50 +37,73 @@ local function id_fault(file, record, key, known, list)
   end
 end
 
----Replaces each annotation's image id with the image's position, or 0.
----@param file stoker.internal.CocoBoxes
----@param position table<integer|string, integer>
----@return integer[]
-local function resolve_images(file, position)
-  local resolved = file.columns.image_id
-  for record, id in ipairs(resolved) do
-    local cause = id_fault(file, record, "image_id", position, "images")
-    resolved[record] = cause and 0 or position[id]
-    if cause then
-      local further = id_fault(file, record, "category_id", file.class_of, "categories")
-      cause = further and cause .. ", and " .. further or cause
-      file.set.faults:add_stray(file.set.file, records.place("annotations", record, cause))
-    end
-  end
-  return resolved
-end
-
----Adds an annotation's box to `found`, unless it is one to drop.
 ---@param file stoker.internal.CocoBoxes
 ---@param record integer
----@param found number[]
+---@return boolean is_kept
 ---@return string? fault
-local function take_box(file, record, found)
-  local crowds, id = file.columns.iscrowd, file.columns.category_id[record]
+local function judge_box(file, record)
+  local crowds = file.columns.iscrowd
   if crowds and file.faults.iscrowd[record] then
-    return "iscrowd " .. file.faults.iscrowd[record]
+    return false, "iscrowd " .. file.faults.iscrowd[record]
   elseif crowds and crowds[record] ~= 0 then
-    return nil
+    return false
   end
   local fault, x, y, width, height = file.bbox_of(record)
   if not (x and y and width and height) then
-    return fault
+    return false, fault
   end
   file.set:note_scale(x, y, width, height)
   if width <= 1 or height <= 1 then
     file.inverted = file.inverted + ((width < 0 or height < 0) and 1 or 0)
-    return nil
+    return false
   end
   fault = builder.box_fault(x, y, x + width, y + height)
-  local at = #found
-  found[at + 1], found[at + 2], found[at + 3], found[at + 4] = x, y, x + width, y + height
-  found[at + 5] = file.class_of[id]
-  return fault and "bbox " .. fault or id_fault(file, record, "category_id", file.class_of, "categories")
+  fault = fault and "bbox " .. fault or id_fault(file, record, "category_id", file.class_of, "categories")
+  return not fault, fault
+end
+
+---Fills in `image_of` and `counts`, and gives each image the first fault of its annotations.
+---@param file stoker.internal.CocoBoxes
+---@param index stoker.internal.CocoImages
+local function assign_boxes(file, index)
+  local counts = file.counts
+  for image = 1, #index.ids do
+    counts[image] = 0
+  end
+  for record, id in ipairs(file.columns.image_id) do
+    local cause = id_fault(file, record, "image_id", index.position, "images")
+    local image, is_kept = index.position[id], false
+    if cause then
+      local further = id_fault(file, record, "category_id", file.class_of, "categories")
+      cause = further and cause .. ", and " .. further or cause
+      file.set.faults:add_stray(file.set.file, records.place("annotations", record, cause))
+    else
+      is_kept, cause = judge_box(file, record)
+      counts[image] = counts[image] + (is_kept and 1 or 0)
+      if cause and not index.faults[image] then
+        index.faults[image] = records.place("annotations", record, cause)
+      end
+    end
+    file.image_of[record] = is_kept and image or 0
+  end
+end
+
+---Goes through the annotations in the file's order, which is much faster than image by image.
+---@param file stoker.internal.CocoBoxes
+---@param next_row table<integer, integer|false> for each image that is a sample, from 0; this uses it up
+---@param count integer
+---@return stoker.Tensor rows
+local function gather_rows(file, next_row, count)
+  local rows = tensor.zeros("float64", count, 5)
+  local data = rows:data()
+  for record, image in ipairs(file.image_of) do
+    if next_row[image] then
+      local at, _, x, y, width, height = 5 * next_row[image], file.bbox_of(record)
+      data[at], data[at + 1], data[at + 2], data[at + 3] = x, y, x + width, y + height
+      data[at + 4], next_row[image] = file.class_of[file.columns.category_id[record]], next_row[image] + 1
+    end
+  end
+  return rows
 end
 
 ---@param path string
@@ -100,27 +126,24 @@ return function(path, options)
     class_of = numbered.class_of,
     bbox_of = bboxes.reader(path, lists.annotations.bbox, unreadable.annotations.bbox),
     inverted = 0,
+    image_of = lists.annotations.image_id, -- Each id is replaced once it is read, to save memory.
+    counts = {},
   }
-  local first, following = images.group(resolve_images(file, index.position))
+  assign_boxes(file, index)
+  local starts, total = {}, 0
   for image, id in ipairs(index.ids) do
-    local record, found = first[image], {}
-    local fault = index.faults[image] ---@type string?
-    while record and not fault do
-      local cause = take_box(file, record, found)
-      fault, record = cause and records.place("annotations", record, cause) or nil, following[record]
-    end
-    if fault then
-      set.faults:add(path, fault)
+    starts[image] = not index.faults[image] and total
+    if index.faults[image] then
+      set.faults:add(path, index.faults[image])
     else
-      set:add_sample(index:describe(image))
-      ids[#ids + 1] = id
-      for at = 0, #found - 5, 5 do
-        set:add_box(found[at + 1], found[at + 2], found[at + 3], found[at + 4], found[at + 5])
-      end
+      local picture, width, height = index:describe(image)
+      set:add_sample(picture, width, height, total + 1, file.counts[image])
+      ids[#ids + 1], total = id, total + file.counts[image]
     end
   end
   if file.inverted > 0 then
     notices.warn("%s: boxes with a negative width or height were dropped, %d in all", path, file.inverted)
   end
-  return set:finish({ classes = numbered.names, category_ids = numbered.ids, ids = images.id_column(ids) })
+  local rows = gather_rows(file, starts, total)
+  return set:finish({ rows = rows, classes = numbered.names, category_ids = numbered.ids, ids = images.id_column(ids) })
 end

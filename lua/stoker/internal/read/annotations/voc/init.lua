@@ -90,11 +90,7 @@ return function(root, options)
   for _, id in ipairs(found.ids) do
     local boxes = set.faults:attempt(read_objects, found:annotation(id), find_class, given.keep_difficult)
     if boxes and (#boxes > 0 or given.keep_empty) then
-      set:add_sample(found:picture(id, boxes.filename), boxes.width, boxes.height)
-      for _, box in ipairs(boxes) do
-        set:note_scale(unpack(box))
-        set:add_box(unpack(box))
-      end
+      set:add_boxes(found:picture(id, boxes.filename), boxes, boxes.width, boxes.height)
     end
   end
   return set:finish({ classes = names })

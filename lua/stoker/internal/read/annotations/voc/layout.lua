@@ -101,23 +101,24 @@ function Layout:annotation(id)
     or path
 end
 
----The id comes before the name that the annotation states, which goes stale when files are renamed.
+---The id comes before the name that the annotation states, which goes stale when files are renamed or converted.
 ---@param id string
 ---@param filename string
 ---@return string
 function Layout:picture(id, filename)
   local stem = files.join(self._pictures, id)
-  local expected = stem .. (picture_extension(filename) or ".jpg")
-  if places.exists(expected) then
-    return expected
+  local stated = stem .. (picture_extension(filename) or ".jpg")
+  local found = places.first_existing({ stem .. ".jpg", stated })
+  if found then
+    return found
   end
   local guesses = { picture_extension(id) and stem or nil }
   for _, extension in ipairs(EXTENSIONS) do
     guesses[#guesses + 1] = stem .. extension
   end
   local name = select(2, places.split(lists.path(filename)))
-  guesses[#guesses + 1] = picture_extension(name) and places.split(stem) .. name or nil
-  return places.first_existing(guesses) or expected
+  guesses[#guesses + 1] = name:find("%.%w+$") and not name:find("%.xml$") and places.split(stem) .. name or nil
+  return places.first_existing(guesses) or stated
 end
 
 return layout

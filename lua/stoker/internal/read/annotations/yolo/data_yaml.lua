@@ -115,8 +115,13 @@ local function locate(self, key, written, bases)
     guesses[#guesses + 1] = path:find("^%.%./") and files.join(base, path:sub(#"../" + 1)) or nil
   end
   local found = places.first_existing(guesses)
-  if not found and (path:find("^/") or path:find("^%a:/")) then
-    found = places.first_existing(places.add_endings({}, bases, (path:gsub("/+$", ""))))
+  if not found then
+    local endings = places.add_endings({}, bases, (path:gsub("/+$", "")))
+    -- The last part of a relative path could be every split's, as "images" is of a lost "valid/images".
+    for _ = 1, (path:find("^/") or path:find("^%a:/")) and 0 or #bases do
+      table.remove(endings)
+    end
+    found = places.first_existing(endings)
     if found then
       notices.warn("%s: %s is %s, which is not there, so %s is read in its place", self.path, key, written, found)
     end

@@ -136,10 +136,7 @@ return function(source, options)
   for _, image in ipairs(images) do
     local boxes = set.faults:attempt(read_boxes, image)
     if boxes then
-      set:add_sample(image)
-      for _, box in ipairs(boxes) do
-        set:add_box(unpack(box))
-      end
+      set:add_boxes(image, boxes)
     end
   end
   if #set.paths > 0 and not any_labels then

@@ -72,7 +72,7 @@ local function polygon_corners(row)
   return corners, is_astray and (stray(x2) or stray(y2) or stray(x1) or stray(y1) or is_astray)
 end
 
----Whether a row reads well as a box and keypoints: most of those are on the box, or at 0, 0 for unlabelled.
+---Whether a row reads well as a box and keypoints: half or more are on the box, or at 0, 0 for unlabelled.
 ---@param row number[]
 ---@param stride integer how many numbers a keypoint has
 ---@return boolean
@@ -80,12 +80,11 @@ local function fits_pose(row, stride)
   local points, fitting = (#row - BOX_COLUMNS) / stride, 0
   for i = BOX_COLUMNS + 1, points % 1 == 0 and #row or 0, stride do
     local x, y = row[i], row[i + 1]
-    local is_near = math.abs(x - row[2]) <= 0.6 * row[4] and math.abs(y - row[3]) <= 0.6 * row[5]
-    if (is_near or x + y == 0) and (stride == 2 or row[i + 2] % 1 == 0) then
+    if x + y == 0 or math.abs(x - row[2]) <= 0.6 * row[4] and math.abs(y - row[3]) <= 0.6 * row[5] then
       fitting = fitting + 1
     end
   end
-  return fitting > points / 2
+  return fitting >= points / 2
 end
 
 ---@private
@@ -94,7 +93,8 @@ end
 function Rows:note_polygon(row, path)
   local seen = self._polygons
   seen.count, seen.columns, seen.is_uneven = seen.count + 1, #row, seen.is_uneven or #row ~= (seen.columns or #row)
-  if not seen.is_uneven and (fits_pose(row, 2) or fits_pose(row, 3)) then
+  local fits_track = #row == BOX_COLUMNS + MOST_TRAILING and row[#row] == 1 -- Only this id passes for a fraction.
+  if not seen.is_uneven and (fits_track or fits_pose(row, 2) or fits_pose(row, 3)) then
     seen.poses, seen.example = seen.poses + 1, seen.example or path
   end
 end
@@ -103,10 +103,31 @@ end
 function Rows:warn_of_doubt()
   local seen = self._polygons
   if not self._long_rows and not seen.is_uneven and seen.poses > seen.count / 2 then
-    local format = "%s: rows of %d numbers were read as polygons, but could be boxes with keypoints. "
+    local format = "%s: rows of %d numbers were read as polygons, but could be boxes with keypoints or a track id. "
       .. 'Say which, with kpt_shape or with long_rows = "box" or "polygon"'
     notices.warn(format, seen.example, seen.columns)
   end
+end
+
+---LuaJIT compiles only plain searches, so a usual line meets just one pattern.
+---@param content string
+---@return (number|string)[] row
+---@return integer numeric how many numbers it begins with
+local function split_row(content)
+  local text, convert, row, numeric, at = content, tonumber, {}, 0, 1
+  if not content:find("^[%d. ]*$") then
+    text, convert = content:gsub("%s", " "), decimal
+  end
+  while at <= #text do
+    local gap = text:find(" ", at, true) or #text + 1
+    if gap > at then
+      local field, count = text:sub(at, gap - 1), #row
+      local number = convert(field)
+      row[count + 1], numeric = number or field, numeric + (number and numeric == count and 1 or 0)
+    end
+    at = gap + 1
+  end
+  return row, numeric
 end
 
 ---@private
@@ -116,12 +137,7 @@ end
 ---@return (number|string)[] row what follows a box is not used, so it need not be numbers
 ---@return boolean is_polygon
 function Rows:parse(path, line, content)
-  local row, numeric, pose_columns = {}, 0, self._pose_columns
-  for field in content:gmatch("%S+") do
-    local number = decimal(field)
-    numeric = numeric + (number and numeric == #row and 1 or 0)
-    row[#row + 1] = number or field
-  end
+  local pose_columns, row, numeric = self._pose_columns, split_row(content)
   if pose_columns and #row ~= BOX_COLUMNS and (#row < pose_columns or #row > pose_columns + MOST_TRAILING) then
     errors.bad_line(path, line, "kpt_shape makes a row %d numbers long, but this has %d", pose_columns, #row)
   end
@@ -132,6 +148,23 @@ function Rows:parse(path, line, content)
     errors.bad_line(path, line, expected, check.show(content), numeric < BOX_COLUMNS and "" or HINT)
   end
   return row, not is_box
+end
+
+---Writing numbers out is slow, so that is done only for rows whose first coordinates agree.
+---@param seen table<number|string, any> which this adds to
+---@param row number[]
+---@return boolean
+local function is_repeat(seen, row)
+  local earlier = seen[row[2]]
+  if not earlier then
+    seen[row[2]] = row
+    return false
+  end
+  seen[table.concat(earlier, " ")] = true
+  local text = table.concat(row, " ")
+  local found = seen[text]
+  seen[text] = true
+  return found == true
 end
 
 ---A file's boxes, as corners and a class. Repeated rows count once.
@@ -150,8 +183,7 @@ function Rows:read(path)
       self:note_polygon(row, path)
     end
     box[5] = classes.from_zero(path, line, row[1], self._class_count)
-    local key = table.concat(row, " ")
-    boxes[#boxes + 1], seen[key] = not seen[key] and box or nil, true
+    boxes[#boxes + 1] = not is_repeat(seen, row) and box or nil
   end
   return boxes
 end
