@@ -1,12 +1,13 @@
 /* Preloaded into a command, this sends it the signal INTERRUPT_SIGNAL just before its
- * INTERRUPT_STEP-th change to the file system, and says so. A signal of 0 fails that step instead.
- */
+ * INTERRUPT_STEP-th change to the file system, and says so. A signal of 0 fails that step instead,
+ * and then waiting for the disk is a step too. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,11 +17,12 @@ static long setting(const char *name) {
     return text ? strtol(text, NULL, 10) : 0;
 }
 
-static bool may_step(void) {
+static bool may_step(const char *name) {
     static _Atomic long steps;
+    int number = (int)setting("INTERRUPT_SIGNAL");
+    if (number != 0 && strcmp(name, "fsync") == 0) return true;
     if (++steps != setting("INTERRUPT_STEP")) return true;
     fputs("interrupter: now\n", stderr);
-    int number = (int)setting("INTERRUPT_SIGNAL");
     kill(getpid(), number);
     errno = EIO;
     return number != 0;
@@ -33,7 +35,7 @@ static bool may_step(void) {
     int step_##name parameters {                                                                   \
         int(*real) parameters;                                                                     \
         *(void **)&real = dlsym(RTLD_NEXT, #name);                                                 \
-        return may_step() ? real arguments : -1;                                                   \
+        return may_step(#name) ? real arguments : -1;                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
