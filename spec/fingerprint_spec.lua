@@ -124,6 +124,9 @@ describe("a saved state", function()
     ["a list"] = "self.paths = paths",
     ["a nested string list"] = "self.index = { paths = stoker.strings(paths) }",
     records = "self.items = {} for i, path in ipairs(paths) do self.items[i] = { path = path, label = o.label } end",
+    ["nested records"] = "self.items = {} for i, path in ipairs(paths) do self.items[i] = { views = { { path } } } end",
+    ["string lists in records"] = "self.p = {} for i = 1, 3 do self.p[i] = { stoker.strings({ paths[i] }) } end",
+    ["records with blanks"] = "self.items, self.masks = paths, { paths[1], '', paths[3] }",
   }) do
     it("knows the samples of a script that keeps them as " .. form, function()
       local script = [[function D:init(o)
@@ -135,6 +138,12 @@ describe("a saved state", function()
       assert.is_false(resumes(script, { "a", "bc", "d" }, { "ab", "c", "d" }))
     end)
   end
+
+  it("knows files that each give several samples", function()
+    local script = "function D:init(o) self.files = { o[1], o[2] } end"
+    assert.is_true(resumes(script, { "/x/a", "/x/b" }, { "/y/a", "/y/b" }))
+    assert.is_false(resumes(script, { "/x/a", "/x/b" }, { "/x/a", "/x/c" }))
+  end)
 
   it("goes by the script's own fingerprint, if it has one", function()
     local script = [[function D:init(o) self.o = o end

@@ -13,6 +13,9 @@ local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local strings = require("stoker.internal.values.strings")
 
+-- In tables. This also ends a walk through records that refer to each other.
+local DEEPEST_IN_RECORD = 3
+
 ---A checksum, or a tensor or string list whose checksum can wait until a state needs it.
 ---@alias stoker.internal.Part integer|stoker.Tensor|stoker.Strings
 
@@ -100,51 +103,87 @@ local function add_given(parts, value, what, depth)
   end
 end
 
----Adds a list's strings, and those under each key of its records.
+---The strings at one place in a list's items, such as `item.image.path`.
+---@class stoker.internal.Column
+---@field [integer] string
+---@field below table<any, stoker.internal.Column>
+---@field seen table<any, boolean> what several items share counts once
+
+---@param column stoker.internal.Column
+---@param value any
+---@param depth integer
+---@param columns stoker.internal.Column[] those that have strings
+local function add_to_column(column, value, depth, columns)
+  if type(value) == "string" then
+    column[#column + 1] = value
+    if #column == 1 then
+      columns[#columns + 1] = column
+    end
+  elseif Strings.is(value) and not column.seen[value] then
+    column.seen[value] = true
+    for i = 1, #value do
+      add_to_column(column, value[i], depth, columns)
+    end
+  elseif type(value) == "table" and depth <= DEEPEST_IN_RECORD and not column.seen[value] then
+    column.seen[value] = depth > 1 or nil
+    for key, item in next, value do
+      if type(item) ~= "number" then
+        column.below[key] = column.below[key] or { below = {}, seen = {} }
+        add_to_column(column.below[key], item, depth + 1, columns)
+      end
+    end
+  end
+end
+
+---Adds a list's strings, and those of its records.
 ---@param parts stoker.internal.Part[]
 ---@param list any[]
 local function add_columns(parts, list)
-  local columns = {}
-  local function add(key, value)
-    if type(value) == "string" then
-      columns[key] = columns[key] or {}
-      table.insert(columns[key], value)
-    end
-  end
+  local items, columns = { below = {}, seen = {} }, {}
   for _, item in ipairs(list) do
-    if type(item) == "table" then
-      for key, value in next, item do
-        add(key, value)
-      end
-    else
-      add(list, item)
-    end
+    add_to_column(items, item, 1, columns)
   end
-  for _, column in next, columns do
+  for _, column in ipairs(columns) do
+    column.below, column.seen = nil, nil
     parts[#parts + 1] = of_paths(column)
   end
 end
 
----Adds whatever looks like an index of the samples, in no particular order.
+---Adds the string lists in `data`, and the Lua lists whose length suits, in no particular order.
 ---@param parts stoker.internal.Part[]
----@param value any
----@param size integer
----@param seen table<any, boolean>
-local function add_found(parts, value, size, seen)
-  if type(value) ~= "table" and not Strings.is(value) or seen[value] then
-    return
-  end
-  seen[value] = true
-  if Strings.is(value) then
-    parts[#parts + 1] = value
-    return
-  elseif #value == size then
-    add_columns(parts, value)
-  end
-  for key, item in next, value do
-    if #value ~= size or type(key) ~= "number" then
-      add_found(parts, item, size, seen)
+---@param data table
+---@param suits fun(length: integer): boolean
+local function add_found(parts, data, suits)
+  local queue, seen = { data }, { [data] = true }
+  for _, value in ipairs(queue) do
+    if Strings.is(value) then
+      parts[#parts + 1] = value
+    else
+      local is_index = #value > 0 and suits(#value)
+      if is_index then
+        add_columns(parts, value)
+      end
+      for key, item in next, value do
+        if (type(item) == "table" or Strings.is(item)) and not (seen[item] or is_index and type(key) == "number") then
+          queue[#queue + 1], seen[item] = item, true
+        end
+      end
     end
+  end
+end
+
+---Adds whatever looks like an index of the samples.
+---@param parts stoker.internal.Part[]
+---@param data table
+---@param size integer
+local function add_index(parts, data, size)
+  add_found(parts, data, function(length)
+    return length == size
+  end)
+  if #parts == 0 then -- Each file may give several samples.
+    add_found(parts, data, function()
+      return true
+    end)
   end
 end
 
@@ -162,7 +201,7 @@ return function(dataset, data, size, seed)
   if given ~= nil then
     add_given(parts, given, blame.definition_of(dataset.fingerprint) .. ": what fingerprint returns", 1)
   else
-    add_found(parts, data, size, {})
+    add_index(parts, data, size)
   end
   return function()
     if not result then
