@@ -117,6 +117,19 @@ describe("the stoker command", function()
       assert.matches('"input" varies in shape', run(0, "check", SCENE, "--set", "fault=shape"))
     end)
 
+    it("counts the samples that were left out in its last line, and still succeeds", function()
+      for name, label in pairs({ a = "0 .5 .5 .2 .2", b = "no box" }) do
+        files.write(("%s/labels/%s.txt"):format(folder, name), label)
+        files.write(("%s/images/%s.png"):format(folder, name), stoker.image.new(8, 8, 0):encode("png"))
+      end
+      local arguments = { "check", "detection", "--split", "val" }
+      for _, option in ipairs({ "root=.", "format=yolo", "annotations=images", "classes=1", "bad_labels=skip" }) do
+        arguments[#arguments + 1] = "--set=" .. option
+      end
+      local last = "b%.txt: .*\n1 sample was left out for bad labels; the rest have no faults%.\n$"
+      assert.matches(last, run(0, unpack(arguments)))
+    end)
+
     it("lists every bad file, in valid JSON too", function()
       assert.matches(
         "sample 3: missing\255 3.jpg: .-\n  sample 6: missing\255 6.jpg: ",

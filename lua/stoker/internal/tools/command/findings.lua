@@ -125,6 +125,21 @@ end
 
 ---@param report table
 ---@return string
+local function verdict(report)
+  local left_out = #report.left_out
+  if not report.ok then
+    return "Faults:\n  " .. table.concat(report.faults, "\n  ")
+  elseif left_out > 0 then
+    return ("%d sample%s left out for bad labels; the rest have no faults."):format(
+      left_out,
+      left_out == 1 and " was" or "s were"
+    )
+  end
+  return "No faults."
+end
+
+---@param report table
+---@return string
 function findings.text(report)
   local count = ("%d good samples of %d"):format(report.good, report.samples)
   local lines =
@@ -166,7 +181,7 @@ function findings.text(report)
   if report.repeatable then
     lines[#lines + 1] = ("The first %d samples are repeatable."):format(report.compared)
   end
-  lines[#lines + 1] = report.ok and "No faults." or "Faults:\n  " .. table.concat(report.faults, "\n  ")
+  lines[#lines + 1] = verdict(report)
   return table.concat(lines, "\n")
 end
 
