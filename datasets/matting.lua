@@ -83,11 +83,23 @@ function Matting:path(i, suffix)
   return stoker.files.join(self.folder, self.lines[i]:gsub("%.[^./]*$", "") .. suffix)
 end
 
----Any colour but black is the object, so grey, RGB and palette files all serve.
+---@param mask stoker.Mask
+---@return boolean
+local function has_shape(mask)
+  return mask:bounding_box() ~= nil and mask:invert():bounding_box() ~= nil
+end
+
+---Any colour but black is the object, so grey, RGB and palette files all serve. Where that gives no shape, alpha may.
 ---@param i integer
 ---@return stoker.Mask
 function Matting:load_mask(i)
-  return image.load(self:path(i, FILES.mask), self.grey):gt(0)
+  local path = self:path(i, FILES.mask)
+  local colored = image.load(path, self.grey):gt(0)
+  if has_shape(colored) then
+    return colored
+  end
+  local painted = image.load(path, { exif = self.options.exif, channels = 4 }):select(4):gt(0)
+  return has_shape(painted) and painted or colored
 end
 
 ---@param i integer

@@ -187,6 +187,23 @@ describe("matting", function()
     loader:close()
   end
 
+  it("takes a mask's shape from its alpha, where its colours have none", function()
+    local function painted(ground, object)
+      return image.new(16, 16, ground):paste(image.new(8, 8, object), 4, 4):encode("png")
+    end
+    local options = write_set({ "black", "empty", "full", "white" }, {
+      ["black_mask.png"] = painted({ 0, 0, 0, 0 }, { 0, 0, 0, 255 }),
+      ["empty_mask.png"] = painted({ 0, 0, 0, 255 }, { 0, 0, 0, 255 }),
+      ["full_mask.png"] = painted({ 255, 255, 255, 255 }, { 255, 255, 255, 255 }),
+      ["white_mask.png"] = painted({ 255, 255, 255, 0 }, { 255, 255, 255, 255 }),
+    })
+    options.data_aug = false
+    local masks = first_batch("train", options).mask
+    for slot, area in ipairs({ 64, 0, 256, 64 }) do
+      assert.equal(256 + area, masks[slot]:sum())
+    end
+  end)
+
   it("reads both kinds of .flo, RGB masks, and names with jpg in them", function()
     local square = image.new(16, 16, { 0, 0, 0 }):paste(image.new(8, 8, { 255, 255, 255 }), 4, 4)
     local options = write_set({ "a", "myjpg1.v2_cplx" }, {

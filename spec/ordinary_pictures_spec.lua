@@ -88,6 +88,23 @@ describe("a mask", function()
     assert.equal(255, mask.load(PATH, { alpha = false }):tensor():min())
   end)
 
+  it("in alpha is a class to the segmentation example, under the option that the error names", function()
+    finally(loading.clean_up)
+    for _, name in ipairs({ "images/a.png", "masks/a.png" }) do
+      files.write(loading.path(name), files.read(PATH))
+    end
+    local function target(alpha)
+      local options = { root = loading.path(""), size = 4, alpha = alpha }
+      local loader = stoker.loader({ dataset = "examples/datasets/segmentation.lua", split = "val", options = options })
+      local ran, problem, batch = pcall(loader:run())
+      loader:close()
+      assert(ran, problem)
+      return batch.target[1]:totable()
+    end
+    assert.error_matches(target, "masks/a%.png: .*alpha = true")
+    assert.same({ { 0, 0, 0, 0 }, { 0, 1, 1, 0 }, { 0, 1, 1, 0 }, { 0, 0, 0, 0 } }, target(true))
+  end)
+
   it("keeps its own values if they vary, or if its alpha does not", function()
     assert.same({ { 3 } }, mask.decode(pictures.png(2, 1, 8, 4, "\0\3\0\4\255")):crop(0, 0, 1, 1):tensor():totable())
     assert.same({ { 3, 3 } }, mask.decode(pictures.png(2, 1, 8, 4, "\0\3\255\3\255")):tensor():totable())

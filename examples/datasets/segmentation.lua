@@ -8,6 +8,7 @@ local Segmentation = {
   accepts = {
     root = { type = "path", required = true, help = "the folder that holds images/ and masks/" },
     size = { type = "integer", min = 2, default = 480, help = "the side of the output" },
+    alpha = { type = "boolean", help = "true if each mask is class 1 painted on a transparent ground" },
   },
   fields = { target = { dtype = "int64" } },
 }
@@ -15,7 +16,7 @@ local Segmentation = {
 ---@param options table<string, any>
 ---@param split string
 function Segmentation:init(options, split)
-  self.root, self.side, self.training = options.root, options.size, stoker.is_training(split)
+  self.root, self.side, self.alpha, self.training = options.root, options.size, options.alpha, stoker.is_training(split)
   self.names = stoker.strings(stoker.folders.list(files.join(options.root, "images"), "files"))
 end
 
@@ -29,11 +30,11 @@ end
 function Segmentation:get(i)
   local name = self.names[i]
   local mask_path = files.join(self.root, "masks", name:gsub("%.%w+$", "") .. ".png")
-  local input, target = stoker.image.load(files.join(self.root, "images", name)), stoker.mask.load(mask_path)
-  if input:width() ~= target:width() or input:height() ~= target:height() then
-    stoker.bad_data(mask_path, "its size is not that of its image")
-  end
-  return { input = input, target = target }
+  local target = stoker.mask.load(mask_path, { alpha = self.alpha })
+  return {
+    input = stoker.image.load(files.join(self.root, "images", name)),
+    target = self.alpha and stoker.mask.from(target:ge(128)) or target,
+  }
 end
 
 -- The mask follows the geometry, is never blended, is padded with 255, and is left out of colour steps.
