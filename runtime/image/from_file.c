@@ -90,7 +90,7 @@ static stk_image *new_file_node(const encoded_file *file) {
     node->file.key.name = memcpy(node->name, file->key.name, name_size);
     stk_retain(file->owner);
     stk_retain(file->cache);
-    return stk_image_note_file(&node->node.image, node->name);
+    return &node->node.image;
 }
 
 /* How EXIF's orientations turn a stored picture upright: transposing first, then flipping. */
@@ -130,7 +130,7 @@ static stk_image *open_file(encoded_file *file, const stk_load_options *options)
     stk_image *stored = new_file_node(file);
     int orientation = orientation_of(&file->picture, file->apply_orientation);
     stk_meter_count_picture(orientation != 1);
-    stk_image *image = upright(stored, orientation);
+    stk_image *image = stk_image_note_file(upright(stored, orientation), file->key.name);
     if (image && options->may_reduce && file->picture.most_reduction > 1)
         stk_node_of(image)->reducible = image == stored ? stk_node_of(image) : stk_retain(stored);
     return image;
@@ -146,10 +146,9 @@ stk_image *stk_image_load(const char *path, const stk_load_options *options) {
         stk_shape shape = stored_shape(&file.picture, 1);
         stk_image *stored = stk_node_from_pixels(shape, pixels, whole_planes(shape, pixels->data));
         stk_release(pixels);
-        stored = stk_image_note_file(stored, path);
         int orientation = orientation_of(&file.picture, options->apply_orientation);
         stk_meter_count_picture(orientation != 1);
-        return upright(stored, orientation);
+        return stk_image_note_file(upright(stored, orientation), path);
     }
     file.owner = stk_file_read(path);
     if (!file.owner) return NULL;
@@ -192,6 +191,7 @@ stk_image *stk_image_reduced(stk_image *image, stk_box *box, int width, int heig
     int orientation = orientation_of(&file.picture, file.apply_orientation);
     stk_image *whole = upright(new_file_node(&file), orientation);
     if (!whole) return NULL;
+    stk_image_share_file(whole, image);
     bool transposed = turns[orientation].transpose;
     double x = node->reducible_x +
                flipped_slack(turns[orientation].flip_x,

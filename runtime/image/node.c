@@ -1,7 +1,10 @@
 #include "image/node.h"
 
+#include <stdio.h>
+
 #include "core/error.h"
 #include "core/limits.h"
+#include "image/misfit.h"
 
 /* Every phase recurses through the graph, so its depth is what bounds the C stack. */
 enum { DEEPEST = 128 };
@@ -117,9 +120,11 @@ bool stk_require_dtype(const stk_image *image, stk_dtype dtype) {
 }
 
 bool stk_require_same_size(const stk_image *a, const stk_image *b) {
-    return (a->width == b->width && a->height == b->height) ||
-           stk_fail(STK_MISUSE, "sizes differ: %dx%d and %dx%d", a->width, a->height, b->width,
-                    b->height);
+    if (a->width == b->width && a->height == b->height) return true;
+    char reason[64];
+    snprintf(reason, sizeof reason, "sizes differ: %dx%d and %dx%d", a->width, a->height, b->width,
+             b->height);
+    return stk_fail_unlike(a, b, reason);
 }
 
 bool stk_require_same_pixels(const stk_image *a, const stk_image *b) {

@@ -36,10 +36,12 @@ stk_provenance *stk_provenance_larger(stk_provenance *a, stk_provenance *b) {
     return STK_MAX(b->width, b->height) > STK_MAX(a->width, a->height) ? b : a;
 }
 
+bool stk_is_thin(double width, double height) { return width >= 2 * height || height >= 2 * width; }
+
 /* Whether the first size is far from square, and the second would be allowed but for that. */
 static bool thinness_explains(double thin_width, double thin_height, double width, double height) {
     double aspect = STK_MAX(thin_width / thin_height, thin_height / thin_width);
-    return aspect >= 2 && width * height / aspect <= (double)stk_limit_get(STK_MAX_PIXELS);
+    return stk_is_thin(thin_width, thin_height) && width * height / aspect <= (double)stk_limit_get(STK_MAX_PIXELS);
 }
 
 static bool file_explains(const stk_provenance *file, double width, double height) {

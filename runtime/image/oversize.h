@@ -8,7 +8,7 @@
 
 #include "image/image.h"
 
-/* The file that an image was made from. */
+/* The file that an image was made from, and its size as it was loaded. */
 typedef struct {
     stk_object object;
     int width, height;
@@ -17,6 +17,9 @@ typedef struct {
 
 /* Of two, which may be NULL, the likelier to take a result past a limit. */
 stk_provenance *stk_provenance_larger(stk_provenance *a, stk_provenance *b);
+
+/* Whether a size is far from square. */
+bool stk_is_thin(double width, double height);
 
 /* In the rest, `from` may be NULL. */
 

@@ -185,16 +185,4 @@ function arguments.crop_size(size, name)
   end
 end
 
----Raises unless a crop of w x h fits in the picture.
----@param name string
----@param w integer
----@param h integer
----@param width integer
----@param height integer
-function arguments.check_fits(name, w, h, width, height)
-  if w > width or h > height then
-    errors.raise("%s: a crop of %dx%d does not fit in %dx%d (width x height)", name, w, h, width, height)
-  end
-end
-
 return arguments

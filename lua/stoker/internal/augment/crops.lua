@@ -49,7 +49,7 @@ function crops.RandomCrop(size, ...)
       sample:move("pad", across, down, across, down, given.fill, given.padding_mode)
       width, height = width + 2 * across, height + 2 * down
     end
-    arguments.check_fits("RandomCrop", w, h, width, height)
+    sample:check_fits(w, h, width, height)
     sample:move("crop", anywhere(width, height, w, h))
   end)
 end

@@ -24,7 +24,7 @@ local function fixed_crops(name, size, list_views, join)
   local sides = arguments.crop_size(size, name)
   return transform.geometric(name, function(sample, width, height, ctx)
     local w, h = sides(ctx)
-    arguments.check_fits(name, w, h, width, height)
+    sample:check_fits(w, h, width, height)
     sample:map(function(value)
       local parts = {}
       for i, view in ipairs(list_views(width - w, height - h)) do

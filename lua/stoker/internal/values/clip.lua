@@ -8,6 +8,7 @@ local ffi = require("ffi")
 local image = require("stoker.internal.values.image")
 local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
+local misfit = require("stoker.internal.values.misfit")
 local pixels = require("stoker.internal.values.image.kind")
 local schema = require("stoker.internal.base.schema")
 local spatial_methods = require("stoker.internal.values.spatial_methods")
@@ -60,7 +61,8 @@ local function checked(frames, count, what)
     if not image.is(frames[i]) then
       check.fail(frames[i], ("%s: frame %d"):format(what, i), "an image")
     elseif not alike(frames[1], frames[i]) then
-      errors.raise("%s: frame 1 is %s, but frame %d is %s", what, show(frames[1]), i, show(frames[i]))
+      local message = ("%s: frame 1 is %s, but frame %d is %s"):format(what, show(frames[1]), i, show(frames[i]))
+      misfit.unlike(frames[1], frames[i], message)
     end
   end
   return frames
@@ -187,6 +189,9 @@ spatial_methods.define(Clip, Clip, {
   has_pixels = true,
   size = function(self)
     return pixels.size(self._frames[1])
+  end,
+  pixels = function(self)
+    return (pixels.pixels(self._frames[1]))
   end,
   move = function(self, step)
     return each_frame(self, pixels.move, step)

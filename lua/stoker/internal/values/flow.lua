@@ -147,6 +147,9 @@ spatial_methods.define(Flow, Flow, {
   size = function(self)
     return pixels.size(self._vectors)
   end,
+  pixels = function(self)
+    return (pixels.pixels(self._vectors))
+  end,
   move = move,
   collate = Flow.image,
 })

@@ -13,6 +13,7 @@ local getmetatable, rawget, type = getmetatable, rawget, type
 ---@field name string? for `info.kinds` and messages
 ---@field size? fun(value: any): integer, integer of the picture that the value lies on
 ---@field move? fun(value: any, step: stoker.Step): any
+---@field pixels? fun(value: any): any an stk_image of that size, whose file may be to blame for it
 ---@field recolor? fun(value: any, change: function, ...): any with `change(image, ...)` in place of each of its images
 ---@field flip? fun(value: any, name: "hflip"|"vflip"): any for a value that is drawn from spatial ones
 ---@field collate? fun(value: any): any a simpler value

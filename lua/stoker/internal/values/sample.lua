@@ -8,6 +8,7 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
 local layouts = require("stoker.internal.values.layout")
+local misfit = require("stoker.internal.values.misfit")
 local new_table = require("table.new")
 local next = require("stoker.internal.base.traversal").next
 local steps = require("stoker.internal.values.steps")
@@ -86,6 +87,16 @@ function Sample:_size_at(at)
   return width, height
 end
 
+---The first spatial value that has pixels, if there is one.
+---@return any
+function Sample:_first_picture()
+  for _, at in ipairs(self.layout.spatial) do
+    if self.layout[at].kind.pixels then
+      return self[at]
+    end
+  end
+end
+
 ---The size that all the spatial values must share.
 ---@return integer width
 ---@return integer height
@@ -97,13 +108,27 @@ function Sample:size()
     local w, h = self:_size_at(spatial[i])
     if w ~= width or h ~= height then
       local message = '%s: sizes differ: "%s" is %dx%d, but "%s" is %dx%d (T.On restricts a transform)'
-      errors.raise(message, self.what, layout[spatial[1]].name, width, height, layout[spatial[i]].name, w, h)
+      local first, other = self:_first_picture(), spatial[i]
+      message = message:format(self.what, layout[spatial[1]].name, width, height, layout[other].name, w, h)
+      misfit.unlike(first, self[other], message)
     end
   end
   if Sample.watch then
     Sample.watch(self, width, height)
   end
   return width, height
+end
+
+---Raises unless a crop of w x h fits in the sample's size.
+---@param w integer
+---@param h integer
+---@param width integer
+---@param height integer
+function Sample:check_fits(w, h, width, height)
+  if w > width or h > height then
+    local message = "%s: a crop of %dx%d does not fit in %dx%d (width x height)"
+    misfit.too_small(self:_first_picture(), w, h, message:format(self.what, w, h, width, height))
+  end
 end
 
 ---@param self stoker.internal.Sample

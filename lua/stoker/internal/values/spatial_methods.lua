@@ -75,7 +75,7 @@ end
 ---@param height integer
 ---@return T
 function Spatial:crop(x, y, width, height)
-  return (moved(self, "crop", x, y, width, height))
+  return (moved(self, "crop", x, y, width, height, self))
 end
 
 ---@generic T

@@ -2,10 +2,10 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
-local errors = require("stoker.internal.base.errors")
 local filters = require("stoker.internal.values.filters")
 local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
+local misfit = require("stoker.internal.values.misfit")
 
 local steps = {}
 
@@ -76,11 +76,12 @@ methods.guard(Step, "a step", { filter = true, fill = true, mode = true, box = t
 
 steps.is = kinds.test(Step)
 
----@type fun(width: integer, height: integer, x: any, y: any, w: any, h: any): stoker.Step
-function steps.crop(width, height, x, y, w, h)
+---@type fun(width: integer, height: integer, x: any, y: any, w: any, h: any, cropped: any): stoker.Step
+function steps.crop(width, height, x, y, w, h, cropped)
   local across, down = width - side(w, "crop: the width"), height - side(h, "crop: the height")
   if across < 0 or down < 0 then
-    errors.raise("crop: %dx%d at (%s, %s) does not lie inside %dx%d", w, h, check.show(x), check.show(y), width, height)
+    local message = "crop: %dx%d at (%s, %s) does not lie inside %dx%d"
+    misfit.too_small(cropped, w, h, message:format(w, h, check.show(x), check.show(y), width, height))
   end
   x, y = integer(x, "crop: x", 0, across), integer(y, "crop: y", 0, down)
   return new("crop", w, h, { 1, 0, -x, 0, 1, -y })

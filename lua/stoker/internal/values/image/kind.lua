@@ -18,6 +18,9 @@ local kind = {
     local object = unwrap(image, "image")
     return object.width, object.height
   end,
+  pixels = function(image)
+    return (unwrap(image, "image"))
+  end,
   move = function(image, step)
     if step.width > LONGEST_SIDE or step.height > LONGEST_SIDE then
       errors.checked(C.stk_image_check_sides(unwrap(image, step.name), step.width, step.height), step.name)

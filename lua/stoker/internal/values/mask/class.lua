@@ -164,6 +164,9 @@ spatial_methods.define(Mask, Mask, {
   size = function(mask)
     return pixels.size(mask._image)
   end,
+  pixels = function(mask)
+    return (pixels.pixels(mask._image))
+  end,
   move = function(mask, step)
     local filter = step.name == "resize" and filters.named(step.filter, "resize").for_masks or "nearest"
     return (like(mask, pixels.move(mask._image, step:_drawn(filter, mask._fill, step.mode))))
