@@ -152,6 +152,8 @@ describe("the stoker command", function()
         for _, word in ipairs({ "top", "child", "get" }) do
           assert.matches(word, files.read(folder .. "/said"))
         end
+        files.shell_in(folder, (line:format(files.quote(CHECKOUT), command):gsub("2>said", "2>&-")))
+        assert.matches("^%b{}\n$", files.read(folder .. "/report"))
       end
     end)
 

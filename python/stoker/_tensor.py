@@ -83,5 +83,9 @@ class Tensor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy
 
-        array = numpy.from_dlpack(self)
+        # Only NumPy 2.1 and later take `copy`, and only they can share memory that is read-only.
+        must_share = copy is False and _library.CTensor.from_address(self._address).read_only
+        array = numpy.from_dlpack(self, copy=False) if must_share else numpy.from_dlpack(self)
+        if copy is False and array.dtype != (dtype or array.dtype):
+            raise ValueError(f"a tensor of {array.dtype} cannot become {numpy.dtype(dtype)} without a copy")
         return array.astype(dtype or array.dtype, copy=bool(copy))

@@ -98,6 +98,20 @@ def test_writing_to_a_batch_never_reaches_what_init_stored(tmp_path, framework):
             tensor += 100
 
 
+def test_numpy_makes_no_copy_if_told_not_to(tmp_path):
+    script = tmp_path / "weights.lua"
+    script.write_text("""
+        local D = { size = function() return 1 end, get = function() return { i = 1 } end }
+        function D:init() self.weights = require("stoker").tensor.from({ 1, 2 }) end
+        function D:finish(batch) batch.weights = self.weights end
+        return D""")
+    weights = next(iter(stoker.Loader(script)))["weights"]
+    shared = numpy.asarray(weights, copy=False)
+    assert (shared.ctypes.data, shared.flags.writeable) == (weights.data_ptr(), False)
+    with pytest.raises(ValueError, match="without a copy"):
+        numpy.asarray(weights, dtype="int8", copy=False)
+
+
 def test_kept_batches_outlive_the_loader():
     with open_loader(framework="torch", options={"count": 40, "width": 50000}) as loader:
         kept = [(batch.info.indices[0], batch["input"]) for batch in loader]
