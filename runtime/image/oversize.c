@@ -41,7 +41,8 @@ bool stk_is_thin(double width, double height) { return width >= 2 * height || he
 /* Whether the first size is far from square, and the second would be allowed but for that. */
 static bool thinness_explains(double thin_width, double thin_height, double width, double height) {
     double aspect = STK_MAX(thin_width / thin_height, thin_height / thin_width);
-    return stk_is_thin(thin_width, thin_height) && width * height / aspect <= (double)stk_limit_get(STK_MAX_PIXELS);
+    return stk_is_thin(thin_width, thin_height) &&
+           width * height / aspect <= (double)stk_limit_get(STK_MAX_PIXELS);
 }
 
 static bool file_explains(const stk_provenance *file, double width, double height) {
