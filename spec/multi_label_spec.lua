@@ -74,6 +74,7 @@ describe("multi-label data", function()
     for first, second in pairs({
       ["['é, sea', \"men's\"]"] = "[]",
       [" ('é, sea', 'men\\'s') "] = "",
+      ["'é, sea', 'men\\'s'"] = "",
       ["{'é, sea', \"men's\"}"] = "set()",
       ["['é, sea'\n \"men's\"]"] = "nan",
       ["[np.str_('é, sea'), np.str_(\"men's\")]"] = "[]",
@@ -88,12 +89,15 @@ describe("multi-label data", function()
     local numbers = read(tag_table("[0, 0, 1]", "[7.0]"), { tags = "tags", tag_separator = " " })
     assert.same({ FILES, { { 1, 1, 0 }, { 0, 0, 1 } }, { "0", "1", "7" } }, numbers)
     assert.same({ "(none)", "[x]" }, read(tag_table("(none)", "[x]"), { tags = "tags", tag_separator = " " })[3])
+    assert.same({ "[x]", "[y]" }, read(tag_table("[x] [y]", "[x]"), { tags = "tags", tag_separator = " " })[3])
   end)
 
   it("makes no classes of what is not a list of tags", function()
     for cause, text in pairs({
       ["not a plain list"] = tag_table("{'sea': 1}", "{}"),
       ["is not a plain list"] = tag_table("['sea', 'ro", "[]"),
+      ["a plain list"] = tag_table("Index(['sea', 'road'], dtype='object')", ""),
+      ["plain list"] = tag_table("<StringArray>\n['sea']\nLength: 1, dtype: str", ""),
       ["cut short"] = tag_table("[1 2 ... 8 9]", "[]"),
       ["a 0 or 1 for each class"] = tag_table("[0, 1]", "[1, 0]"),
       ["0 or 1 for each class"] = tag_table("0 0 1", "0 1 1"),

@@ -74,6 +74,9 @@ describe("lists.table, on tables as programs and people leave them", function()
     it("still reads prose of several lines", function()
       local text = 'file,label\na.jpg,"one, two\nthree, four"\n'
       assert.same({ "one, two\nthree, four" }, read(text, LABELS).label)
+      for _, prose in ipairs({ "steps:\n2, stir", "one\nwell, two\nyes, three" }) do
+        assert.same({ prose }, read('file,label\n1,"' .. prose .. '"\n', LABELS).label)
+      end
     end)
   end)
 
@@ -95,6 +98,16 @@ describe("lists.table, on tables as programs and people leave them", function()
         assert.same({ 1, 2 }, read(text, COUNTS, { totals = true }).n)
         assert.equal(3, #read(text, COUNTS, { totals = false }).n)
       end
+    end)
+
+    it("asks about one with a sum of money, and warns of one that other rows follow", function()
+      assert.matches("^line 4: .* looks like a total", cause_of(NUMBERED .. "Total,,$123", LABELS))
+      assert.matches("line 4 may be a total", select(2, read(NUMBERED .. "Total,,3\n9,cat,1", COUNTS)))
+    end)
+
+    it("keeps a last sample whose name has no extension", function()
+      assert.same({ 0, 1, 1 }, read("file,n\na.jpg,0\nb.jpg,1\nc,1", COUNTS).n)
+      assert.same({ "cat", "" }, read("file,label\na.jpg,cat\nb,", LABELS).label)
     end)
 
     it("keeps samples that only have the word", function()

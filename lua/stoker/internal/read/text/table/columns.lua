@@ -30,6 +30,7 @@ local MOST_WATCHED_NAMES = 4 -- Enough that a sample seldom has them all.
 ---@field model stoker.internal.Row? its first sample, which shows what each column holds
 ---@field file_place integer? of the column in which every sample, but perhaps one, has a file name
 ---@field has_fileless_sample boolean?
+---@field subtotal stoker.internal.Row? the first sample that is likely a total
 ---@field doubt { row: stoker.internal.Row, count: integer, is_likely: boolean }? the last sample that may be a total
 
 ---@class stoker.internal.TableReader
@@ -91,11 +92,11 @@ function Reader:begin_part(layout)
   end
 end
 
----A total ends its table, so a doubtful row matters only if no sample followed it.
+---A total ends its table, so a doubtful row that samples followed is never an error.
 function Reader:end_part()
   local doubt = self.part.doubt
   if not doubt or doubt.count < self:count() then
-    return
+    return self.part.subtotal and row_faults.doubt_total(self.file, self.part.subtotal)
   elseif doubt.is_likely or totals.last_row_is_sum(self.table, self.part.first) then
     row_faults.refuse_total(self.file, doubt.row)
   end
@@ -153,6 +154,7 @@ function Reader:keep(row, as_total)
     end
   end
   self.table.file_place = (part.file_place or 0) - 1
+  part.subtotal = part.subtotal or as_total == "likely" and row or nil
   part.doubt = as_total and { row = row, count = self:count(), is_likely = as_total == "likely" }
 end
 

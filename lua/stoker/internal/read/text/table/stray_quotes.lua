@@ -21,6 +21,16 @@ local function key_shape(field, separator)
   return shapes.is_figure(field) and "figure" or field:find("%d") and "id" or "word"
 end
 
+---Prose has a space after each comma or semicolon. A table that has none there has no such rows.
+---@param line string
+---@param first string the row's first line
+---@param separator string
+---@return boolean
+local function is_prose(line, first, separator)
+  local unspaced = separator .. "[^ ]"
+  return separator:find("[,;]") ~= nil and first:find(unspaced) ~= nil and not (line .. "."):find(unspaced)
+end
+
 ---Whether each line of a row that spans several would be a good row by itself, were its quotes plain text.
 ---@param layout stoker.internal.TableLayout
 ---@param row stoker.internal.Row
@@ -39,7 +49,7 @@ function stray_quotes.hide_rows(layout, row)
       shared[place] = (not above or above[place] == shape) and (shape ~= "word" or words_count) and shape or nil
     end
     if line:find("%S") then
-      if #fields < width or table.maxn(shared) == 0 then
+      if #fields < width or table.maxn(shared) == 0 or is_prose(line, row.lines[1], separator) then
         return false
       end
       above = shared

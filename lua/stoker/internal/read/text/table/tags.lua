@@ -44,7 +44,7 @@ local function is_missing(field)
   return C.stk_cell_is_missing(field, #field)
 end
 
----Round brackets alone do not make a list, since "(none)" may be a tag.
+---Round brackets alone do not make a list, since "(none)" may be a tag. Nor do several pairs, as in "[sea] [road]".
 ---@param fields stoker.Strings
 ---@return boolean
 local function has_only_lists(fields)
@@ -53,7 +53,8 @@ local function has_only_lists(fields)
     local field = trimmed(fields[row])
     if not is_missing(field) then
       local inside = printed_list.inside(field)
-      if not inside or (field:find("^%(") and not printed_list.parse(inside)) then
+      local may_be_tags = field:find("^%(") or field:find("^%b[].") or field:find("^%b{}.")
+      if not inside or (may_be_tags and not printed_list.parse(inside)) then
         return false
       end
       has_list = true
@@ -83,7 +84,7 @@ end
 ---@param field string
 ---@return string[]?
 local function listed(column, row, field)
-  local inside = printed_list.inside(field)
+  local inside = printed_list.inside(field) or field:match("^'.*'$") -- A list may have lost its brackets.
   local list = inside and printed_list.parse(inside)
   if list and (column.has_lists or #list.items ~= 1 or list.numbers == 0) then
     return list.items
@@ -91,7 +92,7 @@ local function listed(column, row, field)
     refuse(column, row, "which was cut short when it was printed; save it as a Python list")
   elseif inside and column.has_lists and not inside:find("^%s*[%[({'\"]") then
     return split(inside, inside:find(",", 1, true) and "," or column.file.options.tag_separator --[[@as string]])
-  elseif (inside and column.has_lists) or field:find("^[%[({]%s*['\"]") then
+  elseif (inside and column.has_lists) or field:find("^[({]%s*['\"]") or field:find("%[%s*['\"]") then
     refuse(column, row, "which is not a plain list of names or numbers")
   end
 end

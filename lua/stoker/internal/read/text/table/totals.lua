@@ -79,29 +79,31 @@ function totals.likeness(part, row, is_readable)
       and not part.has_fileless_sample
       and has_only_sums
       and summary.place >= part.file_place
-    return may_be_foreign and (summary.gaps > 0 and "likely" or "possible") or nil
+    local has_figure = summary.figures > 0 or shapes.is_figure(opening)
+    return may_be_foreign and (summary.gaps > 0 and has_figure and "likely" or "possible") or nil
   elseif holds_keys(part, summary.place) then
     return (has_only_sums or says_total) and "certain" or "likely"
   elseif not has_only_sums then
-    return nil
+    return says_total and summary.gaps > 0 and "likely" or nil
   elseif summary.figures > 0 and (lacks_file or not is_readable) then
     return "certain"
   end
   return (summary.gaps > 0 or (says_total and summary.figures > 0)) and "likely" or "possible"
 end
 
----Whether, in some column, the last row that was kept has the sum of the two or more before it.
+---Whether, in some column, the last row that was kept has the sum of those before it, and two or more are not 0.
 ---@param collected any an stk_table
 ---@param first integer the first of those rows, from 0
 ---@return boolean
 function totals.last_row_is_sum(collected, first)
   for i = 0, tonumber(collected.column_count) - 1 do
-    local series, sum = collected.columns[i].numbers, 0
+    local series, sum, addends = collected.columns[i].numbers, 0, 0
     local last, size = tonumber(series.count) - 1, C.stk_dtype_size(series.dtype)
     for row = first, last - 1 do
-      sum = sum + C.stk_element_get(series.dtype, series.data + row * size)
+      local value = C.stk_element_get(series.dtype, series.data + row * size)
+      sum, addends = sum + value, addends + (value ~= 0 and 1 or 0)
     end
-    if last - first >= 2 and math.abs(C.stk_element_get(series.dtype, series.data + last * size) / sum - 1) < 1e-9 then
+    if addends >= 2 and math.abs(C.stk_element_get(series.dtype, series.data + last * size) / sum - 1) < 1e-9 then
       return true
     end
   end
