@@ -52,11 +52,11 @@ function Faults:attempt(read, ...)
 end
 
 ---What was last raised, for `faults.together` to recognise.
----@type { cause: string, found: table[], conclusion: string }?
+---@type { cause: string, found: table[], conclusion: string? }?
 local latest
 
 ---@param found { file: string, cause: string }[]
----@param conclusion string
+---@param conclusion string?
 local function raise(found, conclusion)
   local lines = { found[1].cause }
   for i = 2, math.min(#found, MOST_LISTED) do
@@ -85,7 +85,8 @@ function faults.together(items)
     elseif latest and (errors.as_bad_data(result) or {}).cause == latest.cause then
       table.move(latest.found, 1, #latest.found, #found + 1, found)
       if latest.conclusion ~= ADVICE then
-        conclusion = #items > 1 and ("No sample of set %d has good labels."):format(i) or latest.conclusion
+        conclusion = latest.conclusion and #items > 1 and ("No sample of set %d has good labels."):format(i)
+          or latest.conclusion
       end
     else
       error(result, 0)
@@ -102,7 +103,7 @@ end
 function Faults:settle(any_left)
   local found, strays = self._found, {}
   if #found > 0 and not any_left then
-    raise(found, "No sample has good labels.")
+    raise(found, self._skipping and "No sample has good labels." or nil)
   elseif #found > 0 and not self._skipping then
     raise(found, ADVICE)
   end
