@@ -74,7 +74,8 @@ end
 ---@param items any[]
 ---@return any[] sets
 function faults.together(items)
-  local sets, found, conclusion = {}, {}, ADVICE
+  local sets, found = {}, {}
+  local conclusion = ADVICE ---@type string?
   for i, item in ipairs(items) do
     local succeeded, result = true, item
     if type(item) == "function" then
