@@ -39,7 +39,7 @@ end
 ---@param bytes number
 local function count_uncollected(bytes)
   uncollected_bytes = uncollected_bytes + bytes
-  if uncollected_bytes > BYTES_BETWEEN_COLLECTIONS + bytes then
+  if bytes > 0 and uncollected_bytes > BYTES_BETWEEN_COLLECTIONS + bytes then
     uncollected_bytes = bytes
     collectgarbage()
   end
