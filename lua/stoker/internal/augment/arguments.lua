@@ -11,11 +11,13 @@ local tables = require("stoker.internal.base.tables")
 local arguments = {}
 
 arguments.SIZE = { "size" }
+arguments.ANTIALIAS = { "antialias", type = "boolean", default = true }
 arguments.FILL = { "fill", default = 0 }
 arguments.PADDING_MODE = { "padding_mode", one_of = tables.sorted_keys(filters.BORDERS), default = "constant" }
 
 ---@class stoker.internal.Parameter: stoker.Rule
 ---@field [1] string its name
+---@field holds ("transform"|"transforms")?
 
 ---@param value any
 ---@return boolean
@@ -31,13 +33,23 @@ local function is_options(value)
   return next(value) == nil
 end
 
+---@param parameters stoker.internal.Parameter[]
+---@return table<string, stoker.Rule>
+function arguments.rules(parameters)
+  local rules = {}
+  for _, parameter in ipairs(parameters) do
+    rules[parameter[1]] = parameter
+  end
+  return rules
+end
+
 ---Arguments by name. They are given in the order of `parameters`, or by name in a last table.
 ---@param what string
 ---@param parameters stoker.internal.Parameter[]
 ---@param ... any
 ---@return table<string, any>
 function arguments.read(what, parameters, ...)
-  local list, given, rules = { ... }, {}, {}
+  local list, given = { ... }, {}
   local count = table.maxn(list)
   if is_options(list[count]) then
     given, count = tables.merged(list[count]), count - 1
@@ -47,7 +59,6 @@ function arguments.read(what, parameters, ...)
   end
   for i, parameter in ipairs(parameters) do
     local name = parameter[1]
-    rules[name] = parameter
     if i <= count and list[i] ~= nil then
       if given[name] ~= nil then
         errors.raise("%s: %s is given both by position and by name", what, name)
@@ -55,7 +66,7 @@ function arguments.read(what, parameters, ...)
       given[name] = list[i]
     end
   end
-  return schema.apply(given, rules, what)
+  return schema.apply(given, arguments.rules(parameters), what)
 end
 
 ---@param default stoker.Filter
@@ -64,13 +75,25 @@ function arguments.interpolation(default)
   return { "interpolation", one_of = tables.sorted_keys(filters.BY_NAME), default = default }
 end
 
----The one argument `p`.
----@param what string
+-- PyTorch resizes as OpenCV does when it is told not to antialias.
+local WITHOUT_ANTIALIAS = { bilinear = "opencv_bilinear", bicubic = "opencv_bicubic" }
+
+---@param given table<string, any> with interpolation, and perhaps antialias
+---@return stoker.Filter
+function arguments.filter(given)
+  return given.antialias == false and WITHOUT_ANTIALIAS[given.interpolation] or given.interpolation
+end
+
+---@param name string
+---@return stoker.internal.Parameter
+function arguments.flag(name)
+  return { name, type = "boolean", default = false }
+end
+
 ---@param default number
----@param ... any
----@return number
-function arguments.probability(what, default, ...)
-  return arguments.read(what, { { "p", type = "number", min = 0, max = 1, default = default } }, ...).p
+---@return stoker.internal.Parameter
+function arguments.probability(default)
+  return { "p", type = "number", min = 0, max = 1, default = default }
 end
 
 ---A checked copy of a list of numbers.

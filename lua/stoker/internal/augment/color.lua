@@ -3,6 +3,7 @@
 local Image = require("stoker.internal.values.image.base").methods
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
+local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
@@ -13,27 +14,26 @@ require("stoker.internal.values.image")
 
 local color = {}
 
-local JITTERS = { "brightness", "contrast", "saturation", "hue" }
+local JITTERS = { { "brightness" }, { "contrast" }, { "saturation" }, { "hue" } }
 local LARGEST_SEED = 2 ^ 31 - 1
 
 local CLIP = { "clip", type = "boolean", default = true }
 
 ---Makes images float32, from 0 to 1. They stay lazy; the loader makes the tensor.
----@param ... nil
----@return stoker.Transform
-function color.ToTensor(...)
-  arguments.read("ToTensor", {}, ...)
+---@type fun(): stoker.Transform
+color.ToTensor = define("ToTensor", {}, function()
   return transform.of_values("ToTensor", function(sample)
     sample:recolor(Image.float)
   end)
-end
+end)
 
 ---Gives (value - mean) / std as float32. Both are on the scale of 0 to 1, whatever the image's type.
----@param mean number|number[]|table
----@param ... any std
----@return stoker.Transform
-function color.Normalize(mean, ...)
-  local given = arguments.read("Normalize", { { "mean", required = true }, { "std", required = true } }, mean, ...)
+---@type fun(mean: number|table, std: number|table?, inplace: boolean?): stoker.Transform
+color.Normalize = define("Normalize", {
+  { "mean", required = true },
+  { "std", required = true },
+  arguments.flag("inplace"),
+}, function(given)
   local means = arguments.per_channel(given.mean, "Normalize: mean")
   local deviations = arguments.per_channel(given.std, "Normalize: std")
   if type(means) == "table" and type(deviations) == "table" and #means ~= #deviations then
@@ -47,7 +47,7 @@ function color.Normalize(mean, ...)
   return transform.of_values("Normalize", function(sample)
     sample:recolor(Image.normalize, means, deviations)
   end)
-end
+end)
 
 ---@param method string
 ---@param amount any
@@ -66,35 +66,27 @@ local function read_jitter(method, amount)
 end
 
 ---Changes brightness, contrast, saturation and hue by random amounts, in a random order.
----@param brightness number|number[]|table?
----@param ... any contrast, saturation, hue
----@return stoker.Transform
-function color.ColorJitter(brightness, ...)
-  local parameters, jitters = {}, {}
-  for i, method in ipairs(JITTERS) do
-    parameters[i] = { method, default = 0 }
-  end
-  local given = arguments.read("ColorJitter", parameters, brightness, ...)
-  for _, method in ipairs(JITTERS) do
-    jitters[#jitters + 1] = read_jitter(method, given[method])
+---@type fun(brightness: number|table?, ...: any): stoker.Transform
+color.ColorJitter = define("ColorJitter", JITTERS, function(given)
+  local jitters = {}
+  for _, parameter in ipairs(JITTERS) do
+    local method = parameter[1]
+    jitters[#jitters + 1] = given[method] ~= nil and read_jitter(method, given[method]) or nil
   end
   return transform.of_values("ColorJitter", function(sample)
     for _, i in ipairs(random.permutation(#jitters)) do
       sample:recolor(Image[jitters[i].method], draw.uniform(jitters[i].least, jitters[i].most))
     end
   end)
-end
+end)
 
----@param num_output_channels integer|table? 1 (the default) or 3
----@param ... nil
----@return stoker.Transform
-function color.Grayscale(num_output_channels, ...)
-  local parameters = { { "num_output_channels", one_of = { 1, 3 }, default = 1 } }
-  local channels = arguments.read("Grayscale", parameters, num_output_channels, ...).num_output_channels
+---@type fun(num_output_channels: integer|table?): stoker.Transform
+color.Grayscale = define("Grayscale", { { "num_output_channels", one_of = { 1, 3 }, default = 1 } }, function(given)
+  local channels = given.num_output_channels
   return transform.of_values("Grayscale", function(sample)
     sample:recolor(Image.grayscale, channels)
   end)
-end
+end)
 
 ---@param picture stoker.Image
 ---@return stoker.Image
@@ -103,24 +95,21 @@ local function drain_color(picture)
 end
 
 ---Images keep their number of channels.
----@param p number|table? 0.1 by default
----@param ... nil
----@return stoker.Transform
-function color.RandomGrayscale(p, ...)
-  local chance = arguments.probability("RandomGrayscale", 0.1, p, ...)
+---@type fun(p: number|table?): stoker.Transform
+color.RandomGrayscale = define("RandomGrayscale", { arguments.probability(0.1) }, function(given)
+  local chance = given.p
   return transform.of_values("RandomGrayscale", function(sample)
     if draw.chance(chance) then
       sample:recolor(drain_color)
     end
   end)
-end
+end)
 
----@param kernel_size integer|table an odd number, or `{ width, height }`
----@param ... any sigma
----@return stoker.Transform
-function color.GaussianBlur(kernel_size, ...)
-  local parameters = { { "kernel_size", required = true }, { "sigma", default = { 0.1, 2 } } }
-  local given = arguments.read("GaussianBlur", parameters, kernel_size, ...)
+---@type fun(kernel_size: integer|table, sigma: number|table?): stoker.Transform
+color.GaussianBlur = define("GaussianBlur", {
+  { "kernel_size", required = true },
+  { "sigma", default = { 0.1, 2 } },
+}, function(given)
   local what, sigma = "GaussianBlur: kernel_size", given.sigma
   local sides = type(given.kernel_size) == "number" and { given.kernel_size, given.kernel_size } or given.kernel_size
   local size = { arguments.pair(sides, what, 1) }
@@ -132,7 +121,7 @@ function color.GaussianBlur(kernel_size, ...)
   return transform.of_values("GaussianBlur", function(sample)
     sample:recolor(Image.blur, size, draw.uniform(least, most), "reflect")
   end)
-end
+end)
 
 ---@param picture stoker.Image
 ---@param noise { kind: string, mean: number, amount: number, clip: boolean }
@@ -156,24 +145,23 @@ local function noise_transform(noise)
 end
 
 ---Adds normal noise. `mean` and `sigma` are on the scale of 0 to 1, whatever the image's type.
----@param mean number|table? 0 by default
----@param ... any sigma, clip
----@return stoker.Transform
-function color.GaussianNoise(mean, ...)
-  local parameters =
-    { { "mean", type = "number", default = 0 }, { "sigma", type = "number", min = 0, default = 0.1 }, CLIP }
-  local given = arguments.read("GaussianNoise", parameters, mean, ...)
+---@type fun(mean: number|table?, ...: any): stoker.Transform
+color.GaussianNoise = define("GaussianNoise", {
+  { "mean", type = "number", default = 0 },
+  { "sigma", type = "number", min = 0, default = 0.1 },
+  CLIP,
+}, function(given)
   return noise_transform({ kind = "gaussian", mean = given.mean, amount = given.sigma, clip = given.clip })
-end
+end)
 
 ---Adds noise from -amount to amount, on the scale of 0 to 1.
----@param amount number|table? 0.1 by default
----@param ... any clip
----@return stoker.Transform
-function color.UniformNoise(amount, ...)
-  local parameters = { { "amount", type = "number", min = 0, default = 0.1 }, CLIP }
-  local given = arguments.read("UniformNoise", parameters, amount, ...)
-  return noise_transform({ kind = "uniform", mean = 0, amount = given.amount, clip = given.clip })
-end
+---@type fun(amount: number|table?, clip: boolean|table?): stoker.Transform
+color.UniformNoise = define(
+  "UniformNoise",
+  { { "amount", type = "number", min = 0, default = 0.1 }, CLIP },
+  function(given)
+    return noise_transform({ kind = "uniform", mean = 0, amount = given.amount, clip = given.clip })
+  end
+)
 
 return color

@@ -2,6 +2,7 @@
 
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
+local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
@@ -11,6 +12,8 @@ local tables = require("stoker.internal.base.tables")
 local transform = require("stoker.internal.augment.transform")
 
 local combine = {}
+
+local CHANCE = arguments.probability(0.5)
 
 ---@param list any
 ---@param name string
@@ -59,7 +62,7 @@ end
 ---@param ... any p, 0.5 by default
 ---@return stoker.Transform
 function combine.RandomApply(transforms, ...)
-  local p = arguments.probability("RandomApply", 0.5, ...)
+  local p = arguments.read("RandomApply", { CHANCE }, ...).p
   local actions = actions_of(type(transforms) == "function" and { transforms } or transforms, "RandomApply")
   local all = in_sequence(actions, 1, #actions)
   return transform.new(function(sample, ctx)
@@ -146,5 +149,23 @@ function combine.On(keys, restricted)
     return tables.changed(sample, check.type(apply(part, ctx), "On: the result for a list of keys", "table"))
   end
 end
+
+-- These keep constructors of their own, since a last table of theirs is not a table of options.
+local TRANSFORMS = { "transforms", holds = "transforms", required = true }
+define("Compose", { TRANSFORMS }, function(given)
+  return combine.Compose(given.transforms)
+end)
+define("RandomApply", { TRANSFORMS, CHANCE }, function(given)
+  return combine.RandomApply(given.transforms, given.p)
+end)
+define("RandomChoice", { TRANSFORMS, { "p" } }, function(given)
+  return combine.RandomChoice(given.transforms, { p = given.p })
+end)
+define("RandomOrder", { TRANSFORMS }, function(given)
+  return combine.RandomOrder(given.transforms)
+end)
+define("On", { { "keys", required = true }, { "transform", holds = "transform", required = true } }, function(given)
+  return combine.On(given.keys, given.transform)
+end)
 
 return combine

@@ -2,6 +2,7 @@
 
 local arguments = require("stoker.internal.augment.arguments")
 local combine = require("stoker.internal.augment.combine")
+local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local sizes = require("stoker.internal.augment.sizes")
 local transform = require("stoker.internal.augment.transform")
@@ -13,17 +14,15 @@ local SIZE = arguments.SIZE
 local TRIES = 10
 
 ---A picture that is too small is padded with zeros.
----@param size stoker.Size|table?
----@param ... nil
----@return stoker.Transform
-function crops.CenterCrop(size, ...)
-  local sides = arguments.crop_size(arguments.read("CenterCrop", { SIZE }, size, ...).size, "CenterCrop")
+---@type fun(size: stoker.Size|table?): stoker.Transform
+crops.CenterCrop = define("CenterCrop", { SIZE }, function(given)
+  local sides = arguments.crop_size(given.size, "CenterCrop")
   return transform.geometric("CenterCrop", function(sample, width, height, ctx)
     local w, h = sides(ctx)
     sizes.pad_evenly(sample, max(w - width, 0), max(h - height, 0))
     sample:move("crop", round(max(width - w, 0) / 2), round(max(height - h, 0) / 2), w, h)
   end)
-end
+end)
 
 ---Any place for a crop of w x h. The row is drawn first.
 ---@type fun(width: integer, height: integer, w: integer, h: integer): integer, integer, integer, integer
@@ -32,13 +31,14 @@ local function anywhere(width, height, w, h)
   return draw.up_to(width - w), top, w, h
 end
 
----@param size stoker.Size|table?
----@param ... any padding, pad_if_needed, fill, padding_mode
----@return stoker.Transform
-function crops.RandomCrop(size, ...)
-  local parameters =
-    { SIZE, { "padding", default = 0 }, { "pad_if_needed", type = "boolean" }, arguments.FILL, arguments.PADDING_MODE }
-  local given = arguments.read("RandomCrop", parameters, size, ...)
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+crops.RandomCrop = define("RandomCrop", {
+  SIZE,
+  { "padding" },
+  arguments.flag("pad_if_needed"),
+  arguments.FILL,
+  arguments.PADDING_MODE,
+}, function(given)
   local sides, pad = arguments.crop_size(given.size, "RandomCrop"), sizes.padding(given, "RandomCrop")
   return transform.geometric("RandomCrop", function(sample, _, _, ctx)
     pad(sample)
@@ -52,7 +52,7 @@ function crops.RandomCrop(size, ...)
     sample:check_fits(w, h, width, height)
     sample:move("crop", anywhere(width, height, w, h))
   end)
-end
+end)
 
 ---A transform that crops where `choose` says, and resizes that.
 ---@param name string
@@ -61,7 +61,7 @@ end
 ---@param otherwise stoker.internal.Action? for when it gives nothing
 ---@return stoker.Transform
 local function resized_crop(name, given, choose, otherwise)
-  local sides, filter = arguments.crop_size(given.size, name), given.interpolation
+  local sides, filter = arguments.crop_size(given.size, name), arguments.filter(given)
   return transform.geometric(name, function(sample, width, height, ctx)
     local w, h = sides(ctx)
     local x, y, crop_width, crop_height = choose(width, height)
@@ -88,13 +88,14 @@ local function shape_within(width, height, draw_shape)
 end
 
 ---Crops a random part of the area with a random aspect ratio, then resizes it.
----@param size stoker.Size|table?
----@param ... any scale, ratio, interpolation
----@return stoker.Transform
-function crops.RandomResizedCrop(size, ...)
-  local name = "RandomResizedCrop"
-  local scales, ratios = { "scale", default = { 0.08, 1 } }, { "ratio", default = { 3 / 4, 4 / 3 } }
-  local given = arguments.read(name, { SIZE, scales, ratios, arguments.interpolation("bilinear") }, size, ...)
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+crops.RandomResizedCrop = define("RandomResizedCrop", {
+  SIZE,
+  { "scale", default = { 0.08, 1 } },
+  { "ratio", default = { 3 / 4, 4 / 3 } },
+  arguments.interpolation("bilinear"),
+  arguments.ANTIALIAS,
+}, function(given, name)
   local smallest, largest = arguments.range(given.scale, name .. ": scale", 0)
   local narrowest, widest = arguments.range(given.ratio, name .. ": ratio", 1e-6, 1e6)
   local log_narrowest, log_widest = math.log(narrowest), math.log(widest)
@@ -113,7 +114,7 @@ function crops.RandomResizedCrop(size, ...)
     h = width / height < narrowest and max(1, round(width / narrowest)) or height
     return floor((width - w) / 2), floor((height - h) / 2), w, h
   end)
-end
+end)
 
 ---The random sized crop of cvtransforms, which draws and falls back unlike torchvision's.
 ---@param size stoker.Size

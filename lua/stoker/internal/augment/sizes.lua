@@ -2,6 +2,7 @@
 
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
+local define = require("stoker.internal.augment.catalogue").define
 local errors = require("stoker.internal.base.errors")
 local transform = require("stoker.internal.augment.transform")
 
@@ -29,13 +30,14 @@ local function scaled_size(width, height, short, longest)
 end
 
 ---Scales the shorter side to `size`, or the picture to `{ height, width }`.
----@param size stoker.Size|table?
----@param ... any interpolation, max_size
----@return stoker.Transform
-function sizes.Resize(size, ...)
-  local parameters = { SIZE, arguments.interpolation("bilinear"), { "max_size", type = "integer", min = 1 } }
-  local given = arguments.read("Resize", parameters, size, ...)
-  local sides, filter, longest = arguments.size(given.size, "Resize"), given.interpolation, given.max_size
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+sizes.Resize = define("Resize", {
+  SIZE,
+  arguments.interpolation("bilinear"),
+  { "max_size", type = "integer", min = 1 },
+  arguments.ANTIALIAS,
+}, function(given)
+  local sides, filter, longest = arguments.size(given.size, "Resize"), arguments.filter(given), given.max_size
   if longest and type(given.size) == "table" and #given.size == 2 then
     errors.raise("Resize: max_size needs a size of one number, the shorter side")
   end
@@ -48,13 +50,13 @@ function sizes.Resize(size, ...)
       sample:move("resize", w, h, filter)
     end
   end)
-end
+end)
 
 ---@param given table<string, any> with padding, fill and padding_mode
 ---@param name string
 ---@return fun(sample: stoker.internal.Sample)
 function sizes.padding(given, name)
-  local sides = type(given.padding) == "number" and { given.padding } or given.padding
+  local sides = given.padding == nil and { 0 } or type(given.padding) == "number" and { given.padding } or given.padding
   if type(sides) ~= "table" or (#sides ~= 1 and #sides ~= 2 and #sides ~= 4) then
     check.fail(sides, name .. ": padding", "a number, { x, y } or { left, top, right, bottom }")
   end
@@ -71,13 +73,11 @@ function sizes.padding(given, name)
   end
 end
 
----@param padding integer|integer[]|table all sides, `{ x, y }` or `{ left, top, right, bottom }`
----@param ... any fill, padding_mode
----@return stoker.Transform
-function sizes.Pad(padding, ...)
-  local given = arguments.read("Pad", { { "padding" }, FILL, arguments.PADDING_MODE }, padding, ...)
+---`padding` is for all sides, or is `{ x, y }` or `{ left, top, right, bottom }`.
+---@type fun(padding: integer|table, ...: any): stoker.Transform
+sizes.Pad = define("Pad", { { "padding", required = true }, FILL, arguments.PADDING_MODE }, function(given)
   return transform.geometric("Pad", sizes.padding(given, "Pad"))
-end
+end)
 
 ---Pads by so many columns and rows, with the odd pixel on the right and at the bottom.
 ---@param sample stoker.internal.Sample
@@ -104,11 +104,8 @@ function sizes.fitted(width, height, w, h)
 end
 
 ---Fits the picture in the middle of `size`, keeping its shape.
----@param size stoker.Size|table?
----@param ... any fill, interpolation
----@return stoker.Transform
-function sizes.Letterbox(size, ...)
-  local given = arguments.read("Letterbox", { SIZE, FILL, arguments.interpolation("opencv_bilinear") }, size, ...)
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+sizes.Letterbox = define("Letterbox", { SIZE, FILL, arguments.interpolation("opencv_bilinear") }, function(given)
   local sides, fill = arguments.crop_size(given.size, "Letterbox"), arguments.per_channel(given.fill, "Letterbox: fill")
   return transform.geometric("Letterbox", function(sample, width, height, ctx)
     local w, h = sides(ctx)
@@ -116,6 +113,6 @@ function sizes.Letterbox(size, ...)
     sample:move("resize", fitted_width, fitted_height, given.interpolation)
     sizes.pad_evenly(sample, w - fitted_width, h - fitted_height, fill)
   end)
-end
+end)
 
 return sizes

@@ -3,6 +3,7 @@
 local Spatial = require("stoker.internal.values.spatial_methods").shared
 local arguments = require("stoker.internal.augment.arguments")
 local clip = require("stoker.internal.values.clip")
+local define = require("stoker.internal.augment.catalogue").define
 local errors = require("stoker.internal.base.errors")
 local round = require("stoker.internal.augment.draw").round
 local transform = require("stoker.internal.augment.transform")
@@ -55,23 +56,18 @@ local function corners_and_centre(across, down)
 end
 
 ---Each spatial value becomes a list: top left, top right, bottom left, bottom right, centre.
----@param size stoker.Size|table?
----@param ... nil
----@return stoker.Transform
-function views.FiveCrop(size, ...)
-  return fixed_crops("FiveCrop", arguments.read("FiveCrop", { arguments.SIZE }, size, ...).size, corners_and_centre)
-end
+---@type fun(size: stoker.Size|table?): stoker.Transform
+views.FiveCrop = define("FiveCrop", { arguments.SIZE }, function(given, name)
+  return fixed_crops(name, given.size, corners_and_centre)
+end)
 
 ---Each spatial value becomes a list: its five crops, then the five of its mirror image.
----@param size stoker.Size|table?
----@param ... any vertical_flip
----@return stoker.Transform
-function views.TenCrop(size, ...)
-  local given = arguments.read("TenCrop", { arguments.SIZE, { "vertical_flip", type = "boolean" } }, size, ...)
-  return fixed_crops("TenCrop", given.size, function(across, down)
+---@type fun(size: stoker.Size|table?, vertical_flip: boolean|table?): stoker.Transform
+views.TenCrop = define("TenCrop", { arguments.SIZE, arguments.flag("vertical_flip") }, function(given, name)
+  return fixed_crops(name, given.size, function(across, down)
     return with_mirrors(corners_and_centre(across, down), "before", given.vertical_flip and "vflip" or "hflip")
   end)
-end
+end)
 
 ---@type fun(parts: any[], name: string): stoker.Clip
 local function join_clips(parts, name)

@@ -2,6 +2,7 @@
 
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
+local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local transform = require("stoker.internal.augment.transform")
 
@@ -14,30 +15,20 @@ local CENTER = { "center" }
 
 ---@param name string
 ---@param method string
----@param ... any
----@return stoker.Transform
-local function random_flip(name, method, ...)
-  local p = arguments.probability(name, 0.5, ...)
-  return transform.geometric(name, function(sample)
-    if draw.chance(p) then
-      sample:move(method)
-    end
+---@return fun(p: number|table?): stoker.Transform
+local function define_flip(name, method)
+  return define(name, { arguments.probability(0.5) }, function(given)
+    local p = given.p
+    return transform.geometric(name, function(sample)
+      if draw.chance(p) then
+        sample:move(method)
+      end
+    end)
   end)
 end
 
----@param p number|table? 0.5 by default
----@param ... nil
----@return stoker.Transform
-function warps.RandomHorizontalFlip(p, ...)
-  return random_flip("RandomHorizontalFlip", "hflip", p, ...)
-end
-
----@param p number|table? 0.5 by default
----@param ... nil
----@return stoker.Transform
-function warps.RandomVerticalFlip(p, ...)
-  return random_flip("RandomVerticalFlip", "vflip", p, ...)
-end
+warps.RandomHorizontalFlip = define_flip("RandomHorizontalFlip", "hflip")
+warps.RandomVerticalFlip = define_flip("RandomVerticalFlip", "vflip")
 
 ---Exact at right angles, where an error of 1e-16 would decide which pixel is nearest.
 ---@param degrees number
@@ -87,13 +78,14 @@ local function expanded(side, extent, degrees)
 end
 
 ---Turns anticlockwise by a random angle.
----@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
----@param ... any interpolation, expand, center, fill
----@return stoker.Transform
-function warps.RandomRotation(degrees, ...)
-  local name = "RandomRotation"
-  local parameters = { DEGREES, INTERPOLATION, { "expand", type = "boolean" }, CENTER, FILL }
-  local given = arguments.read(name, parameters, degrees, ...)
+---@type fun(degrees: number|table, ...: any): stoker.Transform
+warps.RandomRotation = define("RandomRotation", {
+  DEGREES,
+  INTERPOLATION,
+  arguments.flag("expand"),
+  CENTER,
+  FILL,
+}, function(given, name)
   local least, most = arguments.symmetric_range(given.degrees, name .. ": degrees")
   local fill, center_x, center_y = warp_settings(given, name)
   local expand = given.expand
@@ -116,7 +108,7 @@ function warps.RandomRotation(degrees, ...)
       sample:move("warp", pinned(cos, sin, -sin, cos, x, y, x, y), width, height, given.interpolation, fill)
     end
   end)
-end
+end)
 
 ---@param shear any
 ---@param what string
@@ -135,24 +127,20 @@ local function shear_ranges(shear, what)
 end
 
 ---Shears, scales and turns clockwise about the centre, then shifts by whole pixels.
----@param degrees number|number[]|table `{ least, most }`, or d for `{ -d, d }`
----@param ... any translate, scale, shear, interpolation, fill, center
----@return stoker.Transform
-function warps.RandomAffine(degrees, ...)
-  local name = "RandomAffine"
-  local given = arguments.read(name, {
-    DEGREES,
-    { "translate", default = { 0, 0 } },
-    { "scale", default = { 1, 1 } },
-    { "shear", default = 0 },
-    INTERPOLATION,
-    FILL,
-    CENTER,
-  }, degrees, ...)
+---@type fun(degrees: number|table, ...: any): stoker.Transform
+warps.RandomAffine = define("RandomAffine", {
+  DEGREES,
+  { "translate" },
+  { "scale" },
+  { "shear" },
+  INTERPOLATION,
+  FILL,
+  CENTER,
+}, function(given, name)
   local least, most = arguments.symmetric_range(given.degrees, name .. ": degrees")
-  local across, down = arguments.pair(given.translate, name .. ": translate", 0, 1)
-  local smallest, largest = arguments.range(given.scale, name .. ": scale", 1e-6, 1e6)
-  local shear = shear_ranges(given.shear, name .. ": shear")
+  local across, down = arguments.pair(given.translate or { 0, 0 }, name .. ": translate", 0, 1)
+  local smallest, largest = arguments.range(given.scale or { 1, 1 }, name .. ": scale", 1e-6, 1e6)
+  local shear = shear_ranges(given.shear or 0, name .. ": shear")
   local fill, center_x, center_y = warp_settings(given, name)
   return transform.geometric(name, function(sample, width, height)
     local angle = draw.uniform(least, most)
@@ -170,6 +158,6 @@ function warps.RandomAffine(degrees, ...)
     local matrix = pinned(a, -a * slant - scale * sin, d, scale * cos - d * slant, x, y, x + shift_x, y + shift_y)
     sample:move("warp", matrix, width, height, given.interpolation, fill)
   end)
-end
+end)
 
 return warps
