@@ -22,12 +22,13 @@ typedef struct {
     const char *dataset, *settings, *state;
 } opening;
 
-/* A method's argument on the way in, and its result on the way out. */
+/* A method's arguments on the way in, and its result on the way out. */
 typedef struct {
     stoker_loader *loader;
     const char *method;
-    int64_t number;
-    const char *text;
+    int64_t number, second_number;
+    const char *text, *json; /* Either stands in place of the first number. */
+    const char *module;      /* What this gives stands in place of the second. */
     stoker_batch *batch;
 } request;
 
@@ -75,12 +76,16 @@ static int call_sampler(lua_State *lua) {
     return 1;
 }
 
+static void push_module(lua_State *lua, const char *name) {
+    lua_getglobal(lua, "require");
+    lua_pushstring(lua, name);
+    lua_call(lua, 1, 1);
+}
+
 static int open_session(lua_State *lua) {
     const opening *given = lua_touserdata(lua, 1);
     stk_embed_prepare(lua);
-    lua_getglobal(lua, "require");
-    lua_pushliteral(lua, "stoker.internal.hosts.embedding.session");
-    lua_call(lua, 1, 1);
+    push_module(lua, "stoker.internal.hosts.embedding.session");
     lua_getfield(lua, -1, "runtime");
     given->loader->runtime = *(const stk_runtime *)lua_topointer(lua, -1);
 
@@ -107,10 +112,17 @@ static int call_method(lua_State *lua) {
     lua_insert(lua, -2);
     if (call->text) {
         lua_pushstring(lua, call->text);
+    } else if (call->json) {
+        stk_embed_push_json(lua, call->json, "the settings");
     } else {
         lua_pushnumber(lua, (lua_Number)call->number);
     }
-    lua_call(lua, 2, 1);
+    if (call->module) {
+        push_module(lua, call->module);
+    } else {
+        lua_pushnumber(lua, (lua_Number)call->second_number);
+    }
+    lua_call(lua, 3, 1);
     lua_pushvalue(lua, -1);
     lua_setfield(lua, LUA_REGISTRYINDEX, LAST_RESULT);
     call->text = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : NULL;
@@ -124,13 +136,23 @@ static int take_batch(lua_State *lua) {
     call_method(lua);
     if (!lua_istable(lua, -1)) return 0;
     stk_embed_read_batch(lua, &call->loader->runtime, &call->batch);
-    call->method = "let_go";
+    *call = (request){.loader = call->loader, .method = "let_go", .batch = call->batch};
     return call_method(lua);
 }
 
-static int64_t ask_number(stoker_loader *loader, const char *method, int64_t argument) {
-    request call = {.loader = loader, .method = method, .number = argument};
-    return protect(loader, call_method, &call) ? call.number : STOKER_ERROR;
+static int64_t ask_number(request call) {
+    return protect(call.loader, call_method, &call) ? call.number : STOKER_ERROR;
+}
+
+static stoker_status ask_batch(request call, stoker_batch **batch) {
+    if (!batch) {
+        stk_embed_fail("the place for the batch is NULL");
+        return STOKER_ERROR;
+    }
+    bool succeeded = protect(call.loader, take_batch, &call);
+    if (!succeeded) stoker_batch_release(call.batch);
+    *batch = succeeded ? call.batch : NULL;
+    return succeeded ? (stoker_status)call.number : STOKER_ERROR;
 }
 
 static const char *ask_text(stoker_loader *loader, const char *method, const char *argument) {
@@ -161,7 +183,7 @@ stoker_loader *stoker_open(const char *dataset, const char *settings, const char
 
 static void end_with(stoker_loader *loader, const char *method) {
     if (!loader) return;
-    ask_number(loader, method, 0);
+    ask_number((request){.loader = loader, .method = method});
     if (!claim(loader)) return;
     lua_close(loader->lua);
     free(loader);
@@ -170,24 +192,47 @@ static void end_with(stoker_loader *loader, const char *method) {
 void stoker_close(stoker_loader *loader) { end_with(loader, "close"); }
 void stoker_drop(stoker_loader *loader) { end_with(loader, "drop"); }
 
+stoker_status stoker_rearrange(stoker_loader *loader, const char *settings) {
+    return (stoker_status)ask_number(
+        (request){.loader = loader, .method = "rearrange", .json = settings ? settings : "{}"});
+}
+
+stoker_status stoker_run_after(stoker_loader *loader, int64_t epoch, int64_t number) {
+    return (stoker_status)ask_number(
+        (request){.loader = loader, .method = "run", .number = epoch, .second_number = number});
+}
+
 stoker_status stoker_run(stoker_loader *loader, int64_t epoch) {
-    return (stoker_status)ask_number(loader, "run", epoch);
+    return stoker_run_after(loader, epoch, 0);
 }
 
 stoker_status stoker_next(stoker_loader *loader, int milliseconds, stoker_batch **batch) {
-    if (!batch) {
-        stk_embed_fail("the place for the batch is NULL");
-        return STOKER_ERROR;
-    }
-    request call = {.loader = loader, .method = "next", .number = milliseconds};
-    bool succeeded = protect(loader, take_batch, &call);
-    if (!succeeded) stoker_batch_release(call.batch);
-    *batch = succeeded ? call.batch : NULL;
-    return succeeded ? (stoker_status)call.number : STOKER_ERROR;
+    return ask_batch((request){.loader = loader, .method = "next", .number = milliseconds}, batch);
 }
 
-int64_t stoker_size(stoker_loader *loader) { return ask_number(loader, "size", 0); }
-int64_t stoker_batches(stoker_loader *loader) { return ask_number(loader, "batches", 0); }
+stoker_status stoker_sample(stoker_loader *loader, int64_t index, int64_t epoch,
+                            stoker_batch **sample) {
+    request call = {.loader = loader, .method = "sample", .number = index, .second_number = epoch};
+    return ask_batch(call, sample);
+}
+
+stoker_status stoker_preview(stoker_loader *loader, const char *options, stoker_batch **sheet) {
+    request call = {.loader = loader,
+                    .method = "preview",
+                    .json = options ? options : "{}",
+                    .module = "stoker.internal.tools.preview"};
+    return ask_batch(call, sheet);
+}
+
+int64_t stoker_size(stoker_loader *loader) {
+    return ask_number((request){.loader = loader, .method = "size"});
+}
+
+int64_t stoker_batches(stoker_loader *loader) {
+    return ask_number((request){.loader = loader, .method = "batches"});
+}
+
+const char *stoker_extent(stoker_loader *loader) { return ask_text(loader, "extent", NULL); }
 const char *stoker_state(stoker_loader *loader) { return ask_text(loader, "state", NULL); }
 const char *stoker_stats(stoker_loader *loader) { return ask_text(loader, "stats", NULL); }
 

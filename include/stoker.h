@@ -83,7 +83,8 @@ typedef int64_t stoker_sampler(void *context, int64_t epoch, int64_t size, const
 STOKER_API const char *stoker_error(void);
 
 /* `dataset` is a bundled name, a module name or the path of a Lua script. `settings` is a JSON
- * object with the loader's other keys, and `state` is from stoker_state; either may be NULL. */
+ * object with the loader's other keys, and `state` is from stoker_state; either may be NULL. For a
+ * script given as text, `dataset` is NULL and the settings have "dataset": {"source": text}. */
 STOKER_API stoker_loader *stoker_open(const char *dataset, const char *settings, const char *state);
 
 STOKER_API stoker_loader *stoker_open_with_sampler(const char *dataset, const char *settings,
@@ -98,12 +99,31 @@ STOKER_API void stoker_close(stoker_loader *loader);
  * driver, and so leaves page-locked memory to later loaders. */
 STOKER_API void stoker_drop(stoker_loader *loader);
 
+/* For a host that learns its rank late. The loader starts over as if it had been opened with these
+ * settings too, but the script's init does not run again. They are a JSON object with any of rank,
+ * world_size, distributed, shard, even_shards, even_steps, even_epochs, pin_memory and resume. A
+ * refusal changes nothing. */
+STOKER_API stoker_status stoker_rearrange(stoker_loader *loader, const char *settings);
+
 /* Begins an epoch, or STOKER_NEXT_EPOCH, and abandons what is left of the last one. */
 STOKER_API stoker_status stoker_run(stoker_loader *loader, int64_t epoch);
+
+/* The same, but batches up to the one with this number are passed over unread. */
+STOKER_API stoker_status stoker_run_after(stoker_loader *loader, int64_t epoch, int64_t number);
 
 /* Waits for the run's next batch, for up to `milliseconds` or STOKER_FOREVER. On STOKER_OK the
  * caller owns *batch, which is otherwise NULL. With "threads": 0 it never gives up early. */
 STOKER_API stoker_status stoker_next(stoker_loader *loader, int milliseconds, stoker_batch **batch);
+
+/* Runs one sample on the caller, with the draws that it has in that epoch. Its fields are not
+ * collated. No run is disturbed, and on STOKER_OK the caller owns *sample. */
+STOKER_API stoker_status stoker_sample(stoker_loader *loader, int64_t index, int64_t epoch,
+                                       stoker_batch **sample);
+
+/* Likewise draws an epoch's first samples as a contact sheet, whose file is the tensor "png".
+ * `options` is NULL, or a JSON object with any of count, side and epoch. */
+STOKER_API stoker_status stoker_preview(stoker_loader *loader, const char *options,
+                                        stoker_batch **sheet);
 
 /* The samples on all ranks together, and this rank's batches in the current or the coming run. */
 STOKER_API int64_t stoker_size(stoker_loader *loader);
@@ -114,6 +134,10 @@ STOKER_API int64_t stoker_batches(stoker_loader *loader);
 STOKER_API const char *stoker_state(stoker_loader *loader);
 STOKER_API const char *stoker_stats(stoker_loader *loader);
 STOKER_API const char *stoker_attribute(stoker_loader *loader, const char *name);
+
+/* Likewise, of a run that has not ended: {"before": the number of the batch before its first,
+ * "batches": how many it has, "samples": how many of its epoch's the ranks divide}. */
+STOKER_API const char *stoker_extent(stoker_loader *loader);
 
 /* The tensor in the field of this name. It belongs to the batch. */
 STOKER_API const stoker_tensor *stoker_batch_tensor(const stoker_batch *batch, const char *name);

@@ -213,6 +213,40 @@ static void reports_misuse_and_script_errors(void **unused) {
     stoker_close(loader);
 }
 
+static void takes_another_rank_and_passes_over_batches(void **unused) {
+    (void)unused;
+    stoker_loader *loader = start("{\"split\": \"val\", \"batch_size\": 2}", NULL);
+    assert_int_equal(stoker_rearrange(loader, "{\"seed\": 1}"), STOKER_ERROR);
+    assert_error("unknown option \"seed\"");
+    assert_int_equal(stoker_rearrange(loader, "{\"rank\": 1, \"world_size\": 2}"), STOKER_OK);
+    assert_null(stoker_extent(loader));
+    assert_int_equal(stoker_run_after(loader, 4, 1), STOKER_OK);
+    assert_string_equal(stoker_extent(loader), "{\"batches\":2,\"before\":1,\"samples\":10}");
+
+    stoker_batch *batch = take(loader);
+    assert_true(batch->epoch == 4 && batch->number == 2);
+    assert_true(batch->indices[0] == 5 && batch->indices[1] == 7);
+    stoker_batch_release(batch);
+    stoker_drop(loader);
+}
+
+static void gives_a_sample_and_a_preview(void **unused) {
+    (void)unused;
+    stoker_loader *loader = stoker_open(SCRIPT, NULL, NULL);
+    stoker_batch *sample = NULL, *sheet = NULL;
+    assert_int_equal(stoker_sample(loader, 10, 0, &sample), STOKER_ERROR);
+    assert_error("from 0 to 9");
+    assert_int_equal(stoker_sample(loader, 6, 0, &sample), STOKER_OK);
+    assert_int_equal(stoker_preview(loader, "{\"count\": 2}", &sheet), STOKER_OK);
+    stoker_close(loader);
+
+    const stoker_tensor *input = stoker_batch_tensor(sample, "input");
+    assert_true(input->dims == 1 && ((float *)input->data)[3] == 7);
+    assert_memory_equal(stoker_batch_tensor(sheet, "png")->data, "\x89PNG", 4);
+    stoker_batch_release(sample);
+    stoker_batch_release(sheet);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(delivers_an_epoch_counting_from_zero),
@@ -223,6 +257,8 @@ int main(void) {
         cmocka_unit_test(copies_a_tensor),
         cmocka_unit_test(asks_the_hosts_sampler),
         cmocka_unit_test(is_not_closed_by_its_own_sampler),
+        cmocka_unit_test(takes_another_rank_and_passes_over_batches),
+        cmocka_unit_test(gives_a_sample_and_a_preview),
         cmocka_unit_test(refuses_bad_settings),
         cmocka_unit_test(reports_misuse_and_script_errors),
     };

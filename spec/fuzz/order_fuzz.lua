@@ -23,6 +23,9 @@ local function choose_settings(choose, size)
     for i = 1, size do
       settings.ratios[i] = choose({ 0.5, 1, 2 })
     end
+    settings.even_epochs = choose(BOOLEAN)
+  elseif choose(BOOLEAN) then
+    settings.shard, settings.even_steps = settings.even_shards and "batches" or settings.shard, true
   end
   return settings
 end
@@ -60,7 +63,7 @@ local function check_epoch(choose, size, settings)
       break
     end
     last_state = settings.resume
-    settings.world_size = settings.shard == "strided" and choose(1, 5) or settings.world_size
+    settings.world_size = settings.shard ~= "contiguous" and choose(1, 5) or settings.world_size
   end
   for index = 1, size do
     assert(seen[index] == 1 or settings.drop_last and seen[index] == 0, "a sample is lost or given twice")

@@ -9,6 +9,7 @@ local notices = {}
 ---@class stoker.internal.Notices
 ---@field left_out stoker.LeftOut[] one for each sample
 ---@field warnings string[]
+---@field labels_from_one string? the function that was left to count labels from 1
 
 ---@type stoker.internal.Notices?
 local current
@@ -28,6 +29,15 @@ end
 function notices.warn(format, ...)
   if current then
     table.insert(current.warnings, format:format(...))
+  end
+end
+
+---Notes that labels count from 1 only by default, which is seldom what a host that counts from 0 expects.
+---@param options table? as the script gave them
+---@param what string the function that makes the labels
+function notices.check_label_base(options, what)
+  if current and not (options and options.label_base) then
+    current.labels_from_one = what
   end
 end
 

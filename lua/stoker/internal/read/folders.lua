@@ -9,6 +9,7 @@ local files = require("stoker.internal.read.files")
 local handles = require("stoker.internal.base.handles")
 local index_cache = require("stoker.internal.read.index_cache")
 local new_strings = require("stoker.internal.values.strings")
+local notices = require("stoker.internal.base.notices")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
 local splits = require("stoker.internal.base.splits")
@@ -164,6 +165,7 @@ end
 function folders.scan_classes(root, options)
   local what = "folders.scan_classes"
   local given = schema.apply(options, CLASS_RULES, what)
+  notices.check_label_base(options, what)
   local folder, training = locate_split(check.path(root, what .. ": the root"), given.split)
   local paths, names, counts = scan_groups(folder, given, false, what)
   if #names == 0 then

@@ -11,9 +11,11 @@ local release = require("stoker.internal.base.handles").release_all
 local samplers = require("stoker.internal.loader.order.samplers")
 local schema = require("stoker.internal.base.schema")
 local script = require("stoker.internal.loader.script")
+local tensor = require("stoker.internal.values.tensor")
 
 ---@class stoker.internal.Session
 ---@field private _loader stoker.Loader
+---@field private _settings stoker.LoaderSettings
 ---@field private _has_run boolean?
 ---@field private _batch table?
 ---@field private _lent stoker.internal.ExportedField[]?
@@ -39,6 +41,18 @@ local SAMPLER_RULES = {
   count = {},
   replacement = {},
 }
+
+local PREVIEW_RULES = {
+  count = { type = "integer", min = 1, max = 1024, default = 8 },
+  side = { type = "integer", min = 16, max = 2048, default = 224 },
+  epoch = { type = "integer", min = 0, default = 0 },
+}
+
+---@param epoch integer
+---@return integer
+local function epoch_from_one(epoch)
+  return check.integer(epoch, "the epoch", 0) + 1
+end
 
 ---JSON cannot hold a function, so it describes a call to one of stoker.samplers.
 ---@param description table
@@ -67,7 +81,7 @@ local function with_indices_from_zero(bad_samples)
   return copy
 end
 
----@param dataset string
+---@param dataset string?
 ---@param settings table<string, any>?
 ---@param state stoker.LoaderState?
 ---@param sampler stoker.Sampler?
@@ -84,17 +98,41 @@ function Session.open(dataset, settings, state, sampler)
     settings.sampler = make_sampler(settings.sampler --[[@as table]])
   end
   count_labels_from_zero(settings)
-  return setmetatable({ _loader = new_loader(settings) }, Session)
+  return setmetatable({ _loader = new_loader(settings), _settings = settings }, Session)
+end
+
+---@param changes any
+function Session:rearrange(changes)
+  self._loader:_rearrange(check.type(changes, "rearrange: the settings", "table"))
+  self._has_run = false
 end
 
 ---@param epoch integer
-function Session:run(epoch)
-  self._loader:run({ epoch = epoch ~= NEXT_EPOCH and check.integer(epoch, "the epoch", 0) + 1 or nil })
+---@param after integer
+function Session:run(epoch, after)
+  self._loader:run({ epoch = epoch ~= NEXT_EPOCH and epoch_from_one(epoch) or nil, after = after })
   self._has_run = true
 end
 
+---Holds the values until `let_go`.
+---@private
+---@param values any
+---@param info table with number, epoch, indices and repeated, all as the host counts
+---@return table batch for stk_embed_read_batch
+function Session:_lend(values, info)
+  self._batch, self._lent = values, {}
+  return {
+    number = info.number,
+    epoch = info.epoch,
+    indices = info.indices,
+    repeated = info.repeated,
+    fields = self._lent,
+    json = '{"batch":' .. export.json(values, self._lent) .. ',"info":' .. export.json(info) .. "}",
+  }
+end
+
 ---@param milliseconds integer negative to wait for as long as it takes
----@return table|integer batch for stk_embed_read_batch, or a status
+---@return table|integer batch or a status
 function Session:next(milliseconds)
   if not self._has_run then
     errors.raise("stoker_next: no run has begun; call stoker_run first")
@@ -108,15 +146,33 @@ function Session:next(milliseconds)
   for i, index in ipairs(info.indices) do
     info.indices[i] = index - 1
   end
-  self._batch, self._lent = batch, {}
-  return {
-    number = number,
-    epoch = info.epoch,
-    indices = info.indices,
-    repeated = info.repeated,
-    fields = self._lent,
-    json = '{"batch":' .. export.json(batch, self._lent) .. ',"info":' .. export.json(info) .. "}",
-  }
+  return self:_lend(batch, info)
+end
+
+---@param index integer
+---@param epoch integer
+---@return table batch
+function Session:sample(index, epoch)
+  check.integer(index, "sample: the index", 0, self._loader:size() - 1)
+  local sample = self._loader:sample(index + 1, { epoch = epoch_from_one(epoch) })
+  return self:_lend(sample, { number = 0, epoch = epoch, indices = { index }, repeated = { false } })
+end
+
+---@param options table?
+---@param draw function stoker.internal.tools.preview, which lies in a later layer
+---@return table batch
+function Session:preview(options, draw)
+  local given, settings = schema.apply(options, PREVIEW_RULES, "preview"), self._settings
+  local batches = self._loader:_first_batches(given.epoch + 1, given.count)
+  if #batches == 0 then
+    errors.raise("preview: there is no batch to show")
+  end
+  local name = type(settings.dataset) == "table" and (settings.dataset.name or "source") or settings.dataset
+  given.title = { name, settings.split or "train", "seed " .. (settings.seed or 0), "epoch " .. given.epoch }
+  given.index_base = 0
+  local png = draw(self._loader, settings, batches, given):encode("png")
+  release(batches)
+  return self:_lend({ png = tensor.from_bytes(png) }, { number = 0, epoch = given.epoch, indices = {}, repeated = {} })
 end
 
 ---Leaves the last batch's tensors to the host.
@@ -136,6 +192,11 @@ function Session:batches()
 end
 
 ---@return string
+function Session:extent()
+  return export.json(self._loader:_extent())
+end
+
+---@return string
 function Session:state()
   return export.json(self._loader:state())
 end
@@ -144,6 +205,7 @@ end
 function Session:stats()
   local stats = self._loader:stats()
   stats.errors = with_indices_from_zero(stats.errors)
+  rawset(stats, "labels_from_one", self._loader:_notices().labels_from_one)
   return export.json(stats)
 end
 

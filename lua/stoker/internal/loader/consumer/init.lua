@@ -7,6 +7,7 @@ local Prefetch = require("stoker.internal.loader.consumer.prefetch")
 local ReadAhead = require("stoker.internal.loader.consumer.read_ahead")
 local Workers = require("stoker.internal.loader.consumer.workers")
 local blame = require("stoker.internal.loader.script.blame")
+local changed_settings = require("stoker.internal.loader.consumer.settings").changed
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
@@ -37,14 +38,17 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field rank integer?
 ---@field world_size integer?
 ---@field distributed boolean?
----@field shard ("strided"|"contiguous")?
+---@field shard ("strided"|"contiguous"|"batches")?
 ---@field even_shards boolean?
+---@field even_steps boolean?
+---@field even_epochs boolean?
 ---@field iterations integer?
 ---@field start_iteration integer?
 ---@field group_by_aspect (boolean|number[])?
 ---@field multiscale table?
 ---@field resume stoker.LoaderState?
 ---@field allow_changed_dataset boolean?
+---@field transform table?
 ---@field fields table<string, stoker.FieldRule>?
 ---@field dtype ("float32"|"float16"|"bfloat16"|"uint8")?
 ---@field channels_last boolean?
@@ -64,6 +68,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field package _delivery stoker.internal.Delivery
 ---@field package _workers stoker.internal.Workers
 ---@field package _ledger stoker.internal.Ledger
+---@field package _source stoker.internal.OrderSource
 ---@field package _schedule stoker.internal.Schedule
 ---@field package _prefetch stoker.internal.Prefetch
 ---@field package _run stoker.internal.Run? the one whose iterator is live
@@ -73,43 +78,40 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 local Loader = {}
 Loader.__index = Loader
 
-local RUN_RULES = { epoch = { type = "integer", min = 1 } }
+local EPOCH = { type = "integer", min = 1 }
+local RUN_RULES, SAMPLE_RULES = { epoch = EPOCH, after = { type = "integer", min = 0 } }, { epoch = EPOCH }
 
----The part of construction that needs the workers.
+---Plans the batches anew, and gives up any run. A refusal changes nothing.
 ---@param self stoker.Loader
----@param size integer
----@param fingerprint fun(): string
-local function start(self, size, fingerprint)
-  local settings, dataset, workers = self._settings, self._dataset, self._workers
-  workers:start()
-  local schedule = order.new(settings, {
-    size = size,
-    dataset = dataset,
-    fingerprint = fingerprint,
-    image_sizes = function(count)
-      return image_sizes(workers, count, blame.definition_of(dataset.image_size))
-    end,
-  })
+---@param settings table<string, any>
+local function arrange(self, settings)
+  local schedule = order.new(settings, self._source)
   if settings.on_error == "skip" and schedule.world_size > 1 and schedule.even_shards then
     errors.raise(
       'loader: on_error = "skip" can cost one rank a whole batch, and leave the others waiting for it; '
         .. 'use "substitute", or even_shards = false'
     )
   end
-  if settings.on_error == "substitute" and schedule.aspect then
-    workers:share_candidates(schedule.aspect.candidates)
+  self._schedule, self._source.aspect, self._run = schedule, schedule.aspect, nil
+  self._prefetch:follow(schedule)
+end
+
+---The part of construction that needs the workers.
+---@param self stoker.Loader
+local function start(self)
+  local settings, workers = self._settings, self._workers
+  workers:start()
+  arrange(self, settings)
+  if settings.on_error == "substitute" and self._source.aspect then
+    workers:share_candidates(self._source.aspect.candidates)
   end
-  self._schedule = schedule
-  local depth = settings.threads > 0 and settings.prefetch or 0
-  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings.seed) or nil
-  self._prefetch = Prefetch.new(workers, schedule, depth, read_ahead)
 end
 
 ---@param given stoker.LoaderSettings
 ---@return stoker.Loader
 local function new(given)
   local settings = resolve_settings(given)
-  settings.pin_memory = settings.pin_memory and pinning.start()
+  local is_pinning = settings.pin_memory and pinning.start()
   local source = sources.find(settings.dataset)
   local dataset, data, notices = script.build(source, settings)
   local size = script.size(source, dataset, settings.seed)
@@ -121,6 +123,7 @@ local function new(given)
     self = parcel.Handle.wrap(parcel.pack(data, "self")),
     size = math.min(size, settings.limit or size),
     seed = settings.seed,
+    transform = settings.transform,
     on_error = settings.on_error,
     fast_decode = settings.fast_decode,
     strict_decode = settings.strict_decode,
@@ -131,7 +134,10 @@ local function new(given)
       size_divisible = settings.size_divisible,
     },
   })
+  workers.is_pinning = is_pinning
   local ledger = Ledger.new(settings, notices)
+  local depth = settings.threads > 0 and settings.prefetch or 0
+  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings.seed) or nil
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,
@@ -139,9 +145,18 @@ local function new(given)
     _workers = workers,
     _ledger = ledger,
     _delivery = Delivery.new(dataset, settings.seed, rules, ledger),
+    _source = {
+      size = size,
+      dataset = dataset,
+      fingerprint = fingerprint,
+      image_sizes = function(count)
+        return image_sizes(workers, count, blame.definition_of(dataset.image_size))
+      end,
+    },
+    _prefetch = Prefetch.new(workers, depth, read_ahead),
     _taken = 0,
   }, Loader)
-  local started, problem = pcall(start, self, size, fingerprint)
+  local started, problem = pcall(start, self)
   if not started then
     workers:close()
     error(problem, 0)
@@ -196,11 +211,12 @@ local function advance(self, run, deadline)
 end
 
 ---Begins the next epoch, or the given one, and ends any earlier iterator.
----@param options { epoch: integer? }?
+---@param options { epoch: integer?, after: integer? }? `after` is the number of the last batch to pass over, unread
 ---@return fun(): integer, table, stoker.BatchInfo
 function Loader:run(options)
   self._workers:check_usable()
-  local run = self._schedule:begin(schema.apply(options, RUN_RULES, "run").epoch)
+  local given = schema.apply(options, RUN_RULES, "run")
+  local run = self._schedule:begin(given.epoch, given.after)
   self._run, self._taken, self._returned_at = run, 0, nil
   self._prefetch:switch_to(run)
   local function iterator()
@@ -218,7 +234,7 @@ end
 local function plan_alone(self, index, options)
   self._workers:check_usable()
   check.integer(index, "sample: the index", 1, self:size())
-  return self._schedule:alone(index, schema.apply(options, RUN_RULES, "sample").epoch or 1)
+  return self._schedule:alone(index, schema.apply(options, SAMPLE_RULES, "sample").epoch or 1)
 end
 
 ---Runs one sample on the caller, with the draws that it has in an epoch, and gives it as `preprocess` left it.
@@ -229,16 +245,60 @@ function Loader:sample(index, options)
   return self._workers:sample(plan_alone(self, index, options))
 end
 
+---@param self stoker.Loader
+---@param planned stoker.internal.PlannedBatch
+---@return table? batch
+---@return stoker.BatchInfo? info
+local function make_aside(self, planned)
+  local job = self._workers:submit(C.STK_TASK_GET, planned)
+  self._workers:wait(job, self._where)
+  return self._delivery:take(self._workers, job, planned)
+end
+
 ---For `stoker check`: that sample as a batch of its own, unless it is skipped.
 ---@param index integer
 ---@param options { epoch: integer? }?
 ---@return table? batch
 ---@return stoker.BatchInfo? info
 function Loader:_batch_of(index, options)
-  local planned = plan_alone(self, index, options)
-  local job = self._workers:submit(C.STK_TASK_GET, planned)
-  self._workers:wait(job, self._where)
-  return self._delivery:take(self._workers, job, planned)
+  return make_aside(self, plan_alone(self, index, options))
+end
+
+---For previews: an epoch's first batches, with at least so many samples unless some are skipped. No run is disturbed.
+---@param epoch integer
+---@param samples integer
+---@return { batch: table, info: stoker.BatchInfo }[]
+function Loader:_first_batches(epoch, samples)
+  self._workers:check_usable()
+  local list = {}
+  for _, planned in ipairs(self._schedule:first_batches(epoch, samples)) do
+    local batch, info = make_aside(self, planned)
+    list[#list + 1] = batch and { batch = batch, info = info }
+  end
+  return list
+end
+
+---For hosts that learn their rank late: changes how batches are divided and delivered, without running `init` again.
+---@param changes table<string, any> over the settings that the loader was made with
+function Loader:_rearrange(changes)
+  self._workers:check_usable()
+  local settings = changed_settings(self._settings, changes)
+  arrange(self, settings)
+  self._workers.is_pinning = settings.pin_memory and pinning.start()
+end
+
+---@return stoker.internal.Notices
+function Loader:_notices()
+  return self._ledger.notices
+end
+
+---For hosts: how the current run lies in its epoch.
+---@return { before: integer, batches: integer, samples: integer }
+function Loader:_extent()
+  if not self._run then
+    errors.raise("extent: no run is in progress")
+  end
+  return self._run:extent()
 end
 
 ---For hosts that cannot block: what the current run's iterator gives, or false if that takes longer than this.
@@ -301,7 +361,7 @@ end
 function Loader:close()
   local was_usable = self._workers:is_usable()
   self:_stop()
-  if was_usable and self._settings.pin_memory then
+  if was_usable and self._workers.is_pinning then
     C.stk_pinned_trim()
   end
 end

@@ -42,8 +42,8 @@ local tables = require("stoker.internal.base.tables")
 ---@field waiting number seconds that the consumer spent asking for batches
 ---@field consuming number seconds that it spent between asking
 ---@field finishing number seconds of `waiting` that went to the script's `finish`
+---@field notices stoker.internal.Notices
 ---@field private _settings table<string, any>
----@field private _notices stoker.internal.Notices
 ---@field private _bad stoker.BadSample[]
 ---@field private _is_bad table<integer, boolean>
 ---@field private _unreported stoker.BadSample[]
@@ -71,7 +71,7 @@ function Ledger.new(settings, notices)
     consuming = 0,
     finishing = 0,
     _settings = settings,
-    _notices = notices,
+    notices = notices,
     _bad = {},
     _is_bad = {},
     _unreported = {},
@@ -157,8 +157,8 @@ function Ledger:stats(usage)
     batches = self.batches,
     threads = self._settings.threads,
     errors = copies(self._bad),
-    left_out = copies(self._notices.left_out),
-    warnings = tables.merged(self._notices.warnings),
+    left_out = copies(self.notices.left_out),
+    warnings = tables.merged(self.notices.warnings),
     pictures = usage.pictures,
     seconds = seconds,
     cache = usage.cache,

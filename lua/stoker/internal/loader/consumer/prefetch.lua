@@ -22,14 +22,12 @@ local Prefetch = {}
 Prefetch.__index = Prefetch
 
 ---@param workers stoker.internal.Workers
----@param schedule stoker.internal.Schedule
 ---@param depth integer how many batches to make ahead of the consumer; may be 0
 ---@param read_ahead stoker.internal.ReadAhead?
 ---@return stoker.internal.Prefetch
-function Prefetch.new(workers, schedule, depth, read_ahead)
+function Prefetch.new(workers, depth, read_ahead)
   return setmetatable({
     _workers = workers,
-    _schedule = schedule,
     _depth = depth,
     _read_ahead = read_ahead,
     _pending = {},
@@ -80,6 +78,13 @@ function Prefetch:switch_to(run)
   if run then
     self:_fill_to(math.min(self._depth, run.count))
   end
+end
+
+---Gives up what is pending, and takes later runs from this schedule.
+---@param schedule stoker.internal.Schedule
+function Prefetch:follow(schedule)
+  self:switch_to(nil)
+  self._schedule = schedule
 end
 
 ---Whether `take` would answer at once, after waiting until the deadline for that.

@@ -1,15 +1,19 @@
 -- The keys that stoker.loader takes.
 
 local cpus = require("stoker.internal.loader.consumer.cpus")
+local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
 local order = require("stoker.internal.loader.order")
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
+local tables = require("stoker.internal.base.tables")
 
 local settings = {}
 
 local LEAST_PREFETCH = 3
 local SAMPLES_AHEAD_PER_THREAD = 4
+local CHANGEABLE =
+  { "distributed", "even_epochs", "even_shards", "even_steps", "pin_memory", "rank", "resume", "shard", "world_size" }
 
 ---@type table<string, stoker.Rule>
 settings.rules = {
@@ -18,6 +22,7 @@ settings.rules = {
   options = { type = "table", help = "the dataset's own options" },
   threads = { type = "integer", min = 0, max = 4096, help = "workers, by default one a CPU; 0 runs on the caller" },
   prefetch = { type = "integer", min = 1, max = 2 ^ 16, help = "batches to make ahead" },
+  transform = { type = "table", help = "steps as plain data, in place of the script's preprocess" },
   fields = { type = "table", help = "how keys are collated, over the script's own rules" },
   dtype = { one_of = { "float32", "float16", "bfloat16", "uint8" }, help = "the type of image batches" },
   channels_last = { type = "boolean", default = false, help = "store images as height x width x channels" },
@@ -42,10 +47,27 @@ function settings.resolve(given)
   if resolved.max_errors and resolved.on_error == "raise" then
     errors.raise('loader: max_errors needs on_error = "skip" or "substitute"')
   end
+  if resolved.transform then
+    descriptions.build(resolved.transform) -- So that a mistake shows before `init` has run.
+  end
   resolved.threads = resolved.threads or cpus.usable()
   resolved.prefetch = resolved.prefetch
     or math.max(LEAST_PREFETCH, math.ceil(SAMPLES_AHEAD_PER_THREAD * resolved.threads / resolved.batch_size))
   return resolved
+end
+
+---A checked copy of resolved settings, in which those that a live loader can change take these values.
+---@param resolved table<string, any>
+---@param changes table<string, any>
+---@return table<string, any>
+function settings.changed(resolved, changes)
+  local rules, result = {}, tables.merged(resolved)
+  for _, name in ipairs(CHANGEABLE) do
+    rules[name] = settings.rules[name]
+  end
+  schema.apply(changes, rules, "rearrange")
+  result.resume = nil
+  return tables.merged(result, changes)
 end
 
 return settings

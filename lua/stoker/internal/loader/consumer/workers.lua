@@ -15,6 +15,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _queue any
 ---@field private _runner stoker.internal.Runner? if samples run on the caller
 ---@field private _spare stoker.internal.Runner? for single samples
+---@field is_pinning boolean whether new jobs make page-locked batches
 ---@field private _settings table<string, any>
 local Workers = {}
 Workers.__index = Workers
@@ -117,7 +118,7 @@ end
 ---@return any job an stk_job, to be given to `discard`
 function Workers:submit(task, plan)
   local job = owned.take(C.stk_job_new(plan.count), "loader")
-  job.task, job.epoch, job.size, job.pinned = task, plan.epoch, plan.size or 0, self._settings.pin_memory
+  job.task, job.epoch, job.size, job.pinned = task, plan.epoch, plan.size or 0, self.is_pinning
   local samples, indices, positions = job.samples, plan.indices, plan.positions
   for i = 1, plan.count do
     local sample = samples[i - 1]

@@ -5,6 +5,7 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local handles = require("stoker.internal.base.handles")
 local tensor = require("stoker.internal.values.tensor")
+local traversal = require("stoker.internal.base.traversal")
 
 local aspect = {}
 
@@ -13,6 +14,7 @@ local MOST_EDGES = 255
 ---@class stoker.internal.AspectGroups
 ---@field description string
 ---@field count integer how many groups there can be
+---@field occupied integer how many have a sample
 ---@field of ffi.cdata* each sample's group, from 0, at its index
 ---@field checksum string of those
 ---@field candidates table the groups again, as workers need them to draw substitutes
@@ -44,6 +46,7 @@ function aspect.new(given, source, size)
     errors.raise("loader: group_by_aspect needs a dataset with an image_size(i) method")
   end
   local groups, counts, unmeasured = tensor.zeros("uint8", size + 1), { 0 }, {}
+  local is_occupied = {}
   for i = 1, #edges do
     counts[i + 1] = 0
   end
@@ -55,7 +58,7 @@ function aspect.new(given, source, size)
     while group < #edges and edges[group + 1] <= ratio do
       group = group + 1
     end
-    group_of[index] = group
+    group_of[index], is_occupied[group] = group, true
     if width > 0 then
       counts[group + 1] = counts[group + 1] + 1
     else
@@ -66,6 +69,7 @@ function aspect.new(given, source, size)
   return {
     description = table.concat(edges, " "),
     count = #counts,
+    occupied = traversal.count(is_occupied),
     of = group_of,
     checksum = ("%08x"):format(C.stk_checksum_bytes(group_of + 1, size)),
     candidates = { groups = groups, counts = counts, unmeasured = unmeasured },

@@ -24,8 +24,10 @@ config.rules = {
   rank = { type = "integer", min = 0, help = "which share to load, from 0" },
   world_size = { type = "integer", min = 1, max = config.LARGEST_WORLD, help = "how many ranks share each epoch" },
   distributed = { type = "boolean", default = false, help = "take rank and world_size from the launcher" },
-  shard = { one_of = { "strided", "contiguous" }, default = "strided", help = "how ranks divide an epoch" },
+  shard = { one_of = { "strided", "contiguous", "batches" }, default = "strided", help = "how ranks divide an epoch" },
   even_shards = { type = "boolean", default = true, help = "give every rank the same number of batches" },
+  even_steps = { type = "boolean", default = false, help = "without even_shards, split a batch to keep ranks in step" },
+  even_epochs = { type = "boolean", default = false, help = "under grouping, give every epoch as many batches" },
   iterations = { type = "integer", min = 0, help = "one run of this many batches, over many epochs" },
   start_iteration = { type = "integer", min = 0, help = "skip this many of the iterations, unread" },
   group_by_aspect = { type = "boolean|table", help = "batch images of like shape; true or a list of height/width" },
@@ -39,6 +41,7 @@ config.rules = {
 ---@field dataset table the script's object
 ---@field image_sizes fun(count: integer): any an int32 tensor of widths and heights
 ---@field fingerprint fun(): string
+---@field aspect stoker.internal.AspectGroups? if an earlier schedule has measured them
 
 ---The settings, with what was left to be worked out.
 ---@class stoker.internal.OrderConfig
@@ -56,6 +59,8 @@ config.rules = {
 ---@field world_size integer
 ---@field shard string
 ---@field even_shards boolean
+---@field even_steps boolean
+---@field even_epochs boolean
 ---@field iterations integer?
 ---@field start_iteration integer
 ---@field aspect stoker.internal.AspectGroups?
@@ -97,6 +102,8 @@ end
 function config.resolve(settings, source)
   if settings.start_iteration and settings.start_iteration > 0 and not settings.iterations then
     errors.raise("loader: start_iteration needs iterations")
+  elseif settings.shard == "batches" and (settings.group_by_aspect or not settings.even_shards) then
+    errors.raise('loader: shard = "batches" needs even_shards, and cannot go with group_by_aspect')
   end
   local size = math.min(source.size, settings.limit or source.size)
   if size > config.LARGEST_COUNT then
@@ -118,7 +125,7 @@ function config.resolve(settings, source)
     world_size = world_size,
     start_iteration = settings.start_iteration or 0,
     multiscale = settings.multiscale and multiscale.new(settings.multiscale, settings.seed),
-    aspect = settings.group_by_aspect and aspect.new(settings.group_by_aspect, source, size) or nil,
+    aspect = source.aspect or settings.group_by_aspect and aspect.new(settings.group_by_aspect, source, size) or nil,
   })
 end
 

@@ -78,8 +78,9 @@ end
 
 ---Starts the next run, or the given epoch. An epoch that was resumed goes on where it was.
 ---@param epoch integer?
+---@param after integer? the number of the last batch to pass over
 ---@return stoker.internal.Run
-function Schedule:begin(epoch)
+function Schedule:begin(epoch, after)
   local run
   if epoch == nil then
     run = self:_next_run()
@@ -89,6 +90,7 @@ function Schedule:begin(epoch)
     check.integer(epoch, "run: epoch", 1, config.LARGEST_COUNT)
     run = self._coming and self._coming.epoch == epoch and self._coming or Run.new(Plan.new(self._config, epoch), 0)
   end
+  run = run:after(after or 0)
   self._current, self._coming, self._finished = run, nil, false
   return run
 end
@@ -102,6 +104,19 @@ function Schedule:alone(index, epoch)
   local planned = { n = 1, epoch = epoch, count = 1, size = size }
   planned.indices, planned.positions, planned.repeated = { index }, { position }, { false }
   return planned
+end
+
+---An epoch's first batches, as many as it takes to hold so many samples.
+---@param epoch integer
+---@param samples integer
+---@return stoker.internal.PlannedBatch[]
+function Schedule:first_batches(epoch, samples)
+  local plan, list = Plan.new(self._config, epoch), {}
+  while samples > 0 and #list < plan.batches do
+    list[#list + 1] = plan:batch(#list + 1)
+    samples = samples - list[#list].count
+  end
+  return list
 end
 
 ---Notes that the current run's iterator has ended.

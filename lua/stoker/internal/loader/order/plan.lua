@@ -20,7 +20,7 @@ local new_table = require("table.new")
 ---@field stages stoker.internal.Stage[]
 ---@field earlier_batches integer taken in those stages
 ---@field batches integer
----@field private _slots integer
+---@field slots integer
 ---@field private _positions ffi.cdata*? what each slot holds, unless that is its own number
 ---@field private _share stoker.internal.Share
 ---@field private _next stoker.internal.Plan?
@@ -31,7 +31,7 @@ Plan.__index = Plan
 ---@param slot integer padding starts again from the first slot
 ---@return integer position from 0
 function Plan:_position(slot)
-  slot = slot % self._slots
+  slot = slot % self.slots
   return self._positions and self._positions[slot] or slot
 end
 
@@ -39,7 +39,7 @@ end
 ---@param world_size integer
 ---@return fun(rank: integer): stoker.internal.Share
 function Plan:_divide(world_size)
-  local config, slots = self.config, self._slots
+  local config, slots = self.config, self.slots
   local aspect, group_of_slot = config.aspect, nil
   if aspect then
     local padded = math.ceil(slots / world_size) * world_size
@@ -61,7 +61,7 @@ end
 ---@private
 ---@param stage stoker.internal.Stage
 function Plan:_remove(stage)
-  local share_of, taken = self:_divide(stage.world_size), ffi.new("bool[?]", self._slots + stage.world_size)
+  local share_of, taken = self:_divide(stage.world_size), ffi.new("bool[?]", self.slots + stage.world_size)
   for rank = 0, stage.world_size - 1 do
     local share = share_of(rank)
     for batch = 1, math.min(stage.batches, share.batches) do
@@ -70,13 +70,13 @@ function Plan:_remove(stage)
       end
     end
   end
-  local positions, count = ffi.new("int32_t[?]", self._slots), 0
-  for slot = 0, self._slots - 1 do
+  local positions, count = ffi.new("int32_t[?]", self.slots), 0
+  for slot = 0, self.slots - 1 do
     if not taken[slot] then
       positions[count], count = self:_position(slot), count + 1
     end
   end
-  self._positions, self._slots = positions, count
+  self._positions, self.slots = positions, count
   self.earlier_batches = self.earlier_batches + stage.batches
 end
 
@@ -92,7 +92,7 @@ function Plan.new(config, epoch, stages)
     sequence = sequence,
     stages = stages or {},
     earlier_batches = 0,
-    _slots = sequence.length,
+    slots = sequence.length,
   }, Plan)
   for _, stage in ipairs(self.stages) do
     self:_remove(stage)
@@ -108,13 +108,16 @@ function Plan.new(config, epoch, stages)
       self.batches = settle(self.batches, share_of(rank).batches)
     end
   end
+  if config.even_epochs and config.aspect and (config.sampler or config.shuffle and config.world_size > 1) then
+    self.batches = self._share:batches_in_any_grouping(config.aspect.occupied, config.drop_last)
+  end
   return self
 end
 
 ---Whether the earlier stages left no batch for any rank.
 ---@return boolean
 function Plan:is_used_up()
-  return #self.stages > 0 and (self._slots == 0 or self.config.even_shards and self.batches == 0)
+  return #self.stages > 0 and (self.slots == 0 or self.config.even_shards and self.batches == 0)
 end
 
 ---@return stoker.internal.Plan
@@ -140,7 +143,7 @@ function Plan:batch(batch)
   local slots = self._share:slots((batch - 1) % own + 1)
   local indices, positions, repeated = new_table(#slots, 0), new_table(#slots, 0), new_table(#slots, 0)
   for i, slot in ipairs(slots) do
-    local position, lap = self:_position(slot), math.floor(slot / self._slots) + math.floor((batch - 1) / own)
+    local position, lap = self:_position(slot), math.floor(slot / self.slots) + math.floor((batch - 1) / own)
     indices[i], positions[i], repeated[i] = sequence:at(position), lap * sequence.length + position + 1, lap > 0
   end
   local n = self.earlier_batches + batch
@@ -161,10 +164,10 @@ end
 ---@return integer? size under multi-scale
 function Plan:find(index)
   local multiscale, world_size, slot = self.config.multiscale, self.config.world_size, 0
-  while slot < self._slots and self.sequence:at(slot) ~= index do
+  while slot < self.slots and self.sequence:at(slot) ~= index do
     slot = slot + 1
   end
-  local position, share_of = slot < self._slots and slot + 1 or index, self:_divide(world_size)
+  local position, share_of = slot < self.slots and slot + 1 or index, self:_divide(world_size)
   for rank = 0, multiscale and world_size - 1 or -1 do
     local share = share_of(rank)
     for batch = 1, share.batches do

@@ -96,6 +96,22 @@ function Run:delivered(k)
   self._delivered = k
 end
 
+---This run, which has delivered nothing, from the batch after the one with this number.
+---@param n integer
+---@return stoker.internal.Run
+function Run:after(n)
+  local plan, done, iteration = self:progress()
+  local further = math.min(n - self:extent().before, self.count)
+  return further > 0 and Run.new(plan, done + further, iteration and iteration + further) or self
+end
+
+---The number of the batch before the run's first, how many the run has, and how many samples the ranks divide.
+---@return { before: integer, batches: integer, samples: integer }
+function Run:extent()
+  local before = self._first_iteration or self._plan.earlier_batches + self._done - self._delivered
+  return { before = before, batches = self.count, samples = self._plan.slots }
+end
+
 ---The arguments from which `Run.new` makes the rest of this run.
 ---@return stoker.internal.Plan plan
 ---@return integer done

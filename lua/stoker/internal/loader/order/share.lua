@@ -11,6 +11,7 @@ local new_table = require("table.new")
 ---@field private _stride integer
 ---@field private _length integer how many members; member m lies in slot start + m * stride
 ---@field private _batch_size integer
+---@field private _world_size integer? if ranks take whole batches in turn
 ---@field private _leaders ffi.cdata*? under grouping, each batch's first member
 ---@field private _links ffi.cdata*? under grouping, the next member of the same batch, or 0
 local Share = {}
@@ -31,8 +32,13 @@ function Share.new(config, slots, rank, world_size)
   if not config.even_shards then
     length = math.max(0, math.min(length, math.ceil((slots - start) / stride)))
   end
+  local batches = round(length / config.batch_size)
+  if config.even_steps and not config.drop_last then
+    batches = math.min(length, math.ceil(math.ceil(slots / world_size) / config.batch_size))
+  end
   return setmetatable({
-    batches = round(length / config.batch_size),
+    batches = batches,
+    _world_size = config.shard == "batches" and world_size or nil,
     _start = start,
     _stride = stride,
     _length = length,
@@ -77,6 +83,18 @@ function Share:group(group_of_slot, groups, drop_short)
   self._leaders, self._links, self.batches = leaders, links, kept
 end
 
+---The most batches that the share could be cut into, or the fewest whole ones.
+---@param groups integer
+---@param drop_short boolean
+---@return integer
+function Share:batches_in_any_grouping(groups, drop_short)
+  local slack = math.min(groups, self._length) * (self._batch_size - 1)
+  if drop_short then
+    return math.max(0, math.ceil((self._length - slack) / self._batch_size))
+  end
+  return math.floor((self._length + slack) / self._batch_size)
+end
+
 ---@param batch integer from 1
 ---@return integer[] slots
 function Share:slots(batch)
@@ -87,11 +105,16 @@ function Share:slots(batch)
       slots[#slots + 1] = start + member * stride
       member = self._links[member]
     until member == 0
-  else
-    local first = (batch - 1) * self._batch_size
-    for i = 1, math.min(self._batch_size, self._length - first) do
-      slots[i] = start + (first + i - 1) * stride
-    end
+    return slots
+  end
+  -- Each batch leaves a member for every later one, which only matters under `even_steps`.
+  local first = math.min((batch - 1) * self._batch_size, self._length - (self.batches - batch + 1))
+  local count = math.min(batch * self._batch_size, self._length - (self.batches - batch)) - first
+  if self._world_size then -- The same slots as strided shares have in this step, but side by side.
+    start, stride, first = first * self._world_size + start * count, 1, 0
+  end
+  for i = 1, count do
+    slots[i] = start + (first + i - 1) * stride
   end
   return slots
 end

@@ -55,8 +55,8 @@ local function fixed_settings(config)
     drop_last = config.drop_last,
     shuffle = config.shuffle,
     sampler = config.sampler ~= nil,
-    shard = config.shard,
-    even_shards = config.even_shards,
+    shard = config.shard == "contiguous" and "contiguous" or "strided", -- By batches, each step takes the same samples.
+    even_shards = config.even_shards or config.even_steps and "false with even_steps",
     iterations = config.iterations ~= nil,
     group_by_aspect = config.aspect ~= nil and config.aspect.description,
     multiscale = config.multiscale ~= nil and config.multiscale.description,
@@ -90,7 +90,7 @@ function state.save(config, plan, done, iteration)
     groups = config.aspect and config.aspect.checksum,
     settings = fixed_settings(config),
   }
-  if done > 0 and done == plan.batches then
+  if done > 0 and done >= plan.batches then
     saved.epoch, saved.batches = plan.epoch + 1, 0
   elseif done > 0 or #plan.stages > 0 then
     saved.stages = #plan.stages > 0 and copy_stages(plan.stages) or nil

@@ -5,6 +5,7 @@ local Collator = require("stoker.internal.loader.worker.collator")
 local Sample = require("stoker.internal.values.sample")
 local blame = require("stoker.internal.loader.script.blame")
 local check = require("stoker.internal.base.check")
+local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
@@ -23,6 +24,7 @@ local transform = require("stoker.internal.augment.transform")
 ---@field self any a parcel of what `init` stored
 ---@field size integer of the dataset, after `limit`
 ---@field seed integer
+---@field transform table? in place of the script's `preprocess`
 ---@field on_error string
 ---@field fast_decode boolean
 ---@field strict_decode boolean
@@ -83,7 +85,8 @@ function Runner.new(workers, seat, on_caller)
   for key, value in pairs(parcel.unpack(setup.self._object)) do -- Now that the script has defined its kinds.
     rawset(dataset, key, value)
   end
-  local preprocess = prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
+  local preprocess = setup.transform and descriptions.build(setup.transform)
+    or prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
   local postprocessing = script.has_hook(dataset, "postprocess")
     and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
   return setmetatable({
@@ -114,7 +117,7 @@ function Runner:_get(index, ctx)
   local sample = self._sample
   sample:set(dataset:get(index, ctx))
   if self._preprocess then
-    self._culprit = dataset.preprocess
+    self._culprit = not self._setup.transform and dataset.preprocess or dataset.get
     self._preprocess(sample, ctx)
     self._culprit = dataset.get
   end

@@ -4,6 +4,7 @@ local check = require("stoker.internal.base.check")
 local download = require("stoker.internal.read.download")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local notices = require("stoker.internal.base.notices")
 local records = require("stoker.internal.read.cifar.records")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
@@ -155,6 +156,7 @@ end
 function cifar.load(split, options)
   local part = check.choice(split, "cifar: the split", PARTS)
   local given = schema.pick(options, RULES, "cifar.load")
+  notices.check_label_base(options, "cifar.load")
   if given.coarse and given.variant == 10 then
     errors.raise("cifar: only CIFAR-100 has coarse labels")
   end

@@ -5,6 +5,7 @@ local fields = require("stoker.internal.tools.fields")
 local findings = require("stoker.internal.tools.command.findings")
 local json = require("stoker.internal.base.json")
 local json_output = require("stoker.internal.tools.command.json_output")
+local labels = require("stoker.internal.tools.labels")
 local misuse = require("stoker.internal.tools.command.flags").misuse
 local new_loader = require("stoker.internal.loader.consumer")
 local pairs = require("stoker.internal.base.traversal").pairs
@@ -24,9 +25,9 @@ local MOST_SAMPLES_COMPARED, MOST_BYTES_COMPARED = 256, 64 * 2 ^ 20
 local FIXED = { shuffle = false, on_error = "skip", strict_decode = true }
 -- stylua: ignore
 local IGNORED = {
-  "allow_changed_dataset", "batch_size", "channels_last", "distributed", "drop_last", "even_shards", "group_by_aspect",
-  "iterations", "max_errors", "on_error", "rank", "resume", "sampler", "shard", "shuffle", "size_divisible",
-  "start_iteration", "strict_decode", "world_size",
+  "allow_changed_dataset", "batch_size", "channels_last", "distributed", "drop_last", "even_epochs", "even_shards",
+  "even_steps", "group_by_aspect", "iterations", "max_errors", "on_error", "rank", "resume", "sampler", "shard",
+  "shuffle", "size_divisible", "start_iteration", "strict_decode", "world_size",
 }
 
 ---@alias stoker.internal.Contents table<string, string> each field's bytes
@@ -135,7 +136,7 @@ end
 local function examine(settings, flags, report)
   local loader = new_loader(settings)
   local visit = { tallies = {}, names = {}, good = 0, kept = {}, indices = {}, kept_bytes = 0 }
-  visit.class_name, report.samples = dataset.class_names(loader, settings), flags.sample and 1 or loader:size()
+  visit.class_name, report.samples = labels.class_names(loader, settings), flags.sample and 1 or loader:size()
   local visited, raised = pcall(visit_all, loader, visit, flags)
   local stats = loader:stats()
   report.good, report.errors, report.left_out = visit.good, stats.errors, stats.left_out

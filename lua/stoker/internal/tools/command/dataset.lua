@@ -65,19 +65,4 @@ function dataset.settings(given, positionals)
   return settings
 end
 
----From a label to its name in the script's `classes`, if it has one.
----@param loader stoker.Loader
----@param settings stoker.LoaderSettings
----@return fun(label: number): string?
-function dataset.class_names(loader, settings)
-  local object = loader:dataset()
-  local rule = object.accepts and object.accepts.label_base
-  local base = tonumber(settings.options.label_base or rule and rule.default) or 1
-  local classes = (type(object.classes) == "table" or type(object.classes) == "cdata") and object.classes or {}
-  return function(label)
-    local position = label - base + 1
-    return position >= 1 and position <= #classes and position % 1 == 0 and tostring(classes[position]) or nil
-  end
-end
-
 return dataset

@@ -18,6 +18,7 @@ local Dataset = {
   accepts = {
     root = { type = "path", help = "the folder of the lists and the images" },
     size = { type = "integer", min = 1, default = 224, help = "the side of the output" },
+    label_base = { one_of = { 0, 1 }, default = 1, help = "the first class's label; Python and C set it to 0" },
   },
   -- Numbers become float64 in a batch, unless a type is given here.
   fields = { target = { dtype = "int64" } },
@@ -25,7 +26,7 @@ local Dataset = {
 
 -- Runs once. Workers get a copy of plain data on `self`, and share stoker.strings and tensors.
 function Dataset:init(options, split)
-  self.side, self.training = options.size, stoker.is_training(split)
+  self.side, self.training, self.shift = options.size, stoker.is_training(split), options.label_base - 1
   if options.root then
     local list, labels = stoker.files.join(options.root, split .. ".txt"), {}
     self.paths = stoker.strings()
@@ -48,12 +49,12 @@ end
 -- Runs on a worker, for i from 1 to the size. Images are lazy: only what survives a crop is decoded.
 function Dataset:get(i)
   if self.paths then
-    return { input = stoker.image.load(self.paths[i]), target = self.labels[i] }
+    return { input = stoker.image.load(self.paths[i]), target = self.labels[i] + self.shift }
   end
   local label, colour = i % 3 + 1, { 40, 40, 40 }
   colour[label] = 230
   local square = stoker.image.new(96, 96, colour)
-  return { input = stoker.image.new(256, 256, { 128, 128, 128 }):paste(square, 80, 80), target = label }
+  return { input = stoker.image.new(256, 256, { 128, 128, 128 }):paste(square, 80, 80), target = label + self.shift }
 end
 
 -- Transforms move every image, mask, box and keypoint of a sample together.

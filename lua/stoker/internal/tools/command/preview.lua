@@ -1,14 +1,10 @@
 -- `stoker preview`: a labelled contact sheet of one batch.
 
 local dataset = require("stoker.internal.tools.command.dataset")
-local fields = require("stoker.internal.tools.fields")
+local draw_preview = require("stoker.internal.tools.preview")
 local files = require("stoker.internal.read.files")
-local image = require("stoker.internal.values.image")
 local new_loader = require("stoker.internal.loader.consumer")
-local panels = require("stoker.internal.tools.preview.panels")
 local release = require("stoker.internal.base.handles").release_all
-local resolve_rules = require("stoker.internal.values.fields").resolve
-local sheet = require("stoker.internal.tools.preview.sheet")
 
 ---@param loader stoker.Loader
 ---@param wanted integer
@@ -31,22 +27,17 @@ end
 ---@return integer
 local function run(flags, positionals)
   local settings = dataset.settings(flags, positionals)
-  settings.channels_last = false
   local loader = new_loader(settings)
   local batch, info = take_batch(loader, flags.batch, flags.epoch)
-  local found = fields.of(batch, info, resolve_rules(loader:dataset().fields, settings.fields))
-  local class_name, cards = dataset.class_names(loader, settings), {}
   loader:close()
 
-  for row, index in ipairs(info.indices) do
-    cards[row] = panels.of_sample(found, row, flags.side, class_name)
-    table.insert(cards[row].notes, 1, "#" .. index)
-  end
   local title =
     { settings.dataset, settings.split, "seed " .. settings.seed, "epoch " .. info.epoch, "batch " .. flags.batch }
+  local options = { title = title, side = flags.side, index_base = 1 }
+  local picture = draw_preview(loader, settings, { { batch = batch, info = info } }, options)
   files.make_folder(flags.output:match("^(.+)/") or ".")
-  image.from(sheet.draw(title, cards)):save(flags.output)
-  print(("Wrote %d samples to %s"):format(#cards, flags.output))
+  picture:save(flags.output)
+  print(("Wrote %d samples to %s"):format(#info.indices, flags.output))
   return 0
 end
 
