@@ -44,6 +44,8 @@ ci      libclang-rt-dev       package libclang-rt-dev
 ci      shellcheck            command shellcheck
 ci      openmpi-bin           command mpirun
 ci      ffmpeg                command ffmpeg
+ci      mmdebstrap            command mmdebstrap
+ci      debian-archive-keyring package debian-archive-keyring
 ci      dataset-fashion-mnist package dataset-fashion-mnist
 END
 }

@@ -45,7 +45,8 @@ void *stk_reallocate(void *memory, size_t count, size_t item_size) {
 void *stk_allocate(size_t count, size_t item_size) {
     /* Not calloc(), which in glibc bypasses the per-thread cache and takes a lock. */
     void *memory = stk_reallocate(NULL, count, item_size);
-    if (memory) explicit_bzero(memory, count * item_size);
+    __asm__("" : : "r"(memory) : "memory"); /* Or the compiler would make calloc() of the two. */
+    if (memory) memset(memory, 0, count * item_size);
     return memory;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,8 +31,8 @@ static bool can_be_wrapped(const struct sigaction *action) {
 bool stk_interrupt_watch_begin(void) {
     struct sigaction action;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT};
-    if (gettid() != getpid() || sigaction(SIGINT, NULL, &action) != 0 || !can_be_wrapped(&action) ||
-        timer_create(CLOCK_MONOTONIC, &event, &second_signal) != 0)
+    if (syscall(SYS_gettid) != getpid() || sigaction(SIGINT, NULL, &action) != 0 ||
+        !can_be_wrapped(&action) || timer_create(CLOCK_MONOTONIC, &event, &second_signal) != 0)
         return false;
     hosts = action;
     action.sa_handler = pass_on;

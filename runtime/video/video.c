@@ -246,8 +246,11 @@ stk_tensor *stk_video_read(stk_video *video, int64_t number) {
 #else
 
 stk_video *stk_video_open(const char *path) {
-    stk_fail(STK_MISUSE, "this build cannot read video files: install libavformat-dev and "
-                         "libswscale-dev and build stoker again");
+    stk_fail(STK_MISUSE,
+             "this build cannot read video files, since it was made without FFmpeg, as the "
+             "manylinux wheel is. Extract each video to a folder of frames, or install "
+             "libavformat-dev and libswscale-dev and build stoker from its source (for Python, "
+             "with `pip install --force-reinstall ./python`)");
     stk_blame(path);
     return NULL;
 }
