@@ -43,6 +43,7 @@ install: install-library
 # What python/wheel_builder.py puts in the package.
 install-python: install-library $(BUILD)/python/capsule.o
 	$(CC) -shared $(LDFLAGS) $(BUILD)/python/capsule.o -o '$(PREFIX)/lib/capsule.so'
+	$(LUA_ENV) $(LUAJIT) python/signatures.lua > '$(PREFIX)/share/transforms.json'
 
 $(BUILD)/spec/embed/%_test: $(BUILD)/spec/embed/%_test.o $(LIBSTOKER) | $(RUNTIME)
 	@$(CC) $(LDFLAGS) $(SANITIZE) $< $(LINK_LIBSTOKER) $(shell $(PKG_CONFIG) --libs cmocka) -pthread -o $@
@@ -58,7 +59,8 @@ specs: $(LIBSTOKER) $(BUILD)/spec/cuda/libcuda.so.1
 test-mpi: all
 	@$(LUA_ENV) MPIRUN='$(MPIRUN)' $(LUAJIT) $(BUSTED) spec/mpi/launch.lua
 
-# PYTHON must have PyTorch, torchvision and pytest. The package is tested as users get it, from a wheel.
+# PYTHON must have PyTorch, torchvision, Lightning, Accelerate and pytest.
+# The package is tested as users get it, from a wheel.
 PYTHON_BUILD = $(abspath $(BUILD))/python
 
 $(BUILD)/python/site: libstoker

@@ -7,6 +7,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, Callable
 
+from stoker._description import Transform
+
 
 def _plain(value: Any) -> Any:
     if isinstance(value, (os.PathLike, bytes)):
@@ -15,6 +17,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, range):
         return list(value)
+    if isinstance(value, Transform):
+        return value.describe()
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"a loader's settings must be plain data, got {type(value).__name__}")

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib
 import operator
 import os
+import warnings
 from collections.abc import Iterator, Mapping
-from types import SimpleNamespace
-from typing import Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
-from stoker import _json, _library
+from stoker import _frameworks, _json, _library
+from stoker._batch import Batch, read_batch
+from stoker._description import check_steps
+from stoker._preview import Preview
 from stoker._session import Session
-from stoker._tensor import Tensor
+
+_ADVICE = "use stoker.torch.DataLoader"
+_TORCH_ARGUMENTS = ("batch_sampler", "collate_fn", "num_workers", "persistent_workers", "prefetch_factor")
 
 
-class Batch(dict[str, Any]):
-    """The script's fields by name. `info` has number, epoch, indices, repeated, size, sizes, kinds and errors."""
+class Source(dict[str, str]):
+    """A script's text and name, in place of its path."""
 
-    info: SimpleNamespace
+
+def checked_epoch(epoch: int) -> int:
+    if not 0 <= operator.index(epoch) < 2**53:
+        raise ValueError(f"epochs count from 0, got {epoch}")
+    return operator.index(epoch)
 
 
 class Loader:
@@ -25,27 +35,53 @@ class Loader:
 
     `settings` are those of stoker.loader in Lua. Tensors come as `stoker.Tensor`, or as those of
     `framework`, which share their memory. `sampler` may be a function from (epoch, size) to indices.
+    Under Lightning or Accelerate, use stoker.torch.DataLoader.
     """
 
     def __init__(
-        self, dataset: str | os.PathLike[str], *, framework: Literal["torch", "numpy"] | None = None, **settings: Any
+        self,
+        dataset: str | os.PathLike[str] | Source,
+        *,
+        framework: Literal["torch", "numpy"] | None = None,
+        **settings: Any,
     ) -> None:
         if framework not in (None, "torch", "numpy"):
             raise ValueError(f'framework must be "torch", "numpy" or None, got {framework!r}')
-        self._dataset = os.fsencode(dataset)
-        if b"\0" in self._dataset:
+        for name in _TORCH_ARGUMENTS:
+            if settings.get(name) is not None:
+                raise _library.Error(f'loader: unknown option "{name}"; for the names of PyTorch\'s loader, {_ADVICE}')
+        check_steps(settings.get("transform"))
+        self._dataset = None if isinstance(dataset, Source) else os.fsencode(dataset)
+        if self._dataset is None:
+            settings["dataset"] = dataset
+        elif b"\0" in self._dataset:
             raise ValueError("the dataset's name contains a zero byte")
         self._convert = importlib.import_module(framework).from_dlpack if framework else lambda tensor: tensor
         self._sampler = settings.pop("sampler") if callable(settings.get("sampler")) else None
         state = settings.pop("resume", None)
         self._settings = _json.decode(_json.encode(settings))  # A copy, for opening again.
-        self._session = Session(self._dataset, self._settings, state, self._sampler)
+        self._session = self._open(state)
         self._chosen_epoch = _library.NEXT_EPOCH
         self._run: object = None
+        self._has_warned = False
+        if function := self.stats().get("labels_from_one"):
+            warnings.warn(
+                f"the script's labels count from 1, since it gives {function} no label_base. For labels from 0 in "
+                "Python, put label_base in the script's accepts, and pass it on; to keep them, pass label_base = 1",
+                stacklevel=2,
+            )
+
+    @classmethod
+    def from_source(cls, text: str, *, name: str = "source", **settings: Any) -> Loader:
+        """A loader for a script that is given as text. `name` stands for it in error messages."""
+        return cls(Source(source=text, name=name), **settings)
 
     def __iter__(self) -> Iterator[Batch]:
         """Begins the next epoch, and ends any earlier iterator."""
-        self._session.call(_library.run, self._chosen_epoch)
+        if not self._has_warned and (hazard := self._hazard()):
+            self._has_warned = True
+            warnings.warn(f"{hazard}; {_ADVICE} in place of stoker.Loader", stacklevel=2)
+        self._session.call(_library.run_after, self._chosen_epoch, 0)
         self._chosen_epoch, self._run = _library.NEXT_EPOCH, object()
         return _Run(self, self._run)
 
@@ -59,9 +95,23 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the epoch of the next iteration. Without it, epochs follow one another."""
-        if not 0 <= operator.index(epoch) < 2**53:
-            raise ValueError(f"epochs count from 0, got {epoch}")
-        self._chosen_epoch = operator.index(epoch)
+        self._chosen_epoch = checked_epoch(epoch)
+
+    def sample(self, index: int, *, epoch: int = 0) -> dict[str, Any]:
+        """One sample, with the draws that it has in that epoch, and not collated. No iteration is disturbed."""
+        if not 0 <= operator.index(index) < self.size():
+            raise IndexError(f"there is no sample {index}: the dataset has {self.size()}, counted from 0")
+        return dict(self._session.take_batch(self._read, _library.sample, operator.index(index), checked_epoch(epoch)))
+
+    def preview(self, count: int = 8, *, epoch: int = 0, side: int = 224) -> Preview:
+        """A contact sheet of an epoch's first samples, in panels of `side` pixels. No iteration is disturbed."""
+
+        def read(source: _library.CBatch) -> Preview:
+            png = _library.CTensor.from_address(source.fields[0].tensor)
+            return Preview(ctypes.string_at(png.data, png.shape[0]))
+
+        options = _json.encode({"count": count, "epoch": epoch, "side": side})
+        return self._session.take_batch(read, _library.preview, options)
 
     def state_dict(self) -> dict[str, Any]:
         """Plain data that says which batches have been delivered. Lua's `resume` takes it too."""
@@ -69,7 +119,7 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes on after the state's last batch, running the script's init again. A refusal changes nothing."""
-        replaced, self._session = self._session, Session(self._dataset, self._settings, dict(state), self._sampler)
+        replaced, self._session = self._session, self._open(dict(state))
         self._chosen_epoch, self._run = _library.NEXT_EPOCH, None
         replaced.close()
 
@@ -91,19 +141,35 @@ class Loader:
         self.close()
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a stoker.Loader cannot be copied or pickled; save its state_dict(), or make one a process")
+        raise TypeError(f"a stoker.Loader cannot be copied or pickled; save its state_dict(), or {_ADVICE}")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            advice = f"; {_ADVICE}" if name in ("batch_sampler", "batch_size", "dataset", "sampler") else ""
+            raise AttributeError(f"'Loader' object has no attribute {name!r}{advice}")
+
+    def _open(self, state: Any) -> Session:
+        try:
+            return Session(self._dataset, self._settings, state, self._sampler)
+        except _library.Error as error:
+            if "distributed = true" in str(error):
+                raise _library.Error(f"{error}. For ranks that a framework starts later, {_ADVICE}") from None
+            raise
+
+    def _hazard(self) -> str | None:
+        """What a framework is about to get wrong with this loader."""
+        _, world_size = _frameworks.process_group() or (0, 1)
+        if world_size > 1 and all(self._settings.get(name) is None for name in ("distributed", "world_size")):
+            return f"all {world_size} ranks are about to get the same batches"
+        if _frameworks.lightning_trainer():
+            return "Lightning would resume this loader at the wrong place"
+        if _frameworks.has_accelerator() and self.size() % world_size:
+            return "Accelerate's gather_for_metrics would count some samples twice"
+        return None
 
     def _read(self, source: _library.CBatch) -> Batch:
-        def resolve(item: dict[str, Any]) -> Any:
-            place = item.get("$field")
-            return self._convert(Tensor(source.fields[place].tensor)) if isinstance(place, int) else item
-
-        content = _json.decode(source.json, resolve)
-        fields, info = content["batch"], content["info"]
-        batch = Batch(fields if isinstance(fields, dict) else enumerate(fields))  # type: ignore[arg-type]
-        # Lua leaves out what is nil, and cannot tell an empty dictionary from an empty list.
-        batch.info = SimpleNamespace(**{"size": None, **info, "sizes": info["sizes"] or {}})
-        return batch
+        return read_batch(source, self._convert)
 
 
 class _Run(Iterator[Batch]):

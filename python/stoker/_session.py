@@ -43,7 +43,7 @@ class _Handle:
         error, self.error = self.error, None
         return error or _library.last_error()
 
-    def open(self, dataset: bytes, settings: bytes, state: bytes | None, ended: threading.Event) -> None:
+    def open(self, dataset: bytes | None, settings: bytes, state: bytes | None, ended: threading.Event) -> None:
         with self.lock:
             self.address = _library.open_with_sampler(dataset, settings, state, self.callback, None)
             self.error = None if self.address else self.take_error()
@@ -60,7 +60,7 @@ class _Handle:
 
 
 class Session:
-    def __init__(self, dataset: bytes, settings: dict[str, Any], state: Any, sampler: Sampler | None) -> None:
+    def __init__(self, dataset: bytes | None, settings: dict[str, Any], state: Any, sampler: Sampler | None) -> None:
         self._handle = handle = _Handle(sampler)
         arguments = (dataset, _json.encode(settings), None if state is None else _json.encode(state))
         ended, abandoned = threading.Event(), threading.Event()
@@ -104,13 +104,16 @@ class Session:
                 raise handle.take_error()
             return result
 
-    def next_batch(self, read: Callable[[_library.CBatch], Any]) -> Any:
-        """What `read` makes of the next batch, or None at the end of the run."""
+    def take_batch(self, read: Callable[[_library.CBatch], Any], function: Any, *arguments: Any) -> Any:
+        """What `read` makes of the batch that a function of stoker.h gives, or None if it gives none."""
         batch = ctypes.POINTER(_library.CBatch)()
         try:
-            # Python runs its signal handlers between the short waits.
-            while self.call(_library.next_batch, 50, ctypes.byref(batch)) == _library.PENDING:
+            while self.call(function, *arguments, ctypes.byref(batch)) == _library.PENDING:
                 time.sleep(0.001)  # Locks are not fair: without a pause, no other thread gets its turn.
             return read(batch.contents) if batch else None
         finally:
             _library.batch_release(batch)
+
+    def next_batch(self, read: Callable[[_library.CBatch], Any]) -> Any:
+        # Python runs its signal handlers between the short waits.
+        return self.take_batch(read, _library.next_batch, 50)

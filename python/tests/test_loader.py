@@ -13,8 +13,7 @@ import numpy
 import pytest
 import stoker
 import torch
-
-SCRIPT = Path(__file__).resolve().parents[2] / "spec/fixtures/numbered.lua"
+from support import SCRIPT
 
 
 def open_loader(**settings):

@@ -1,0 +1,69 @@
+"""A transform as plain data, which the loader's workers turn into the library's own."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, ClassVar, NoReturn
+
+# Pillow's numbers for its filters, which torchvision takes too, and torchvision's name for Pillow's nearest.
+_FILTER_NAMES = {
+    0: "nearest",
+    1: "lanczos",
+    2: "bilinear",
+    3: "bicubic",
+    4: "box",
+    5: "hamming",
+    "nearest-exact": "nearest",
+}
+
+
+def check_steps(steps: Any) -> None:
+    """Raises if a recipe holds Python code."""
+    if isinstance(steps, (list, tuple)):
+        for step in steps:
+            check_steps(step)
+    elif callable(steps) and not isinstance(steps, Transform):
+        name = getattr(steps, "__name__", type(steps).__name__)
+        if isinstance(steps, type) and issubclass(steps, Transform):
+            raise TypeError(f"{name} is a class, not a transform: write {name}(...)")
+        raise TypeError(
+            f"{name} (from {getattr(steps, '__module__', 'Python')}) is Python code, which stoker's native threads "
+            "cannot run. Use the transforms in stoker.transforms, which have torchvision's names and arguments; "
+            "or apply it to each batch in the training loop; or write the step in Lua, in the preprocess method "
+            "of a script, which Loader.from_source takes as text"
+        )
+
+
+class Transform:
+    """The base of the classes in stoker.transforms. The arguments are attributes."""
+
+    __signature__: ClassVar[inspect.Signature]
+    _steps: ClassVar[tuple[str, ...]]  # The parameters that hold other transforms.
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        try:
+            bound = self.__signature__.bind(*arguments, **named)
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}: {error}") from None
+        bound.apply_defaults()
+        vars(self).update(bound.arguments)
+        self.describe()
+
+    def describe(self) -> dict[str, Any]:
+        """The table that Lua's `transform` setting takes for this step."""
+        given = {name: getattr(self, name) for name in self.__signature__.parameters}
+        check_steps([given[name] for name in self._steps])
+        if "interpolation" in given:
+            chosen = getattr(given["interpolation"], "value", given["interpolation"])
+            given["interpolation"] = _FILTER_NAMES.get(chosen, chosen)
+        return {"name": type(self).__name__, **given}
+
+    def __call__(self, *_values: Any) -> NoReturn:
+        raise TypeError(
+            f"{type(self).__name__} only describes a step: give it to a stoker loader as transform=, "
+            "and see what it does with loader.sample(i)"
+        )
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__signature__.parameters)
+        return f"{type(self).__name__}({arguments})"

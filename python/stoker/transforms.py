@@ -1,0 +1,48 @@
+"""The library's transforms, with torchvision's signatures, as descriptions for a loader's `transform` setting.
+
+The classes are made from the Lua library's own definitions, which the build writes out.
+"""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import json
+from typing import TYPE_CHECKING, Any
+
+from stoker._description import Transform
+from stoker._library import FOLDER
+
+_SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "share/transforms.json").read_bytes())
+
+
+def _parameter(rule: dict[str, Any]) -> inspect.Parameter:
+    default = inspect.Parameter.empty if rule.get("required") else rule.get("default")
+    return inspect.Parameter(
+        rule["name"],
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=tuple(default) if isinstance(default, list) else default,
+    )
+
+
+def _define(name: str, rules: list[dict[str, Any]]) -> type:
+    members = {
+        "__module__": __name__,
+        "__doc__": f"Describes the step {name}, which stoker's reference of transforms explains.",
+        "__signature__": inspect.Signature([_parameter(rule) for rule in rules]),
+        "_steps": tuple(rule["name"] for rule in rules if "holds" in rule),
+    }
+    return type(name, (Transform,), members)
+
+
+_FILTERS = next(rule["one_of"] for rule in _SIGNATURES["Resize"] if rule["name"] == "interpolation")
+_MODES = {name.upper(): name for name in _FILTERS} | {"NEAREST_EXACT": "nearest"}
+InterpolationMode: Any = enum.Enum("InterpolationMode", _MODES, module=__name__, type=str)  # type: ignore[misc]
+
+globals().update({name: _define(name, rules) for name, rules in _SIGNATURES.items()})
+__all__ = ["InterpolationMode", "Transform"]
+__all__ += sorted(_SIGNATURES)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type[Transform]: ...
