@@ -28,6 +28,7 @@ local Detection = {
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
+  final_geometry = true,
   fields = {
     labels = {
       optional = true,

@@ -23,6 +23,7 @@ local Matting = {
     filter = { one_of = { "bilinear", "torch7" }, default = "bilinear" },
     exif = { type = "boolean", default = false, help = "turn pictures upright; true if the flow was made so" },
   },
+  final_geometry = true,
   fields = {
     mask = { dtype = "float32", preview = "mask" },
     trimap = { dtype = "float32", preview = "mask", optional = true },

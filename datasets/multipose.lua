@@ -18,6 +18,7 @@ local Multipose = {
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
+  final_geometry = true,
   fields = {
     images = { preview = { order = "bgr" } },
     joints = { optional = true, preview = { edges = stoker.skeletons.mix.limbs } },

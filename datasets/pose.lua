@@ -17,6 +17,7 @@ local Pose = {
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
   },
+  final_geometry = true,
   fields = {
     images = { preview = { order = "bgr" } },
     labels = { optional = true, preview = { as = "heatmaps", select = { 3 } } },

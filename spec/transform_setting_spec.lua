@@ -50,6 +50,34 @@ describe("the transform setting", function()
     assert.equal("4x3x2x3", tostring(first_batch({ name = "Resize", size = 2 }).input:size()))
   end)
 
+  it("refuses to move a picture whose targets are made", function()
+    local function finished()
+      local library = require("stoker")
+      return {
+        final_geometry = true,
+        size = function()
+          return 1
+        end,
+        get = function()
+          return { input = library.image.new(24, 16, { 10, 100, 200 }) }
+        end,
+      }
+    end
+    for _, step in ipairs({
+      { name = "RandomHorizontalFlip" },
+      { name = "RandomRotation", degrees = 5 },
+      { name = "RandomResizedCrop", size = 8 },
+      { name = "FiveCrop", size = 8 },
+    }) do
+      assert.error_matches(function()
+        stoker.loader({ dataset = finished, transform = { name = "RandomApply", transforms = { step } } })
+      end, step.name .. " would move the picture away")
+    end
+    local loader = stoker.loader({ dataset = finished, threads = 0, transform = { name = "Grayscale" } })
+    local _, batch = loader:run()()
+    assert.equal("1x1x16x24", tostring(batch.input:size()))
+  end)
+
   it("names a mistake", function()
     local endless = { name = "Compose" }
     endless.transforms = { endless }

@@ -7,6 +7,7 @@ local definitions = require("stoker.internal.augment.catalogue").definitions
 local errors = require("stoker.internal.base.errors")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
+local transform = require("stoker.internal.augment.transform")
 local traversal = require("stoker.internal.base.traversal")
 
 require("stoker.internal.augment.color")
@@ -26,8 +27,9 @@ end
 
 ---@param description any
 ---@param depth integer
+---@param is_geometry_final boolean?
 ---@return stoker.Transform
-local function build(description, depth)
+local function build(description, depth, is_geometry_final)
   if not (is_list(description) or type(description) == "table" and description.name ~= nil) then
     check.fail(description, "a step", 'plain data such as { name = "Resize", size = 256 }, or a list of steps')
   elseif depth > C.stk_limit_get(C.STK_MAX_NESTING) then
@@ -46,20 +48,29 @@ local function build(description, depth)
     if parameter.holds == "transforms" and is_list(value) then
       given[key] = {}
       for i = 1, #value do
-        given[key][i] = build(value[i], depth + 1)
+        given[key][i] = build(value[i], depth + 1, is_geometry_final)
       end
     elseif parameter.holds and value ~= nil then
-      given[key] = build(value, depth + 1)
+      given[key] = build(value, depth + 1, is_geometry_final)
     end
   end
-  return definition.make(schema.apply(given, arguments.rules(definition.parameters), name), name)
+  local step = definition.make(schema.apply(given, arguments.rules(definition.parameters), name), name)
+  if is_geometry_final and transform.is_geometric(step) then
+    errors.raise(
+      "transform: %s would move the picture away from the targets that this dataset has already made; "
+        .. "change its geometry by its options, or in a copy of its script (stoker new NAME --like DATASET)",
+      name
+    )
+  end
+  return step
 end
 
 ---The transform that plain data describes: `{ name = "Resize", size = 256 }`, or a list of such steps.
 ---@param description any
+---@param is_geometry_final boolean? whether to refuse geometric steps
 ---@return stoker.Transform
-function descriptions.build(description)
-  return build(description, 1)
+function descriptions.build(description, is_geometry_final)
+  return build(description, 1, is_geometry_final)
 end
 
 ---Each transform's parameters, by its name.

@@ -12,6 +12,8 @@ local transform = {}
 
 ---@type table<function, stoker.internal.Action>
 local actions = setmetatable({}, { __mode = "k" })
+---@type table<function, true>
+local geometric = setmetatable({}, { __mode = "k" })
 
 ---@param action stoker.internal.Action
 ---@return stoker.Transform
@@ -64,10 +66,18 @@ end
 ---@param action fun(sample: stoker.internal.Sample, width: integer, height: integer, ctx: table?)
 ---@return stoker.Transform
 function transform.geometric(name, action)
-  return transform.of_values(name, function(sample, ctx)
+  local made = transform.of_values(name, function(sample, ctx)
     local width, height = sample:size()
     action(sample, width, height, ctx)
   end)
+  geometric[made] = true
+  return made
+end
+
+---@param given stoker.Transform
+---@return boolean
+function transform.is_geometric(given)
+  return geometric[given] or false
 end
 
 ---A transform that draws once for a sample, and applies the result to every spatial value.

@@ -9,6 +9,7 @@ local Workers = require("stoker.internal.loader.consumer.workers")
 local blame = require("stoker.internal.loader.script.blame")
 local changed_settings = require("stoker.internal.loader.consumer.settings").changed
 local check = require("stoker.internal.base.check")
+local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
 local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
@@ -114,6 +115,9 @@ local function new(given)
   local is_pinning = settings.pin_memory and pinning.start()
   local source = sources.find(settings.dataset)
   local dataset, data, notices = script.build(source, settings)
+  if settings.transform and dataset.final_geometry then
+    descriptions.build(settings.transform, true)
+  end
   local size = script.size(source, dataset, settings.seed)
   local fingerprint = take_fingerprint(dataset, data, size, settings.seed)
   local rules = fields.resolve(dataset.fields, settings.fields)

@@ -18,6 +18,7 @@ local script = {}
 ---@class stoker.Dataset
 ---@field accepts table<string, stoker.Rule>? the options that it takes
 ---@field fields table<string, stoker.FieldRule>?
+---@field final_geometry boolean? whether `get` makes targets that a geometric transform would leave behind
 ---@field init? fun(self: stoker.Dataset, options: table, split: string)
 ---@field size fun(self: stoker.Dataset): integer
 ---@field get fun(self: stoker.Dataset, index: integer, ctx: stoker.SampleContext): table
