@@ -5,6 +5,11 @@ from __future__ import annotations
 import inspect
 from typing import Any, ClassVar, NoReturn
 
+WAYS_OUT = (
+    "apply it to each batch in the training loop; or write the step in Lua, in the preprocess method "
+    "of a script, which Loader.from_source takes as text"
+)
+
 # Pillow's numbers for its filters, which torchvision takes too, and torchvision's name for Pillow's nearest.
 _FILTER_NAMES = {
     0: "nearest",
@@ -29,8 +34,7 @@ def check_steps(steps: Any) -> None:
         raise TypeError(
             f"{name} (from {getattr(steps, '__module__', 'Python')}) is Python code, which stoker's native threads "
             "cannot run. Use the transforms in stoker.transforms, which have torchvision's names and arguments; "
-            "or apply it to each batch in the training loop; or write the step in Lua, in the preprocess method "
-            "of a script, which Loader.from_source takes as text"
+            f"or {WAYS_OUT}"
         )
 
 

@@ -30,6 +30,10 @@ def checked_epoch(epoch: int) -> int:
     return operator.index(epoch)
 
 
+def is_for_training(settings: Mapping[str, Any]) -> bool:
+    return str(settings.get("split") or "train").startswith("train")
+
+
 class Loader:
     """Runs a Lua dataset script on native threads. Each iteration is the next epoch.
 
@@ -160,12 +164,16 @@ class Loader:
     def _hazard(self) -> str | None:
         """What a framework is about to get wrong with this loader."""
         _, world_size = _frameworks.process_group() or (0, 1)
-        if world_size > 1 and all(self._settings.get(name) is None for name in ("distributed", "world_size")):
-            return f"all {world_size} ranks are about to get the same batches"
-        if _frameworks.lightning_trainer():
+        trainer = _frameworks.lightning_trainer()
+        in_framework = trainer or _frameworks.has_accelerator()
+        # In a plain loop it is usual for one rank, or each, to evaluate on every sample.
+        needs_shares = world_size > 1 and (in_framework or is_for_training(self._settings))
+        if needs_shares and all(self._settings.get(name) is None for name in ("distributed", "world_size")):
+            return f"unless you pass distributed, all {world_size} ranks are about to get the same batches"
+        if trainer and trainer.training:
             return "Lightning would resume this loader at the wrong place"
-        if _frameworks.has_accelerator() and self.size() % world_size:
-            return "Accelerate's gather_for_metrics would count some samples twice"
+        if in_framework and self.size() % world_size and self._settings.get("even_shards") is not False:
+            return f"{'Lightning' if trainer else 'gather_for_metrics'} would count some samples twice"
         return None
 
     def _read(self, source: _library.CBatch) -> Batch:

@@ -8,9 +8,9 @@ from __future__ import annotations
 import enum
 import inspect
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from stoker._description import Transform
+from stoker._description import WAYS_OUT, Transform
 from stoker._library import FOLDER
 
 _SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "share/transforms.json").read_bytes())
@@ -43,6 +43,9 @@ globals().update({name: _define(name, rules) for name, rules in _SIGNATURES.item
 __all__ = ["InterpolationMode", "Transform"]
 __all__ += sorted(_SIGNATURES)
 
-if TYPE_CHECKING:
 
-    def __getattr__(name: str) -> type[Transform]: ...
+def __getattr__(name: str) -> type[Transform]:
+    raise AttributeError(
+        f"stoker.transforms has no {name}, and stoker's native threads cannot run Python code. "
+        f"If you need that step, {WAYS_OUT}"
+    )

@@ -44,6 +44,11 @@ def test_gathering_gives_each_sample_once_and_in_order(ranks):
             assert gathered == list(range(1, int(case.split()[0]) + 1)), case
 
 
+def test_an_evaluation_that_was_cut_short_is_not_resumed(ranks):
+    for report in ranks:
+        assert report["after a break"] == list(range(1, 8))
+
+
 def test_says_what_to_do_where_it_cannot_be_right(ranks):
     for report in ranks:
         assert "gather_object" in report["grouped"]

@@ -142,13 +142,15 @@ def test_opens_again_after_a_fork():
 
 def test_finds_its_rank_when_iteration_begins(tmp_path):
     (tmp_path / "program.py").write_text(f"""if True:
-        import json, pathlib, stoker, torch
+        import json, pathlib, stoker, torch, warnings
         loaders = [stoker.torch.DataLoader({str(SCRIPT)!r}, 2, distributed=choice) for choice in (None, True, False)]
         lengths = [len(loader) for loader in loaders]
         torch.distributed.init_process_group("gloo")
         seen = [[batch.info.indices for batch in loader] for loader in loaders]
         lengths += [len(loader) for loader in loaders]
         pathlib.Path(f"{{torch.distributed.get_rank()}}.json").write_text(json.dumps([lengths, seen]))
+        warnings.simplefilter("error")  # Evaluating on every sample is no mistake.
+        list(stoker.Loader({str(SCRIPT)!r}, split="val"))
         torch.distributed.destroy_process_group()
     """)
     run_python("program.py", ranks=2, folder=tmp_path)
@@ -165,6 +167,15 @@ def test_skipped_batches_are_not_read():
     tickets = iter(loader.batch_sampler)
     next(tickets), next(tickets)
     assert indices(loader.dataset.__getitems__(ticket) for ticket in tickets) == batches[2:]
+
+
+def test_skipping_does_not_bypass_a_subclass():
+    class Doubling(DataLoader):
+        def __iter__(self):
+            return (batch["input"] * 2 for batch in super().__iter__())
+
+    with pytest.raises(TypeError, match=r"would bypass Doubling\.__iter__"):
+        next(iter(Doubling(SCRIPT).batch_sampler))
 
 
 def test_takes_pytorchs_arguments():

@@ -25,19 +25,55 @@ def test_each_rank_trains_on_its_share_of_each_epoch(ranks):
         assert indices(report["peeking"]["unbroken"]["train"]) == pytorch_batches(11, 2, range(2), rank, len(ranks))
 
 
-@pytest.mark.parametrize("case", ["plain", "limited", "validating often", "peeking", "grouped", "combined"])
+@pytest.fixture
+def alone(ranks):
+    if len(ranks) > 1:
+        pytest.skip("one rank shows this")
+    return ranks[0]
+
+
+def check_resuming(runs):
+    unbroken, resumed = runs["unbroken"]["train"], runs["resumed"]
+    assert len(resumed) > len(unbroken) > 3
+    assert {name: run for name, (_, run) in resumed.items()} == {
+        name: unbroken[step:] for name, (step, _) in resumed.items()
+    }
+
+
+@pytest.mark.parametrize("case", ["plain", "by steps", "limited", "validating often", "peeking", "grouped", "combined"])
 def test_resumes_from_any_checkpoint(ranks, case):
     for report in ranks:
-        unbroken, resumed = report[case]["unbroken"]["train"], report[case]["resumed"]
-        assert len(resumed) > len(unbroken) > 3
-        assert {name: run for name, (_, run) in resumed.items()} == {
-            name: unbroken[step:] for name, (step, _) in resumed.items()
-        }
+        check_resuming(report[case])
 
 
-def test_goes_on_after_a_stop_in_mid_epoch(ranks):
+@pytest.mark.parametrize("case", ["cycling", "running out", "iterations"])
+def test_resumes_loaders_that_end_before_lightning_does(alone, case):
+    check_resuming(alone[case])
+
+
+def test_resumes_a_resumed_run(ranks):
     for rank, report in enumerate(ranks):
-        assert indices(report["stopped"]) == pytorch_batches(11, 2, range(4), rank, len(ranks))[:12]
+        assert indices(report["twice"]) == pytorch_batches(11, 2, [1, 2], rank, len(ranks))[2:]
+
+
+def test_goes_on_after_each_stop(ranks):
+    for rank, report in enumerate(ranks):
+        for seen in report["stopped"]:
+            assert indices(seen) == pytorch_batches(11, 2, range(5), rank, len(ranks))[:13]
+
+
+def test_says_where_a_stop_would_cost_batches(alone):
+    assert "give the Trainer max_steps" in alone["dropping"]
+    (message,) = alone["ending early"]
+    assert "1 more" in message
+
+
+def test_a_step_may_fetch_for_itself(alone):
+    assert indices(alone["fetching"]) == pytorch_batches(11, 2, range(3))
+
+
+def test_the_tuner_may_change_the_batch_size(alone):
+    assert alone["tuned"] > 2
 
 
 def test_grouping_loses_no_sample(ranks):
@@ -59,10 +95,12 @@ def test_ranks_evaluate_in_step_where_a_batch_can_be_split(ranks):
         assert len({len(report["evaluated"][case]["batches"]) for report in ranks}) == 1
 
 
-def test_a_skipped_batch_does_not_cost_the_validation(ranks):
-    if len(ranks) > 1:
-        pytest.skip('on_error = "skip" is for one rank')
-    assert (len(ranks[0]["skipping"]["train"]), ranks[0]["skipping"]["validations"]) == (9, 3)
+def test_a_skipped_batch_does_not_cost_the_validation(alone):
+    assert (len(alone["skipping"]["train"]), alone["skipping"]["validations"]) == (9, 3)
+
+
+def test_the_plain_loader_evaluates_on_one_rank_without_a_warning(alone):
+    assert alone["old evaluation"] == []
 
 
 def test_the_plain_loader_warns_once(ranks):

@@ -153,3 +153,8 @@ def test_a_script_that_leaves_labels_from_one_keeps_them_and_is_told(root):
     assert labels == {1, 2}
     assert "gives folders.scan_classes no label_base" in message
     assert labels_of(BIRDS.replace("options.label_base", "1"), root) == ({1, 2}, [])
+
+
+def test_a_step_that_only_torchvision_has_explains_the_way_out():
+    with pytest.raises(AttributeError, match=r"has no Lambda.*training loop.*from_source"):
+        T.Lambda(abs)

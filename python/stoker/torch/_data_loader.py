@@ -13,7 +13,7 @@ from torch.utils import data
 from stoker import _frameworks
 from stoker._loader import Source, checked_epoch
 from stoker._preview import Preview
-from stoker.torch import _placement
+from stoker.torch import _lightning, _placement
 from stoker.torch._arguments import to_settings
 from stoker.torch._feed import Feed
 from stoker.torch._parts import Dataset, Form, Sampler, Tickets
@@ -88,11 +88,15 @@ class DataLoader(data.DataLoader[Any]):
 
     def state_dict(self) -> dict[str, Any]:
         """Plain data that says which batches have been delivered. Any rank's serves all."""
-        return self._feed.state_dict()
+        trainer = _frameworks.lightning_trainer()
+        return self._feed.state_dict(at_mark=bool(trainer and _lightning.is_in_step(trainer)))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes on after the state's last batch, unless set_epoch names another epoch. A refusal changes nothing."""
-        self._feed.load_state_dict(state)
+        if trainer := _frameworks.lightning_trainer():
+            _lightning.load_state(trainer, self._feed, state)
+        else:
+            self._feed.load_state_dict(state)
 
     def size(self) -> int:
         """The samples on all ranks together."""
@@ -134,7 +138,10 @@ class DataLoader(data.DataLoader[Any]):
 
     @property
     def batch_sampler(self) -> Tickets | None:
-        return None if _frameworks.lightning_trainer() else Tickets(Sampler(self._feed, self._form))
+        if _frameworks.lightning_trainer():
+            return None
+        has_own_iteration = type(self).__iter__ is not DataLoader.__iter__
+        return Tickets(Sampler(self._feed, self._form), type(self) if has_own_iteration else None)
 
     @property
     def num_workers(self) -> int:

@@ -12,9 +12,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from stoker import _json, _library
+from stoker import _frameworks, _json, _library
 from stoker._batch import Batch
-from stoker._loader import Loader
+from stoker._loader import Loader, is_for_training
 from stoker.torch import _placement
 
 State = dict[str, Any]
@@ -24,7 +24,7 @@ _ALL_BATCHES = 2**53 - 1
 
 
 @dataclass
-class _Loop:
+class Loop:
     """How the caller's loop stands. It is saved in the loader's state, as "loop"."""
 
     named: int | None = None  # What set_epoch had last been told when the run began.
@@ -35,7 +35,7 @@ class _Loop:
 @dataclass
 class Run:
     placement: dict[str, Any]
-    loop: _Loop
+    loop: Loop
     is_aside: bool
     before: int
     batches: int
@@ -43,7 +43,7 @@ class Run:
     state: State | None = None  # Taken when the loader goes to other work.
 
 
-def _is_mid_epoch(state: State) -> bool:
+def is_mid_epoch(state: Mapping[str, Any]) -> bool:
     return bool(state["batches"] or state.get("stages"))
 
 
@@ -51,7 +51,7 @@ class Feed:
     def __init__(self, dataset: Any, settings: dict[str, Any]) -> None:
         self.dataset, self.settings = dataset, settings
         self.chosen_epoch: int | None = None
-        self._resumed: tuple[State, _Loop] | None = None
+        self._resumed: tuple[State, Loop] | None = None
         self._start_over()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,6 +69,8 @@ class Feed:
         self._holder: Run | None = None  # The run that the loader is on.
         self._latest: Run | None = None  # The one that a state describes.
         self._following_epoch = 0
+        self._loop = Loop()
+        self._marked: tuple[State, Loop] | None = None
 
     @property
     def loader(self) -> Loader:
@@ -94,15 +96,30 @@ class Feed:
             self._lengths[key] = len(self.loader)
         return self._lengths[key]
 
-    def begin(self, *, skipped: int = 0, is_aside: bool = False, goes_on: bool = False) -> Run:
-        """Begins the next run. One that is aside leaves the position as it was.
+    def renumber(self, known: Loop, *, goes_on: bool) -> None:
+        """Makes the chosen epoch mean the one after the last that was begun, or that one itself if the caller goes on.
 
-        `goes_on` says that the caller is in the epoch that was saved, whatever it now calls that.
+        Lightning counts a stop in mid-epoch as an epoch, and may count an empty one when it resumes.
         """
+        state, loop = self._resumed or (None, known)
+        if self.chosen_epoch is not None and loop.named is not None:
+            named = self.chosen_epoch if goes_on else max(loop.named, self.chosen_epoch - 1)
+            loop = replace(loop, named=named, shift=loop.shift + loop.named - named)
+            if state and goes_on:
+                loop.at_end = not is_mid_epoch(state)
+            elif named < self.chosen_epoch and "iterations" not in self.settings:
+                state = None
+        self._loop, self._resumed = loop, (state, loop) if state else None
+
+    def mark(self) -> None:
+        """Remembers the position, for a state that is wanted before the next batch has been used."""
+        state, loop = self._position()
+        self._marked = (state, replace(loop))
+
+    def begin(self, *, skipped: int = 0, is_aside: bool = False) -> Run:
+        """Begins the next run. One that is aside leaves the position as it was."""
         placement = self.placement(is_iterating=True)
-        loop = self._resumed[1] if self._resumed else self._latest.loop if self._latest else _Loop()
-        if goes_on and self._resumed and self.chosen_epoch is not None and loop.named is not None:
-            loop = replace(loop, named=self.chosen_epoch, shift=loop.shift + loop.named - self.chosen_epoch)
+        loop = self._resumed[1] if self._resumed else self._loop
         state, epoch, skipped = self._start(loop, skipped, self.length(placement), is_aside)
 
         placement["pin_memory"] = self.settings.get("pin_memory", False)
@@ -111,10 +128,16 @@ class Feed:
             self._arrange(placement, state)
         extent = self._run(epoch, skipped)
         named = loop.named if self.chosen_epoch is None else self.chosen_epoch
-        run = self._holder = Run(placement, _Loop(named, loop.shift, not extent["batches"]), is_aside, **extent)
+        run = self._holder = Run(placement, Loop(named, loop.shift, not extent["batches"]), is_aside, **extent)
         if not is_aside:
             self._latest, self._resumed, self.chosen_epoch, self._following_epoch = run, None, None, epoch + 1
+            self._loop = run.loop
         return run
+
+    def leave(self, run: Run) -> None:
+        """Notes that a run was given up. A training run may yet be resumed, but an evaluation always starts afresh."""
+        if run is self._latest and self.chosen_epoch is None and not is_for_training(self.settings):
+            self.chosen_epoch = self._following_epoch
 
     def next_batch(self, run: Run) -> Batch | None:
         loader = self.loader
@@ -132,20 +155,22 @@ class Feed:
             self._latest = run
         return batch
 
-    def state_dict(self) -> State:
-        state, loop = self._position()
-        if self.chosen_epoch is not None and "iterations" not in self.settings and not self._names(state, loop):
-            state, loop = {**self._first_state(), "epoch": self.chosen_epoch + loop.shift + 1}, _Loop(shift=loop.shift)
+    def state_dict(self, *, at_mark: bool = False) -> State:
+        state, loop = (at_mark and self._marked) or self._position()
+        # Lightning's numbers are not to be trusted until it fetches.
+        chosen = None if _frameworks.lightning_trainer() else self.chosen_epoch
+        if chosen is not None and "iterations" not in self.settings and not self._names(state, loop):
+            state, loop = {**self._first_state(), "epoch": chosen + loop.shift + 1}, Loop(shift=loop.shift)
         return {**copy.deepcopy(state), "loop": asdict(loop)}
 
     def load_state_dict(self, given: Mapping[str, Any]) -> None:
         state = _json.decode(_json.encode(given))
-        loop = _Loop(**state.pop("loop", {}))
+        loop = Loop(**state.pop("loop", {}))
         self._arrange({"rank": 0, "world_size": state.get("world_size")}, state)  # Only so that a refusal comes now.
-        self._resumed, self._latest, self.chosen_epoch = (state, loop), None, None
+        self._resumed, self._latest, self._marked, self.chosen_epoch = (state, loop), None, None, None
         self._following_epoch = state["epoch"] - 1
 
-    def _start(self, loop: _Loop, skipped: int, length: int, is_aside: bool) -> tuple[State | None, int, int]:
+    def _start(self, loop: Loop, skipped: int, length: int, is_aside: bool) -> tuple[State | None, int, int]:
         """The state that the next run resumes, its epoch, and the number of the last batch that it passes over."""
         if "iterations" in self.settings:
             state = self._position()[0] if self._resumed or self._latest else None
@@ -160,20 +185,20 @@ class Feed:
                 return saved, saved_epoch, skipped
         return None, epoch, skipped
 
-    def _names(self, state: State, loop: _Loop) -> bool:
+    def _names(self, state: State, loop: Loop) -> bool:
         """Whether the chosen epoch is the one in which this position lies."""
         if self.chosen_epoch is None:
             return False
-        if self.chosen_epoch == loop.named and (loop.at_end or _is_mid_epoch(state)):
+        if self.chosen_epoch == loop.named and (loop.at_end or is_mid_epoch(state)):
             return True
         epochs_behind = state["epoch"] - 1 - (self.chosen_epoch + loop.shift)
         return bool(epochs_behind == 0 or (epochs_behind == 1 and loop.at_end))
 
-    def _position(self) -> tuple[State, _Loop]:
+    def _position(self) -> tuple[State, Loop]:
         loader, run = self.loader, self._latest
         if self._resumed:
             return self._resumed
-        return (run.state or loader.state_dict(), run.loop) if run else (self._first_state(), _Loop())
+        return (run.state or loader.state_dict(), run.loop) if run else (self._first_state(), Loop())
 
     def _first_state(self) -> State:
         self._arrange(self.placement())

@@ -12,6 +12,7 @@ from torch.utils import data
 from stoker import _frameworks
 from stoker._batch import Batch
 from stoker._loader import checked_epoch
+from stoker.torch import _lightning
 from stoker.torch._feed import Feed
 from stoker.torch._pass import Pass
 
@@ -76,6 +77,8 @@ class Sampler(data.DistributedSampler[int]):
         self.feed, self.form = feed, form
 
     def set_epoch(self, epoch: int) -> None:
+        if trainer := _frameworks.lightning_trainer():
+            _lightning.load_left_states(trainer)
         if not _frameworks.is_fabric_calling():  # It counts its own iterations, from 0 again after resuming.
             self.feed.chosen_epoch = checked_epoch(epoch)
 
@@ -92,13 +95,18 @@ class Tickets:
     That drops the first tickets and takes the others to the dataset, so no skipped sample is read.
     """
 
-    def __init__(self, sampler: Sampler) -> None:
-        self.sampler = sampler
+    def __init__(self, sampler: Sampler, bypassed: type | None) -> None:
+        self.sampler, self._bypassed = sampler, bypassed
 
     def __len__(self) -> int:
         return self.sampler.feed.length(self.sampler.feed.placement())
 
     def __iter__(self) -> Iterator[_Ticket]:
+        if self._bypassed:
+            raise TypeError(
+                f"skip_first_batches would bypass {self._bypassed.__name__}.__iter__; iterate over the loader itself, "
+                "which goes on from the right batch after load_state"
+            )
         current, number, length = Pass(self.sampler.feed, self.sampler.form), 0, len(self)
         while current.has_more if current.has_begun else number < length:
             yield current, number

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 from stoker import _frameworks
 from stoker._batch import Batch
-from stoker._library import Error
+from stoker.torch import _lightning
 from stoker.torch._feed import Feed, Run
 
 
@@ -37,6 +37,7 @@ class Pass(Iterator[Any]):
         self._run: Run | None = None
         self._progress: _AccelerateProgress | None = None
         self._steps_owed = 0
+        self._is_lightning_training = False
         self._has_ended = False
 
     @property
@@ -47,16 +48,22 @@ class Pass(Iterator[Any]):
     def has_more(self) -> bool:
         return not (self._has_ended or (self._run and self._run.loop.at_end))
 
-    def begin(self, skipped: int = 0) -> Run:
-        if self._run is None:
-            trainer = _frameworks.lightning_trainer()
-            self._run = self._begin_for_lightning(trainer) if trainer else self._feed.begin(skipped=skipped)
-            if not trainer and _frameworks.has_accelerator():
+    def begin(self, skipped: int = 0) -> None:
+        if self._run or self._has_ended:
+            return
+        if trainer := _frameworks.lightning_trainer():
+            self._run = self._begin_for_lightning(trainer)
+            self._has_ended = self._run is None
+        else:
+            self._run = self._feed.begin(skipped=skipped)
+            if _frameworks.has_accelerator():
                 self._report_to_accelerate(self._run)
-        return self._run
 
     def __next__(self) -> Any:
-        batch = None if self._has_ended else self._feed.next_batch(self.begin())
+        self.begin()
+        if self._is_lightning_training:
+            self._feed.mark()
+        batch = self._feed.next_batch(self._run) if self._run and not self._has_ended else None
         self._steps_owed -= 1
         if batch is not None:
             if self._progress:
@@ -73,24 +80,12 @@ class Pass(Iterator[Any]):
             if self._progress:
                 self._progress.close()
 
-    def _begin_for_lightning(self, trainer: Any) -> Run:
-        feed = self._feed
-        trains_alone = getattr(trainer.train_dataloader, "_feed", None) is feed
+    def _begin_for_lightning(self, trainer: Any) -> Run | None:
+        trains_alone = getattr(trainer.train_dataloader, "_feed", None) is self._feed
         if not (trainer.training and _frameworks.is_lightning_fetching()):
-            return feed.begin(is_aside=trains_alone)
-        # Lightning counts a stop in mid-epoch as an epoch, and then runs the rest of that under the next number.
-        taken = trainer.fit_loop.epoch_loop.batch_progress.current.ready
-        goes_on = 0 < taken < trainer.num_training_batches
-        if not trains_alone:
-            return feed.begin(goes_on=goes_on)
-        run, length = feed.begin(skipped=taken * goes_on, goes_on=goes_on), feed.length(feed.placement())
-        self._steps_owed = length - taken
-        if run.batches > self._steps_owed and trainer.num_training_batches == length:
-            raise Error(
-                f"Lightning will take {self._steps_owed} more batches in this epoch, but {run.batches} are left, "
-                "so some samples would be lost. Give every epoch of a sampler one length, and change the number of "
-                "ranks only from a checkpoint at the end of an epoch"
-            )
+            return self._feed.begin(is_aside=trains_alone)
+        run, self._steps_owed = _lightning.begin_training(trainer, self._feed, trains_alone)
+        self._is_lightning_training = True
         return run
 
     def _report_to_accelerate(self, run: Run) -> None:
@@ -99,3 +94,4 @@ class Pass(Iterator[Any]):
             remainder = run.samples % (self._feed.settings["batch_size"] * run.placement["world_size"])
         self._progress = _AccelerateProgress(remainder)
         weakref.finalize(self, self._progress.close)
+        weakref.finalize(self, self._feed.leave, run)  # save_state takes the state of every prepared loader.

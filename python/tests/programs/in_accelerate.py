@@ -52,6 +52,17 @@ def evaluated(count, batch_size, **settings):
     ]
 
 
+def evaluated_after_a_break():
+    """A checkpoint holds the evaluation loader's state too."""
+    accelerator = Accelerator(cpu=True)
+    loader = accelerator.prepare(DataLoader(SCRIPT, split="val", options={"count": 7}, num_workers=1))
+    next(iter(loader))
+    accelerator.save_state(FOLDER / "broken")
+    accelerator.wait_for_everyone()
+    accelerator.load_state(FOLDER / "broken")
+    return [int(n) for batch in loader for n in accelerator.gather_for_metrics(batch["input"])[:, 0]]
+
+
 def refusal(action):
     try:
         action()
@@ -93,6 +104,7 @@ def main():
         "evaluated": {
             f"{count} by {size}": evaluated(count, size) for count in (1, 12, 13, 14) for size in (1, 2, 3, 64)
         },
+        "after a break": evaluated_after_a_break(),
         "grouped": refusal(lambda: evaluated(13, 2, group_by_aspect=True)),
         "split": refusal(lambda: splitting.prepare(DataLoader(SCRIPT))),
         "measured": warnings_of(measured_then_prepared),
