@@ -62,6 +62,17 @@ stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, co
     return &self->node.image;
 }
 
+stk_image *stk_bytes_behind_levels(stk_image *image) {
+    const linear_node *self = (const linear_node *)image;
+    if (self->node.step->render != render_linear) return NULL;
+    stk_image *input = &self->node.inputs[0]->image;
+    bool only_divides = input->dtype == STK_UINT8 && image->dtype == STK_FLOAT32 &&
+                        self->divisor == UINT8_MAX && !image->normalization.applied;
+    for (int c = 0; c < image->channels; c++)
+        only_divides = only_divides && self->channels[c].scale == 1 && self->channels[c].shift == 0;
+    return only_divides ? input : NULL;
+}
+
 stk_image *stk_image_normalize(stk_image *image, float divisor, const float *mean,
                                const float *deviation) {
     for (int c = 0; c < image->channels; c++) {

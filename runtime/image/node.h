@@ -94,6 +94,9 @@ void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_re
 bool stk_node_compute(stk_node *node, stk_rect region,
                       bool (*compute)(stk_node *node, stk_rect region, stk_planes out));
 
+/* The uint8 image that this one is, divided by 255 and no more; else NULL. In color.c. */
+stk_image *stk_bytes_behind_levels(stk_image *image);
+
 /* Planning, in plan.c. */
 
 /* For an image that has been announced. */

@@ -9,6 +9,7 @@
 
 typedef struct {
     stk_node node;
+    stk_weigh_kernel *weigh_rows;
     stk_weights across, down;
     stk_band band; /* `across` again, if it has taps. */
 } resample_node;
@@ -36,9 +37,8 @@ static void weigh_down(const resample_node *self, float *out, stk_planes in, stk
     int first = 0, end = self->down.taps;
     while (end > 1 && weights[end - 1] == 0) end--;
     while (first < end - 1 && weights[first] == 0) first++;
-    stk_kernel.weigh_rows[stk_storage_of(self->node.image.dtype)](
-        out, stk_row(in, channel, self->down.first[y] - needed.y + first), in.row_stride,
-        weights + first, end - first, needed.width);
+    self->weigh_rows(out, stk_row(in, channel, self->down.first[y] - needed.y + first),
+                     in.row_stride, weights + first, end - first, needed.width);
 }
 
 /* Writes outputs `x` up to `end`. tall[0] is the first input of the block that `x` lies in. */
@@ -129,12 +129,19 @@ static void destroy_resample(stk_node *node) {
     stk_weights_free(&((resample_node *)node)->down);
 }
 
-static resample_node *new_resample(stk_image *image, int width, int height) {
+/* A resize reads each pixel only a few times, so it converts bytes to float as it goes. */
+static resample_node *new_resample(stk_image *image, int width, int height, bool is_resize) {
     static const stk_step step = {
         .needs = resample_needs, .render = render_resample, .destroy = destroy_resample};
     if (image->dtype != STK_UINT8 && !stk_require_dtype(image, STK_FLOAT32)) return NULL;
     stk_shape shape = {width, height, image->channels, image->dtype};
-    return stk_node_new(&step, sizeof(resample_node), shape, STK_INPUTS(image));
+    stk_image *bytes = is_resize ? stk_bytes_behind_levels(image) : NULL;
+    resample_node *self =
+        stk_node_new(&step, sizeof *self, shape, STK_INPUTS(bytes ? bytes : image));
+    if (self)
+        self->weigh_rows =
+            bytes ? stk_kernel.weigh_levels : stk_kernel.weigh_rows[stk_storage_of(image->dtype)];
+    return self;
 }
 
 static stk_image *finish(resample_node *self, bool has_tables) {
@@ -162,7 +169,7 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
         stk_nearest_indices(remap->rows, down, filter);
         return stk_remap_finish(remap);
     }
-    resample_node *self = new_resample(image, width, height);
+    resample_node *self = new_resample(image, width, height, true);
     return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&
                             stk_weights_for_resize(&self->down, down, filter));
 }
@@ -195,7 +202,7 @@ stk_image *stk_image_convolve(stk_image *image, const double *across, int across
         stk_fail(STK_MISUSE, "a kernel's sides must be odd, not %dx%d", across_count, down_count);
         return NULL;
     }
-    resample_node *self = new_resample(image, image->width, image->height);
+    resample_node *self = new_resample(image, image->width, image->height, false);
     return finish(
         self,
         self && stk_weights_for_kernel(&self->across, image->width, across, across_count, border) &&

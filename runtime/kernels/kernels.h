@@ -55,6 +55,10 @@ typedef struct {
 typedef void stk_split_kernel(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed,
                               int count);
 
+/* The weighted sum of `taps` rows that lie `stride` apart. */
+typedef void stk_weigh_kernel(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                              int taps, int count);
+
 typedef struct {
     /* Per pixel. `out` may be the same row as an input of its own type. */
     void (*linear[STK_STORAGE_COUNT])(float *out, const void *in, float divisor, float scale,
@@ -90,8 +94,8 @@ typedef struct {
     stk_split_kernel *split_rgb, *split_rgbx; /* Of three bytes a pixel, and of four. */
 
     /* Resampling. `out` overlaps no input. */
-    void (*weigh_rows[STK_STORAGE_COUNT])(float *out, const void *in, ptrdiff_t stride,
-                                          const float *weights, int taps, int count);
+    stk_weigh_kernel *weigh_rows[STK_STORAGE_COUNT];
+    stk_weigh_kernel *weigh_levels; /* Of bytes, each divided by 255 first. */
     /* Rows may repeat. `work` has room for STK_LANES * input_count floats, aligned to 32 bytes. */
     void (*weigh_columns)(float *const out[STK_LANES], const float *const in[STK_LANES],
                           const stk_filter_span *span, float *work);

@@ -15,9 +15,6 @@
 /* The pragma tells the compiler that working in place is safe. */
 #define EACH_PIXEL _Pragma("omp simd") for (int i = 0; i < count; i++)
 
-/* The same bits as a division, for the 256 bytes, in a third of the time. */
-static inline float over_255(float byte) { return byte * 0x1.01p-8F + byte * 0x1.010102p-24F; }
-
 #define DEFINE_FOR_STORAGE(name, type)                                                             \
     static void linear_##name(float *out, const void *in, float divisor, float scale, float shift, \
                               int count) {                                                         \
@@ -25,9 +22,9 @@ static inline float over_255(float byte) { return byte * 0x1.01p-8F + byte * 0x1
         if (divisor == 1) {                                                                        \
             EACH_PIXEL out[i] = (float)row[i] * scale + shift;                                     \
         } else if (divisor == UINT8_MAX && sizeof(type) == 1 && scale == 1 && shift == 0) {        \
-            EACH_PIXEL out[i] = over_255((float)row[i]);                                           \
+            EACH_PIXEL out[i] = STK_LEVEL((float)row[i]);                                          \
         } else if (divisor == UINT8_MAX && sizeof(type) == 1) {                                    \
-            EACH_PIXEL out[i] = over_255((float)row[i]) * scale + shift;                           \
+            EACH_PIXEL out[i] = STK_LEVEL((float)row[i]) * scale + shift;                          \
         } else {                                                                                   \
             EACH_PIXEL out[i] = (float)row[i] / divisor * scale + shift;                           \
         }                                                                                          \

@@ -1,16 +1,17 @@
 #include "kernels/versions.h"
 
-#define DEFINE_WEIGH_ROWS(name, type)                                                              \
+#define DEFINE_WEIGH_ROWS(name, type, value_of)                                                    \
     void stk_weigh_##name##_rows(float *restrict out, const void *restrict in, ptrdiff_t stride,   \
                                  const float *restrict weights, int taps, int count) {             \
-        for (int i = 0; i < count; i++) out[i] = weights[0] * (float)((const type *)in)[i];        \
+        for (int i = 0; i < count; i++) out[i] = weights[0] * value_of(((const type *)in)[i]);     \
         for (int tap = 1; tap < taps; tap++) {                                                     \
             const type *row = (const type *)((const uint8_t *)in + tap * stride);                  \
-            for (int i = 0; i < count; i++) out[i] += weights[tap] * (float)row[i];                \
+            for (int i = 0; i < count; i++) out[i] += weights[tap] * value_of(row[i]);             \
         }                                                                                          \
     }
-DEFINE_WEIGH_ROWS(byte, uint8_t)
-DEFINE_WEIGH_ROWS(float, float)
+DEFINE_WEIGH_ROWS(byte, uint8_t, (float))
+DEFINE_WEIGH_ROWS(level, uint8_t, STK_LEVEL)
+DEFINE_WEIGH_ROWS(float, float, (float))
 
 void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                        const stk_filter_span *span, float *work) {
@@ -43,5 +44,6 @@ void stk_install_resampling(stk_kernels *kernels) {
     kernels->weigh_band = weigh_band;
     kernels->weigh_rows[STK_BYTES] = stk_weigh_byte_rows;
     kernels->weigh_rows[STK_FLOATS] = stk_weigh_float_rows;
+    kernels->weigh_levels = stk_weigh_level_rows;
     kernels->weigh_columns = stk_weigh_columns;
 }

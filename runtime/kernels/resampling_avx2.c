@@ -3,21 +3,25 @@
 #ifdef __x86_64__
 #include "kernels/avx2.h"
 
-static inline __m256 load_eight(stk_storage storage, const uint8_t *row, int x) {
-    if (storage == STK_FLOATS) return _mm256_loadu_ps((const float *)row + x);
-    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(row + x)));
+typedef enum { BYTES, LEVELS, FLOATS } row_type;
+
+static inline __m256 load_eight(row_type type, const uint8_t *row, int x) {
+    if (type == FLOATS) return _mm256_loadu_ps((const float *)row + x);
+    __m256 bytes = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(row + x)));
+    if (type == LEVELS) return STK_LEVEL(bytes);
+    return bytes;
 }
 
-__attribute__((always_inline)) static inline void weigh_rows(stk_storage storage, float *out,
+__attribute__((always_inline)) static inline void weigh_rows(row_type type, float *out,
                                                              const uint8_t *in, ptrdiff_t stride,
                                                              const float *weights, int taps,
                                                              int count) {
     STK_EACH_BLOCK(x, 32, count) {
         __m256 totals[4];
-        for (int i = 0; i < 4; i++) totals[i] = weights[0] * load_eight(storage, in, x + 8 * i);
+        for (int i = 0; i < 4; i++) totals[i] = weights[0] * load_eight(type, in, x + 8 * i);
         for (int tap = 1; tap < taps; tap++)
             for (int i = 0; i < 4; i++)
-                totals[i] += weights[tap] * load_eight(storage, in + tap * stride, x + 8 * i);
+                totals[i] += weights[tap] * load_eight(type, in + tap * stride, x + 8 * i);
         for (ptrdiff_t i = 0; i < 4; i++) _mm256_storeu_ps(out + x + 8 * i, totals[i]);
     }
 }
@@ -27,7 +31,16 @@ static void weigh_byte_rows(float *out, const void *in, ptrdiff_t stride, const 
     if (count < 32) {
         stk_weigh_byte_rows(out, in, stride, weights, taps, count);
     } else {
-        weigh_rows(STK_BYTES, out, in, stride, weights, taps, count);
+        weigh_rows(BYTES, out, in, stride, weights, taps, count);
+    }
+}
+
+static void weigh_level_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
+                             int taps, int count) {
+    if (count < 32) {
+        stk_weigh_level_rows(out, in, stride, weights, taps, count);
+    } else {
+        weigh_rows(LEVELS, out, in, stride, weights, taps, count);
     }
 }
 
@@ -36,7 +49,7 @@ static void weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const
     if (count < 32) {
         stk_weigh_float_rows(out, in, stride, weights, taps, count);
     } else {
-        weigh_rows(STK_FLOATS, out, in, stride, weights, taps, count);
+        weigh_rows(FLOATS, out, in, stride, weights, taps, count);
     }
 }
 
@@ -126,6 +139,7 @@ void stk_install_resampling_avx2(stk_kernels *kernels) {
     kernels->weigh_band = weigh_band;
     kernels->weigh_rows[STK_BYTES] = weigh_byte_rows;
     kernels->weigh_rows[STK_FLOATS] = weigh_float_rows;
+    kernels->weigh_levels = weigh_level_rows;
     kernels->weigh_columns = weigh_columns;
 }
 #endif

@@ -22,11 +22,15 @@ void stk_weigh_byte_rows(float *out, const void *in, ptrdiff_t stride, const flo
                          int taps, int count);
 void stk_weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
                           int taps, int count);
+stk_weigh_kernel stk_weigh_level_rows;
 void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                        const stk_filter_span *span, float *work);
 stk_split_kernel stk_split_rgb, stk_split_rgbx, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count);
 void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count);
+
+/* A byte as a level from 0 to 1: the same bits as dividing by 255, for each of the 256. */
+#define STK_LEVEL(byte) ((byte)*3.0F * (1.0F / 765))
 
 /* The Keys kernel with parameter a, at distances up to 1 and from 1 to 2. Macros, so that floats
  * and vectors share one order of operations. */

@@ -116,6 +116,8 @@ static void gathering(const stk_kernels *k, canvas *out, int width, stk_storage 
 static void rows(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     k->weigh_rows[storage](out->floats[0], input_of(storage), ROW_BYTES, floats.floats[ROWS - 1],
                            1 + below(9), width);
+    k->weigh_levels(out->floats[1], &bytes, ROW_BYTES, floats.floats[ROWS - 1], 1 + below(9),
+                    width);
 }
 
 static void columns(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
@@ -162,6 +164,17 @@ static void warps(const stk_kernels *k, canvas *out, int width, stk_storage stor
     }
 }
 
+static void a_level_is_a_byte_divided_by_255(void **state) {
+    (void)state;
+    uint8_t all[UINT8_MAX + 1];
+    float converted[UINT8_MAX + 1], weighed[UINT8_MAX + 1];
+    for (int i = 0; i <= UINT8_MAX; i++) all[i] = (uint8_t)i;
+    plain.linear[STK_BYTES](converted, all, UINT8_MAX, 1, 0, UINT8_MAX + 1);
+    plain.weigh_levels(weighed, all, 0, &(float){1}, 1, UINT8_MAX + 1);
+    for (int i = 0; i <= UINT8_MAX; i++)
+        assert_true(converted[i] == (float)i / UINT8_MAX && weighed[i] == converted[i]);
+}
+
 #define TRIAL(name)                                                                                \
     {                                                                                              \
 #name, compare, NULL, NULL, &(trial *) { name }                                            \
@@ -171,8 +184,9 @@ int main(void) {
     stk_kernels_init(&plain, 0);
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
-    const struct CMUnitTest tests[] = {TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
-                                       TRIAL(gathering), TRIAL(rows),      TRIAL(columns),
-                                       TRIAL(bands),     TRIAL(warps)};
+    const struct CMUnitTest tests[] = {
+        TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
+        TRIAL(gathering), TRIAL(rows),      TRIAL(columns),
+        TRIAL(bands),     TRIAL(warps),     cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
