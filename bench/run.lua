@@ -1,5 +1,6 @@
 -- Runs the recipes in bench/recipes and prints one table. Start it with `make bench`.
 
+local base = require("bench.frame.base")
 local contenders = require("bench.frame.contenders")
 local files = require("stoker.files")
 local report = require("bench.frame.report")
@@ -11,8 +12,7 @@ local settings = require("bench.frame.settings")
 ---@field peers bench.Contender[]? the row shows the best of those installed
 ---@field figure string? which of the printed figures to compare; "rate" by default
 ---@field unit string? for a figure that the report does not know
----@field at_least number? the target: for the ratio if there are peers, else for the figure itself
----@field at_most number?
+---@field base bench.Contender? `ours` on the commit BASE; recipes do not set it
 
 ---@class bench.Recipe
 ---@field [integer] bench.Row
@@ -37,18 +37,35 @@ local function chosen_recipes()
   return #chosen > 0 and chosen or names
 end
 
+---Gives each row its contender on the earlier commit. Rows that share `ours` share that too.
+---@param recipe bench.Recipe
+---@param earlier bench.Base
+local function add_base(recipe, earlier)
+  local twins = {}
+  for _, row in ipairs(recipe) do
+    twins[row.ours] = twins[row.ours] or base.contender(earlier, row.ours)
+    row.base = twins[row.ours]
+  end
+end
+
 ---Contenders take turns, so that a drift in the machine's speed falls on all of them alike.
 ---@param name string
 ---@param recipe bench.Recipe
 local function measure(name, recipe)
+  local turns = {}
+  for _, row in ipairs(recipe) do
+    turns[#turns + 1] = row.base
+    turns[#turns + 1] = row.ours
+    for _, peer in ipairs(row.peers or {}) do
+      turns[#turns + 1] = peer
+    end
+  end
   local rounds = math.min(recipe.rounds or settings.rounds, settings.rounds)
   for round = 1, rounds do
     io.stderr:write(("%s: round %d of %d\n"):format(name, round, rounds))
-    for _, row in ipairs(recipe) do
-      for _, contender in ipairs({ row.ours, unpack(row.peers or {}) }) do
-        if #contender.results < round and not contender.absent then
-          contenders.run(contender)
-        end
+    for _, contender in ipairs(turns) do
+      if #contender.results < round and not contender.absent then
+        contenders.run(contender)
       end
     end
   end
@@ -56,10 +73,15 @@ end
 
 ---@return boolean whether every recipe ran
 local function main()
+  local names = chosen_recipes()
+  local earlier = settings.base and base.prepare(".", settings.base, files.join(settings.folder, "base"))
   local rows, complete = {}, true
-  for _, name in ipairs(chosen_recipes()) do
+  for _, name in ipairs(names) do
     local ran, failure = pcall(function()
       local recipe = require("bench.recipes." .. name)
+      if earlier then
+        add_base(recipe, earlier)
+      end
       measure(name, recipe)
       for _, row in ipairs(recipe) do
         rows[#rows + 1] = row

@@ -6,6 +6,9 @@ $(BUILD)/bench/decode_crops: bench/peers/decode_crops.c
 	@mkdir -p $(@D)
 	@$(COMPILE) $< $(LDFLAGS) $(shell $(PKG_CONFIG) --libs libjpeg) -lm -o $@
 
+# Make would expand a `$` in the name of the commit.
+bench: override export BASE := $(value BASE)
+
 # Variables given to make reach the benchmark through the environment.
 bench: all $(BUILD)/bench/decode_crops
 	@$(LUA_ENV) BENCH_FOLDER='$(abspath $(BUILD))/bench' $(LUAJIT) bench/run.lua

@@ -17,25 +17,27 @@ describe("the benchmark's table", function()
     return (report.table({ row }):match("[^\n]*$"):gsub(" *| *", "|"))
   end
 
-  it("compares medians with the best peer's", function()
-    local peers = { measured("slow", "rate", { 100, 900, 200 }), measured("fast", "rate", { 400, 600 }) }
-    local ours = measured("stoker", "rate", { 9000, 1200, 1000 })
-    assert.equal("|work|samples/s|1,200|fast|500|2.4x|>= 2x|yes||", cells({ ours = ours, peers = peers, at_least = 2 }))
-    assert.equal(
-      "|work|ms/sample|0.833|fast|2.08|0.4x|<= 0.3x|NO||",
-      cells({ ours = ours, peers = peers, figure = "time", at_most = 0.3 })
-    )
+  it("names the fastest peer, and takes each ratio within a round", function()
+    local peers = { measured("slow", "rate", { 100, 900, 200 }), measured("fast", "rate", { 3000, 400, 500 }) }
+    local ours = measured("stoker", "rate", { 9000, 1600, 1000 })
+    assert.equal("|work|samples/s|1,600|fast|500|3x (2-4)||", cells({ ours = ours, peers = peers }))
   end)
 
-  it("judges the figure itself in a row without peers", function()
-    local row = { ours = measured("stoker", "memory", { 301 }), figure = "memory", at_most = 300 }
-    assert.equal("|work|MB|301||||<= 300|NO|301|", cells(row))
+  it("takes the least for the best of a figure that is not a rate", function()
+    local peers = { measured("large", "memory", { 900 }), measured("small", "memory", { 600 }) }
+    local row = { ours = measured("stoker", "memory", { 300 }), peers = peers, figure = "memory" }
+    assert.equal("|work|MB|300|small|600|0.5x|300 (600)|", cells(row))
   end)
 
-  it("gives no verdict when the peer is not installed", function()
-    local row =
-      { ours = measured("stoker", "rate", { 50 }), peers = { contenders.command("absent", {}) }, at_least = 2 }
-    assert.equal("|work|samples/s|50|not installed|||>= 2x|||", cells(row))
+  it("says when no peer is installed", function()
+    local row = { ours = measured("stoker", "rate", { 50 }), peers = { contenders.command("absent", {}) } }
+    assert.equal("|work|samples/s|50|not installed||||", cells(row))
+  end)
+
+  it("gives the earlier commit columns of its own", function()
+    local row = { ours = measured("stoker", "rate", { 30, 50 }), base = measured("abc1234", "rate", { 20, 20 }) }
+    assert.equal("|work|samples/s|40|||||20|2x (1.5-2.5)|", cells(row))
+    assert.matches("| abc1234 | ratio to abc1234 (range) |\n", report.table({ row }), 1, true)
   end)
 
   it("does not take a failing peer for an absent one", function()

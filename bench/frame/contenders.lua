@@ -12,7 +12,8 @@ local COMMAND_NOT_FOUND = 127
 ---@field name string
 ---@field command (string|number)[]
 ---@field results table<string, number>[] one for each round
----@field absent boolean? not installed
+---@field may_fail boolean? a failure makes it absent, as an earlier commit may lack what a program uses
+---@field absent boolean? it is not installed, or cannot run
 
 ---@param name string
 ---@param command (string|number)[]
@@ -80,6 +81,11 @@ function contenders.run(contender)
     contender.absent = true
     return
   end
+  if status ~= 0 and contender.may_fail then
+    io.stderr:write("  ", contender.name, " cannot run this: ", output:match("[^\n]*"), "\n")
+    contender.absent, contender.results = true, {}
+    return
+  end
   local figures = {}
   for name, value in ("\n" .. output):gmatch("\nfigure (%S+) (%S+)") do
     figures[name] = tonumber(value)
@@ -89,19 +95,6 @@ function contenders.run(contender)
   end
   figures.time = figures.rate and 1000 / figures.rate
   contender.results[#contender.results + 1] = figures
-end
-
----@param contender bench.Contender
----@param figure string
----@return number?
-function contenders.median(contender, figure)
-  local values = {}
-  for _, figures in ipairs(contender.results) do
-    values[#values + 1] = figures[figure]
-  end
-  table.sort(values)
-  local middle = (#values + 1) / 2
-  return values[1] and (values[math.floor(middle)] + values[math.ceil(middle)]) / 2
 end
 
 return contenders

@@ -1,12 +1,10 @@
 -- The table, in Markdown that also reads well on a terminal.
 
-local median = require("bench.frame.contenders").median
 local settings = require("bench.frame.settings")
 local shell = require("bench.frame.shell")
 
 local report = {}
 
-local HEADINGS = { "work", "unit", "stoker", "peer", "its figure", "ratio", "target", "met", "peak MB (peer's)" }
 local UNITS = { rate = "samples/s", time = "ms/sample", memory = "MB", growth = "MB", seconds = "s" }
 
 ---Three significant digits, or all of a whole part that has more.
@@ -21,11 +19,48 @@ local function show(value)
   return (("%.0f"):format(value):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
 end
 
+---@param values number[] sorted
+---@return number?
+local function middle_of(values)
+  local middle = (#values + 1) / 2
+  return values[1] and (values[math.floor(middle)] + values[math.ceil(middle)]) / 2
+end
+
+---@param contender bench.Contender?
+---@param figure string
+---@return number?
+local function median(contender, figure)
+  local values = {}
+  for _, figures in ipairs(contender and contender.results or {}) do
+    values[#values + 1] = figures[figure]
+  end
+  table.sort(values)
+  return middle_of(values)
+end
+
+---The median and the range of our figure over theirs. Each ratio is taken within one round, when
+---the machine's speed was most nearly the same for both.
+---@param ours bench.Contender
+---@param theirs bench.Contender?
+---@param figure string
+---@return string
+local function ratio(ours, theirs, figure)
+  local ratios = {}
+  for round, figures in ipairs(theirs and theirs.results or {}) do
+    local our, their = ours.results[round][figure], figures[figure]
+    if our and their and their > 0 then
+      ratios[#ratios + 1] = our / their
+    end
+  end
+  table.sort(ratios)
+  local range = #ratios > 1 and (" (%s-%s)"):format(show(ratios[1]), show(ratios[#ratios])) or ""
+  return ratios[1] and show(middle_of(ratios)) .. "x" .. range or ""
+end
+
 ---Of rates the highest is best, and of every other figure the lowest.
 ---@param peers bench.Contender[]
 ---@param figure string
 ---@return bench.Contender?
----@return number?
 local function best_of(peers, figure)
   local best, best_value
   local sign = figure == "rate" and 1 or -1
@@ -35,55 +70,45 @@ local function best_of(peers, figure)
       best, best_value = peer, value
     end
   end
-  return best, best_value
-end
-
----@param row bench.Row
----@param judged number? the ratio or figure that the target is about
----@return string target
----@return string verdict
-local function judge(row, judged)
-  local bound = row.at_least or row.at_most
-  if not bound then
-    return "", ""
-  end
-  local target = (row.at_least and ">= " or "<= ") .. show(bound) .. (row.peers and "x" or "")
-  if not judged then
-    return target, ""
-  end
-  return target, judged >= (row.at_least or -math.huge) and judged <= (row.at_most or math.huge) and "yes" or "NO"
+  return best
 end
 
 ---@param row bench.Row
 ---@return string[]
 local function cells(row)
   local figure = row.figure or "rate"
-  local ours = median(row.ours, figure)
-  local peer, theirs = best_of(row.peers or {}, figure)
-  local ratio = ours and theirs and ours / theirs
-  local target, verdict = judge(row, ratio or not row.peers and ours or nil)
-  local peer_memory = peer and median(peer, "memory")
-  return {
+  local peer = best_of(row.peers or {}, figure)
+  local peer_memory = median(peer, "memory")
+  local line = {
     row.title,
     row.unit or UNITS[figure] or figure,
-    show(ours),
+    show(median(row.ours, figure)),
     peer and peer.name or row.peers and "not installed" or "",
-    show(theirs),
-    ratio and show(ratio) .. "x" or "",
-    target,
-    verdict,
+    show(median(peer, figure)),
+    ratio(row.ours, peer, figure),
     show(median(row.ours, "memory")) .. (peer_memory and " (" .. show(peer_memory) .. ")" or ""),
   }
+  if row.base then
+    line[#line + 1] = row.base.absent and "cannot run" or show(median(row.base, figure))
+    line[#line + 1] = ratio(row.ours, row.base, figure)
+  end
+  return line
 end
 
----@param rows bench.Row[]
+---@param rows bench.Row[] either all have a `base` or none has
 ---@return string
 function report.table(rows)
-  local grid, rule = { HEADINGS }, {}
+  local headings = { "work", "unit", "stoker", "best peer", "its figure", "ratio (range)", "peak MB (peer's)" }
+  local base = rows[1] and rows[1].base
+  if base then
+    headings[#headings + 1] = base.name
+    headings[#headings + 1] = ("ratio to %s (range)"):format(base.name)
+  end
+  local grid, rule = { headings }, {}
   for _, row in ipairs(rows) do
     grid[#grid + 1] = cells(row)
   end
-  for column = 1, #HEADINGS do
+  for column = 1, #headings do
     local width = 0
     for _, line in ipairs(grid) do
       width = math.max(width, #line[column])

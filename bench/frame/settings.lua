@@ -20,6 +20,7 @@ end
 
 return {
   data = text("DATA"),
+  base = text("BASE"),
   rows = text("ROWS") or "",
   threads = math.ceil(positive("THREADS", 2)),
   rounds = math.ceil(positive("ROUNDS", 3)),

@@ -20,6 +20,5 @@ return {
     title = "CIFAR training",
     ours = contenders.stoker({ dataset = "cifar", options = { root = root }, batch_size = 128 }),
     peers = { contenders.python("PyTorch, OpenCV", "cifar_opencv.py", { root }) },
-    at_least = 15,
   },
 }

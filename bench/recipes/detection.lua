@@ -8,6 +8,5 @@ return {
     title = "detection, YOLO training",
     ours = contenders.stoker({ dataset = "detection", options = options, batch_size = 8 }),
     peers = { contenders.python("PyTorch, OpenCV", "detection_opencv.py", { root .. "/coco.json" }) },
-    at_least = 4,
   },
 }

@@ -10,19 +10,17 @@ local crops = contenders.command(
 )
 
 return {
-  { title = "ImageNet training", ours = stoker, peers = { on.dali }, at_least = 2 },
+  { title = "ImageNet training", ours = stoker, peers = { on.dali } },
   { title = "ImageNet training", ours = stoker, peers = { on.pytorch } },
-  { title = "ImageNet training", ours = stoker, peers = { crops }, figure = "time", at_most = 1.25 },
+  { title = "ImageNet training", ours = stoker, peers = { crops }, figure = "time" },
   {
     title = "ImageNet training, cache_bytes",
     ours = on.stoker({ cache_bytes = 2 ^ 31 }),
     peers = { on.dali },
-    at_least = 10,
   },
   {
     title = ("ImageNet training, %d threads"):format(settings.threads),
     ours = stoker,
     peers = { on.stoker({ threads = 1 }, { name = "stoker, 1 thread" }) },
-    at_least = ({ [2] = 1.9, [16] = 13 })[settings.threads],
   },
 }

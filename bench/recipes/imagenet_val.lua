@@ -2,6 +2,6 @@ local on = require("bench.frame.imagenet")(require("bench.frame.data").image_fol
 local stoker = on.stoker()
 
 return {
-  { title = "ImageNet validation", ours = stoker, peers = { on.dali }, at_least = 2.2 },
+  { title = "ImageNet validation", ours = stoker, peers = { on.dali } },
   { title = "ImageNet validation", ours = stoker, peers = { on.pytorch } },
 }

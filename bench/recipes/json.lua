@@ -59,6 +59,6 @@ local python = contenders.python("Python, json.load", "json_load.py", { path })
 
 return {
   rounds = 1,
-  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "seconds", at_most = 0.5 },
-  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "memory", at_most = 0.25 },
+  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "seconds" },
+  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "memory" },
 }

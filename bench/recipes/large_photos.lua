@@ -37,7 +37,6 @@ return {
     title = "12 megapixels, fast_decode",
     ours = on.stoker({ fast_decode = true }),
     peers = { on.dali },
-    at_least = 2,
   },
   { title = "fast_decode, mean error", ours = difference, figure = "mean_error", unit = "levels of 255" },
   { title = "fast_decode, largest error", ours = difference, figure = "largest_error", unit = "levels of 255" },

@@ -36,7 +36,7 @@ local torch7 = settings.torch7_program
 local pillow = contenders.python("Pillow, decoding only", "matting_pillow.py", { root })
 
 return {
-  { title = "matting with trimaps", ours = stoker, peers = { torch7 }, at_least = 10 },
-  { title = "matting with trimaps", ours = stoker, peers = { pillow }, figure = "time", at_most = 2.1 },
-  { title = "matting with trimaps, peak", ours = stoker, figure = "memory", at_most = 300 },
+  { title = "matting with trimaps", ours = stoker, peers = { torch7 } },
+  { title = "matting with trimaps", ours = stoker, peers = { pillow }, figure = "time" },
+  { title = "matting with trimaps, peak", ours = stoker, figure = "memory" },
 }

@@ -8,6 +8,5 @@ return {
     title = "multipose training",
     ours = contenders.stoker({ dataset = "multipose", options = options, batch_size = 2 }),
     peers = { contenders.python("PyTorch, OpenCV", "multipose_opencv.py", { root .. "/mix.json" }) },
-    at_least = 4,
   },
 }

@@ -8,6 +8,5 @@ return {
     title = "pose, COCO training",
     ours = contenders.stoker({ dataset = "pose", options = options, batch_size = 32 }),
     peers = { contenders.python("PyTorch, OpenCV", "pose_opencv.py", { root .. "/coco.json" }) },
-    at_least = 4,
   },
 }

@@ -45,7 +45,7 @@ local function row(title, dataset, root)
   local options = { root = root, index_cache = files.join(settings.folder, "index") }
   local ours =
     contenders.lua("stoker", "bench/programs/reopen.lua", { loader = { dataset = dataset, options = options } })
-  return { title = title, ours = ours, figure = "seconds", at_most = 1 }
+  return { title = title, ours = ours, figure = "seconds" }
 end
 
 return {

@@ -33,8 +33,8 @@ local long = reading("table", "long.csv", { file = "path", label = "integer", we
 
 return {
   rounds = 1,
-  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "seconds", at_most = 8 },
-  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "memory", at_most = 2 * 319 },
+  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "seconds" },
+  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "memory" },
   {
     title = "a table of 4,000 classes",
     ours = reading("multi_hot", "wide.csv", { file = "path" }),

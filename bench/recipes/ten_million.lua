@@ -15,7 +15,7 @@ local usual, more = on_threads(settings.threads, 1e7), settings.threads + 6
 
 -- A thread's memory does not grow with the dataset if the last two rows differ from their peers alike.
 return {
-  { title = "10 million samples, first batch", ours = usual, figure = "seconds", at_most = 1 },
+  { title = "10 million samples, first batch", ours = usual, figure = "seconds" },
   { title = "10 million samples, 6 more threads", ours = on_threads(more, 1e7), peers = { usual }, figure = "memory" },
   {
     title = "100,000 samples, 6 more threads",

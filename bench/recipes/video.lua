@@ -50,7 +50,6 @@ local function row(title, list, split, segments, batch_size)
     peers = {
       contenders.python("PyTorch, OpenCV", "video_opencv.py", { root .. "/" .. list, split, segments, batch_size }),
     },
-    at_least = 4,
   }
 end
 
