@@ -8,7 +8,7 @@
 typedef struct stk_block {
     uint8_t *data; /* Aligned to 64 bytes. Its contents are arbitrary. */
     size_t capacity;
-    struct stk_block *newer, *older; /* The idle list; under the pool's lock. */
+    struct stk_block *newer, *older; /* While it is idle. */
 } stk_block;
 
 typedef struct {
@@ -20,7 +20,12 @@ stk_block *stk_pool_take(size_t size);
 /* Accepts NULL. */
 void stk_pool_give(stk_block *block);
 
-/* Returns every idle block to the system. */
+/* While its shelf is open, a thread keeps up to 4 MiB of the smaller blocks that it gives back, and
+ * takes them again without a lock. It must close the shelf before it ends. */
+void stk_pool_open_shelf(void);
+void stk_pool_close_shelf(void);
+
+/* Returns every idle block that is not on a shelf to the system. */
 STK_API void stk_pool_trim(void);
 
 STK_API void stk_pool_measure(stk_pool_usage *usage);

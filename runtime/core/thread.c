@@ -1,6 +1,7 @@
 #include "core/thread.h"
 
 #include <signal.h>
+#include <time.h>
 
 static void block_signals(sigset_t *previous) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
@@ -21,4 +22,14 @@ int stk_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return code;
+}
+
+void stk_threads_join_or_abandon(const pthread_t *threads, int count, int milliseconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    int64_t nanoseconds = deadline.tv_nsec + (int64_t)milliseconds * 1000000;
+    deadline.tv_sec += nanoseconds / 1000000000;
+    deadline.tv_nsec = nanoseconds % 1000000000;
+    for (int i = 0; i < count; i++)
+        if (pthread_timedjoin_np(threads[i], NULL, &deadline) != 0) pthread_detach(threads[i]);
 }

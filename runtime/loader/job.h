@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct stk_job {
     stk_object object;
+    double serial; /* Unlike its address, never that of an earlier job of the queue. */
     stk_task task;
     int64_t epoch;
     bool pinned;
@@ -29,8 +30,9 @@ typedef struct stk_job {
 
     /* Under the queue's lock. */
     struct stk_job *next;
-    int64_t claimed;
-    bool done;
+    bool is_queued, done;
+
+    STK_ATOMIC(int64_t) claimed; /* It overshoots `count`. */
     STK_ATOMIC(int64_t) finished;
     STK_ATOMIC(bool) cancelled;
 

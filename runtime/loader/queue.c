@@ -9,7 +9,7 @@
 #include "core/memory.h"
 #include "loader/collate.h"
 
-/* A claim should last long enough that locking is cheap beside it, and no longer. */
+/* A claim should last long enough that making it is cheap beside it, and no longer. */
 enum { CLAIM_NANOSECONDS = 500000 };
 
 struct stk_queue {
@@ -18,7 +18,8 @@ struct stk_queue {
     double timeout;
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t has_work, has_news;
-    stk_job *oldest, **end; /* The jobs with unclaimed samples. The list holds references. */
+    stk_job *oldest, **end; /* Jobs that may have unclaimed samples. It holds references. */
+    double submitted;
     const stk_job *awaited;
     int ready;
     bool stopped;
@@ -63,6 +64,7 @@ stk_seat *stk_queue_seat(stk_queue *queue, int number) { return &queue->seats[nu
 static stk_job *unlink_job(stk_queue *queue, stk_job **link) {
     stk_job *job = *link;
     *link = job->next;
+    job->is_queued = false;
     if (!job->next) queue->end = link;
     return job;
 }
@@ -87,6 +89,8 @@ void stk_queue_abort(stk_queue *queue, const char *reason) {
 
 void stk_queue_submit(stk_queue *queue, stk_job *job) {
     pthread_mutex_lock(&queue->lock);
+    job->serial = ++queue->submitted;
+    job->is_queued = true;
     *queue->end = stk_retain(job);
     queue->end = &job->next;
     pthread_mutex_unlock(&queue->lock);
@@ -96,10 +100,10 @@ void stk_queue_submit(stk_queue *queue, stk_job *job) {
 void stk_queue_cancel(stk_queue *queue, stk_job *job) {
     pthread_mutex_lock(&queue->lock);
     job->cancelled = true;
-    if (job->claimed < job->count) { /* Any other has left the list, which may be long. */
+    if (job->is_queued) {
         stk_job **link = &queue->oldest;
-        while (*link && *link != job) link = &(*link)->next;
-        if (*link) stk_release(unlink_job(queue, link));
+        while (*link != job) link = &(*link)->next;
+        stk_release(unlink_job(queue, link));
     }
     pthread_mutex_unlock(&queue->lock);
 }
@@ -160,29 +164,74 @@ void stk_queue_measure(stk_queue *queue, stk_effort *effort) {
     pthread_mutex_unlock(&queue->lock);
 }
 
-static void take_samples(stk_queue *queue, stk_seat *seat) {
-    stk_job *job = queue->oldest;
-    int64_t left = job->count - job->claimed;
-    seat->first = job->claimed;
-    seat->stop = job->claimed += queue->threads == 0 ? left : STK_MIN(seat->appetite, left);
-    stk_release(seat->job); /* Left behind only if Ctrl-C interrupted the consumer's own seat. */
-    seat->job = job->claimed == job->count ? unlink_job(queue, &queue->oldest) : stk_retain(job);
+static bool has_samples_left(const stk_job *job) {
+    return !job->cancelled && job->claimed < job->count;
 }
 
-bool stk_seat_claim(stk_seat *seat) {
+static bool take_samples(stk_seat *seat, stk_job *job) {
+    int64_t wanted = seat->queue->threads == 0 ? job->count : seat->appetite;
+    seat->first = atomic_fetch_add(&job->claimed, wanted);
+    seat->stop = STK_MIN(seat->first + wanted, job->count);
+    return seat->first < job->count;
+}
+
+/* The oldest job with samples left, or NULL. Under the lock. */
+static stk_job *oldest_open_job(stk_queue *queue) {
+    while (queue->oldest && !has_samples_left(queue->oldest))
+        stk_release(unlink_job(queue, &queue->oldest));
+    return queue->oldest;
+}
+
+static void add_effort(stk_effort *total, const stk_effort *part) {
+    total->busy += part->busy;
+    for (int stage = 0; stage < STK_STAGE_COUNT; stage++)
+        total->stages[stage] += part->stages[stage];
+    total->pictures += part->pictures;
+    total->turned += part->turned;
+}
+
+static void leave_job(stk_seat *seat, bool is_done) {
+    stk_queue *queue = seat->queue;
+    stk_job *job = seat->job;
+    pthread_mutex_lock(&queue->lock);
+    if (is_done) job->done = true;
+    add_effort(&queue->effort, &seat->effort);
+    seat->job = NULL;
+    oldest_open_job(queue); /* So that the list does not keep a finished batch alive. */
+    bool is_news = is_done && job == queue->awaited;
+    pthread_mutex_unlock(&queue->lock);
+    if (is_news) pthread_cond_signal(&queue->has_news);
+    seat->effort = (stk_effort){0};
+    stk_release(job);
+}
+
+static bool join_a_job(stk_seat *seat) {
     stk_queue *queue = seat->queue;
     pthread_mutex_lock(&queue->lock);
     if (seat->appetite == 0) {
         seat->appetite = 1;
         if (++queue->ready == queue->threads) pthread_cond_signal(&queue->has_news);
     }
-    while (!queue->oldest && !queue->stopped && queue->threads > 0)
-        pthread_cond_wait(&queue->has_work, &queue->lock);
-    bool claimed = queue->oldest && !queue->stopped;
-    if (claimed) take_samples(queue, seat);
-    bool more = queue->oldest != NULL;
+    while (!seat->job && !queue->stopped) {
+        stk_job *job = oldest_open_job(queue);
+        if (job) {
+            if (take_samples(seat, job)) seat->job = stk_retain(job);
+        } else if (queue->threads > 0) {
+            pthread_cond_wait(&queue->has_work, &queue->lock);
+        } else {
+            break;
+        }
+    }
+    bool more = oldest_open_job(queue) != NULL;
     pthread_mutex_unlock(&queue->lock);
     if (more) pthread_cond_signal(&queue->has_work); /* Each worker wakes the next. */
+    return seat->job != NULL;
+}
+
+bool stk_seat_claim(stk_seat *seat) {
+    stk_job *job = seat->job;
+    if (job && !(has_samples_left(job) && take_samples(seat, job))) leave_job(seat, false);
+    bool claimed = seat->job || join_a_job(seat);
     seat->claimed_at = stk_now();
     seat->meter_at_claim = *stk_meter_of_thread();
     return claimed;
@@ -224,15 +273,7 @@ bool stk_seat_collate(stk_seat *seat) {
 }
 
 void stk_seat_finish(stk_seat *seat) {
-    stk_queue *queue = seat->queue;
-    stk_job *job = seat->job;
     seat->since = 0;
-    pthread_mutex_lock(&queue->lock);
-    if (seat->has_collated) job->done = true;
-    account(&queue->effort, seat);
-    seat->job = NULL;
-    bool is_news = job->done && job == queue->awaited;
-    pthread_mutex_unlock(&queue->lock);
-    if (is_news) pthread_cond_signal(&queue->has_news);
-    stk_release(job);
+    account(&seat->effort, seat);
+    if (!has_samples_left(seat->job)) leave_job(seat, seat->has_collated);
 }

@@ -1,5 +1,6 @@
 /* Hands the samples of submitted jobs to workers, oldest job first, and lets the consumer wait for
- * a job. One thread is the consumer; each worker has a seat of its own. */
+ * a job. One thread is the consumer; each worker has a seat of its own. A worker takes the queue's
+ * lock to join a job and to leave it, and claims the samples in between without. */
 #ifndef STK_LOADER_QUEUE_H
 #define STK_LOADER_QUEUE_H
 
@@ -11,6 +12,13 @@ typedef struct stk_queue stk_queue;
 /* How often a waiting consumer looks up. */
 enum { STK_POLL_MILLISECONDS = 50 };
 
+/* Nanoseconds, summed over workers. */
+typedef struct {
+    int64_t busy;
+    int64_t stages[STK_STAGE_COUNT]; /* Parts of `busy`. */
+    int64_t pictures, turned;
+} stk_effort;
+
 typedef struct {
     stk_queue *queue;
     stk_job *job;        /* Of the current claim. Written under the queue's lock. */
@@ -21,14 +29,8 @@ typedef struct {
     stk_meter meter_at_claim;
     STK_ATOMIC(int64_t) index, since; /* The running sample. `since` is 0 when there is none. */
     int64_t watched_since, watched; /* The consumer's: a `since`, and how long it has seen that. */
+    stk_effort effort;              /* Not yet added to the queue's. */
 } stk_seat;
-
-/* Nanoseconds, summed over workers. */
-typedef struct {
-    int64_t busy;
-    int64_t stages[STK_STAGE_COUNT]; /* Parts of `busy`. */
-    int64_t pictures, turned;
-} stk_effort;
 
 /* With no threads there is one seat, for the consumer itself. `timeout` is in seconds, or 0. */
 stk_queue *stk_queue_new(int threads, double timeout);

@@ -7,7 +7,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/error.h"
@@ -17,7 +16,7 @@
 
 enum {
     STACK_BYTES = 8 << 20,
-    JOIN_NANOSECONDS = 300000000, /* Short enough that Ctrl-C ends a program within a second. */
+    JOIN_MILLISECONDS = 300, /* Short enough that Ctrl-C ends a program within a second. */
 };
 
 typedef struct crew crew;
@@ -25,7 +24,6 @@ typedef struct crew crew;
 typedef struct {
     crew *owner;
     stk_seat *seat;
-    pthread_t thread;
 } worker;
 
 struct crew {
@@ -33,6 +31,7 @@ struct crew {
     int forks; /* As counted when it was made. */
     char *path, *cpath;
     int threads, started;
+    pthread_t *running;
     worker members[];
 };
 
@@ -50,6 +49,8 @@ static void destroy_crew(void *object) {
     stk_release(self->shared.setup);
     stk_release(self->shared.candidates);
     stk_release(self->shared.cache);
+    stk_release(self->shared.read_ahead);
+    free(self->running);
     free(self->path);
     free(self->cpath);
 }
@@ -97,10 +98,12 @@ static void *run_thread(void *argument) {
     if (!state) {
         stk_queue_abort(queue, "out of memory: cannot make a worker's Lua state");
     } else {
+        stk_pool_open_shelf();
         if (lua_cpcall(state, run_lua, self) != 0)
             stk_queue_abort(queue, lua_type(state, -1) == LUA_TSTRING ? lua_tostring(state, -1)
                                                                       : "a worker failed");
         lua_close(state);
+        stk_pool_close_shelf();
     }
     stk_release(self->owner);
     return NULL;
@@ -110,7 +113,7 @@ static bool start_thread(crew *self) {
     worker *member = &self->members[self->started];
     member->owner = stk_retain(self);
     member->seat = stk_queue_seat(self->shared.queue, self->started);
-    int code = stk_thread_start(&member->thread, STACK_BYTES, run_thread, member);
+    int code = stk_thread_start(&self->running[self->started], STACK_BYTES, run_thread, member);
     if (code != 0) {
         char text[128];
         stk_fail(STK_EXHAUSTED, "cannot start thread %d of %d: %s", self->started + 1,
@@ -126,27 +129,19 @@ bool stk_workers_start(stk_workers *workers, const char *path, const char *cpath
     crew *self = (crew *)workers;
     self->path = stk_duplicate_text(path);
     self->cpath = stk_duplicate_text(cpath);
-    if (!self->path || !self->cpath) return false;
+    self->running = stk_allocate((size_t)self->threads, sizeof *self->running);
+    if (!self->path || !self->cpath || !self->running) return false;
     while (self->started < self->threads)
         if (!start_thread(self)) return false;
     return true;
 }
 
-/* Nothing can interrupt a compiled loop or a blocked read, so waiting longer could be for ever. */
-static void join_or_abandon(crew *self) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + JOIN_NANOSECONDS) / 1000000000;
-    deadline.tv_nsec = (deadline.tv_nsec + JOIN_NANOSECONDS) % 1000000000;
-    for (int i = 0; i < self->started; i++)
-        if (pthread_timedjoin_np(self->members[i].thread, NULL, &deadline) != 0)
-            pthread_detach(self->members[i].thread);
-}
-
 void stk_workers_close(stk_workers *workers) {
     if (stk_workers_are_inherited(workers)) return;
+    const crew *self = (const crew *)workers;
     stk_queue_stop(workers->queue);
-    join_or_abandon((crew *)workers);
+    if (workers->read_ahead) stk_read_ahead_stop(workers->read_ahead);
+    stk_threads_join_or_abandon(self->running, self->started, JOIN_MILLISECONDS);
     stk_release(workers);
     if (--open_count == 0) stk_pool_trim();
 }

@@ -4,14 +4,16 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "core/limits.h"
 #include "core/memory.h"
 #include "core/strings.h"
+#include "core/thread.h"
 #include "storage/parallel.h"
 #include "storage/source.h"
 
-enum { THREADS_PER_LIST = 4, MOST_THREADS = 16 };
+enum { MOST_THREADS = 16, JOIN_MILLISECONDS = 50 };
 
 typedef struct {
     int64_t offset, size;
@@ -22,10 +24,22 @@ struct stk_hints {
     stk_strings *paths;
     range *ranges;
     size_t capacity;
-    _Atomic int64_t next;
+    int64_t taken;   /* Once it is sent, under the lock, */
+    stk_hints *next; /* as is this. */
 };
 
-static _Atomic int running;
+struct stk_read_ahead {
+    stk_object object; /* Each thread holds a reference. */
+    int64_t depth;
+    _Atomic bool was_needed;
+    pthread_mutex_t lock; /* Guards all that follows. */
+    pthread_cond_t has_hints;
+    stk_hints *oldest, **end; /* The lists with hints not yet taken. It holds references. */
+    int64_t waiting;          /* How many lists that is. */
+    bool stopped;
+    int started, busy;
+    pthread_t threads[MOST_THREADS];
+};
 
 static void destroy_hints(void *self) {
     stk_hints *hints = self;
@@ -58,24 +72,103 @@ static void advise(const char *path, range part) {
     stk_source_close(&source);
 }
 
-static void *send_hints(void *argument) {
-    stk_hints *hints = argument;
-    for (int64_t i; (i = hints->next++) < hints->paths->count;)
-        advise(stk_strings_text(hints->paths, i), hints->ranges[i]);
+/* A count that grows whenever this thread asks a device for data, or sleeps. */
+static long trips_to_storage(void) {
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_inblock + usage.ru_nvcsw : 0;
+}
+
+static void destroy_read_ahead(void *object) {
+    stk_read_ahead *self = object;
+    pthread_cond_destroy(&self->has_hints);
+    pthread_mutex_destroy(&self->lock);
+}
+
+stk_read_ahead *stk_read_ahead_new(int64_t depth) {
+    stk_read_ahead *self = stk_object_new(sizeof *self, destroy_read_ahead);
+    if (!self) return NULL;
+    self->depth = depth;
+    self->end = &self->oldest;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->has_hints, NULL);
+    return self;
+}
+
+static void drop_oldest(stk_read_ahead *self) {
+    stk_hints *hints = self->oldest;
+    self->oldest = hints->next;
+    if (!self->oldest) self->end = &self->oldest;
+    self->waiting--;
     stk_release(hints);
-    running--;
+}
+
+static void *run_thread(void *argument);
+
+/* Finds a thread for the next hint, if there is one: an idle thread, or else a new one. */
+static void recruit(stk_read_ahead *self) {
+    if (!self->oldest) return;
+    if (self->busy < self->started) {
+        pthread_cond_signal(&self->has_hints);
+    } else if (self->started < MOST_THREADS) {
+        bool started =
+            stk_start_disk_thread(&self->threads[self->started], run_thread, stk_retain(self));
+        self->started += started;
+        if (!started) stk_release(self);
+    }
+}
+
+/* Called under the lock, which it lets go of meanwhile. */
+static void pass_on_next_hint(stk_read_ahead *self) {
+    stk_hints *hints = stk_retain(self->oldest);
+    int64_t index = hints->taken++;
+    if (hints->taken == hints->paths->count) drop_oldest(self);
+    self->busy++;
+    recruit(self);
+    pthread_mutex_unlock(&self->lock);
+
+    long trips = trips_to_storage();
+    advise(stk_strings_text(hints->paths, index), hints->ranges[index]);
+    if (trips_to_storage() != trips) self->was_needed = true;
+    stk_release(hints);
+
+    pthread_mutex_lock(&self->lock);
+    self->busy--;
+}
+
+static void *run_thread(void *argument) {
+    stk_read_ahead *self = argument;
+    pthread_mutex_lock(&self->lock);
+    while (!self->stopped) {
+        if (self->oldest) {
+            pass_on_next_hint(self);
+        } else {
+            pthread_cond_wait(&self->has_hints, &self->lock);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+    stk_release(self);
     return NULL;
 }
 
-void stk_hints_send(stk_hints *hints) {
-    for (int64_t i = 0; i < STK_MIN(hints->paths->count, THREADS_PER_LIST); i++) {
-        pthread_t thread;
-        stk_retain(hints);
-        if (++running > MOST_THREADS || !stk_start_disk_thread(&thread, send_hints, hints)) {
-            running--;
-            stk_release(hints);
-            return;
-        }
-        pthread_detach(thread); /* Nobody should wait for a server that has stopped answering. */
-    }
+void stk_read_ahead_send(stk_read_ahead *self, stk_hints *hints) {
+    if (hints->paths->count == 0) return;
+    pthread_mutex_lock(&self->lock);
+    *self->end = stk_retain(hints);
+    self->end = &hints->next;
+    if (++self->waiting > self->depth) drop_oldest(self);
+    recruit(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool stk_read_ahead_was_needed(stk_read_ahead *self) {
+    return atomic_exchange(&self->was_needed, false);
+}
+
+void stk_read_ahead_stop(stk_read_ahead *self) {
+    pthread_mutex_lock(&self->lock);
+    self->stopped = true;
+    while (self->oldest) drop_oldest(self);
+    pthread_cond_broadcast(&self->has_hints);
+    pthread_mutex_unlock(&self->lock);
+    stk_threads_join_or_abandon(self->threads, self->started, JOIN_MILLISECONDS);
 }

@@ -12,9 +12,21 @@ STK_API stk_hints *stk_hints_new(void);
 /* A size of 0 means the rest of the file. */
 STK_API bool stk_hints_add(stk_hints *hints, const char *path, int64_t offset, int64_t size);
 
-/* Returns at once, after which nothing may be added. Opening a cold file waits for the disk too, so
- * a few short-lived threads do it. Hints that fail, or that find those threads all taken, are
- * dropped. */
-STK_API void stk_hints_send(stk_hints *hints);
+/* Opening a cold file waits for the disk too, so threads of their own pass hints to the system.
+ * They start when they are first needed, and sleep between lists. A counted object. */
+typedef struct stk_read_ahead stk_read_ahead;
+
+/* At most `depth` lists wait their turn. Beyond that the oldest is too late, and is dropped. */
+STK_API stk_read_ahead *stk_read_ahead_new(int64_t depth);
+
+/* Returns at once, after which nothing may be added to the list. Hints that fail are dropped. */
+STK_API void stk_read_ahead_send(stk_read_ahead *self, stk_hints *hints);
+
+/* Whether any hint since the last call has had to go to a disk or a server. */
+STK_API bool stk_read_ahead_was_needed(stk_read_ahead *self);
+
+/* Drops what is waiting and ends the threads, without waiting long for one that is stuck. To be
+ * called once, after the last list is sent and before the last reference is released. */
+void stk_read_ahead_stop(stk_read_ahead *self);
 
 #endif

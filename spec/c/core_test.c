@@ -46,16 +46,47 @@ static void pool_stays_bounded_as_sizes_change(void **state) {
     assert_int_equal(usage().used_bytes + usage().idle_bytes, 0);
 }
 
+static void *take_and_give(void *size) {
+    stk_block *block = stk_pool_take(*(size_t *)size);
+    stk_pool_give(block);
+    return block;
+}
+
+static void a_shelf_is_private_and_bounded(void **state) {
+    (void)state;
+    size_t size = MIB / 2;
+    stk_pool_open_shelf();
+    void *own = take_and_give(&size), *another = NULL;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, take_and_give, &size), 0);
+    pthread_join(thread, &another);
+    assert_ptr_not_equal(own, another);
+    assert_ptr_equal(own, take_and_give(&size));
+
+    stk_block *held[20];
+    for (size_t i = 0; i < STK_COUNT(held); i++) held[i] = stk_pool_take(size);
+    assert_int_equal(usage().used_bytes, 10 * MIB);
+    for (size_t i = 0; i < STK_COUNT(held); i++) stk_pool_give(held[i]);
+    stk_pool_trim();
+    assert_int_equal(usage().used_bytes, 0);
+    assert_int_equal(usage().idle_bytes, 4 * MIB);
+    stk_pool_close_shelf();
+    stk_pool_trim();
+    assert_int_equal(usage().used_bytes + usage().idle_bytes, 0);
+}
+
 static void *churn(void *shared) {
     uint8_t mark = (uint8_t)gettid();
+    stk_pool_open_shelf();
     for (size_t round = 0; round < 2000; round++) {
-        stk_buffer *own = stk_buffer_new((64 << 10) + round % 3 * 50000);
+        stk_buffer *own = stk_buffer_new((64 << 10) + round % 7 * 250000);
         memset(own->data, mark, 4096);
         stk_release(stk_retain(shared));
         bool intact = own->data[round] == mark;
         stk_release(own);
         if (!intact) return shared;
     }
+    stk_pool_close_shelf();
     return NULL;
 }
 
@@ -144,6 +175,7 @@ static void threads_take_faults_but_no_other_signals(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pool_stays_bounded_as_sizes_change),
+        cmocka_unit_test(a_shelf_is_private_and_bounded),
         cmocka_unit_test(threads_share_the_pool_and_objects),
         cmocka_unit_test(impossible_sizes_are_errors),
         cmocka_unit_test(strings_survive_failed_allocations),

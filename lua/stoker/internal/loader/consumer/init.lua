@@ -141,7 +141,7 @@ local function new(given)
   workers.is_pinning = is_pinning
   local ledger = Ledger.new(settings, notices)
   local depth = settings.threads > 0 and settings.prefetch or 0
-  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings.seed) or nil
+  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings) or nil
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,

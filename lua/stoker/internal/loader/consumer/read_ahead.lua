@@ -10,6 +10,8 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _dataset stoker.Dataset
 ---@field private _workers stoker.internal.Workers
 ---@field private _seed integer
+---@field private _threads any an stk_read_ahead, which the workers own
+---@field private _trial integer how many samples to hint in order to learn whether that is needed
 ---@field private _credit integer how many more samples to hint
 ---@field private _samples integer planned since the workers' reading was last measured
 ---@field private _read_seconds number their total then
@@ -19,18 +21,42 @@ ReadAhead.__index = ReadAhead
 -- A hint costs some 5 microseconds, which is nothing beside a read that takes this long.
 local SLOW_READ_SECONDS = 100e-6
 local SAMPLES_PER_MEASURE = 32
--- Hints that work make reads look fast, so they go on for this many samples after the last slow ones.
+-- A read is also slow if its thread was merely kept off the processor, so slow reads earn only a trial.
+local SHORTEST_TRIAL = 128
+-- Hints that work make reads look fast, so they go on for this many samples after the last that was needed.
 local CREDIT = 4096
 
 ---@param dataset stoker.Dataset one with `will_read`
 ---@param workers stoker.internal.Workers
----@param seed integer
+---@param settings table<string, any>
 ---@return stoker.internal.ReadAhead
-function ReadAhead.new(dataset, workers, seed)
-  return setmetatable(
-    { _dataset = dataset, _workers = workers, _seed = seed, _credit = CREDIT, _samples = 0, _read_seconds = 0 },
-    ReadAhead
-  )
+function ReadAhead.new(dataset, workers, settings)
+  local depth = settings.prefetch + 1
+  local trial = math.max(SHORTEST_TRIAL, depth * settings.batch_size)
+  return setmetatable({
+    _dataset = dataset,
+    _workers = workers,
+    _seed = settings.seed,
+    _threads = workers:add_read_ahead(depth),
+    _trial = trial,
+    _credit = trial,
+    _samples = 0,
+    _read_seconds = 0,
+  }, ReadAhead)
+end
+
+---@private
+function ReadAhead:_review_credit()
+  local usage = self._workers:usage()
+  local seconds = usage.seconds.read
+  if usage.cache and usage.cache.hits > 0 then
+    self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
+  elseif C.stk_read_ahead_was_needed(self._threads) then
+    self._credit = math.max(CREDIT, self._trial)
+  elseif seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
+    self._credit = math.max(self._credit, self._trial)
+  end
+  self._samples, self._read_seconds = 0, seconds
 end
 
 ---@private
@@ -38,14 +64,7 @@ end
 ---@return boolean
 function ReadAhead:_is_worthwhile(count)
   if self._samples >= SAMPLES_PER_MEASURE then
-    local usage = self._workers:usage()
-    local seconds = usage.seconds.read
-    if usage.cache and usage.cache.hits > 0 then
-      self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
-    elseif seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
-      self._credit = CREDIT
-    end
-    self._samples, self._read_seconds = 0, seconds
+    self:_review_credit()
   end
   local has_credit = self._credit > 0
   self._samples, self._credit = self._samples + count, self._credit - count
@@ -89,7 +108,7 @@ function ReadAhead:announce(planned)
     owned.consume(C.stk_hints_new(), "loader", function(hints)
       local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
       scope.call(keys, collect, hints, self._dataset, planned.indices)
-      C.stk_hints_send(hints)
+      C.stk_read_ahead_send(self._threads, hints)
     end)
   end
 end

@@ -104,6 +104,13 @@ function Workers:share_candidates(candidates)
   self._handle.candidates = parcel.pack(candidates, "loader")
 end
 
+---@param depth integer how many lists of hints may wait
+---@return any read_ahead an stk_read_ahead, which lasts until the workers are closed
+function Workers:add_read_ahead(depth)
+  self._handle.read_ahead = errors.checked(C.stk_read_ahead_new(depth), "loader")
+  return self._handle.read_ahead
+end
+
 ---Raises unless jobs can still be run.
 function Workers:check_usable()
   if not self._handle then

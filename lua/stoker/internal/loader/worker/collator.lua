@@ -14,6 +14,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field private _recent stoker.internal.Layout[]
 ---@field private _leaves stoker.internal.Leaf[]
 ---@field private _job any
+---@field private _serial number? that job's
 ---@field private _bound boolean? whether the leaves have that job's columns
 local Collator = {}
 Collator.__index = Collator
@@ -89,7 +90,7 @@ end
 ---Names the job that the next samples belong to.
 ---@param job any an stk_job
 function Collator:begin(job)
-  self._job, self._bound = job, false
+  self._job, self._serial, self._bound = job, job.serial, self._bound and job.serial == self._serial
 end
 
 ---@param slot integer
