@@ -92,7 +92,13 @@ local function main()
       complete = false
     end
   end
-  io.write("\n", report.conditions(), "\n\n", report.table(rows), "\n")
+  io.write(
+    "\n",
+    report.conditions(),
+    "\nA rate is that of later epochs unless its row says otherwise.\n\n",
+    report.table(rows),
+    "\n"
+  )
   return complete
 end
 

@@ -1,5 +1,8 @@
+local base = require("bench.frame.base")
 local contenders = require("bench.frame.contenders")
+local files = require("spec.support.files")
 local report = require("bench.frame.report")
+local timing = require("bench.frame.timing")
 
 describe("the benchmark's table", function()
   local function measured(name, figure, values)
@@ -44,5 +47,120 @@ describe("the benchmark's table", function()
     assert.error_matches(function()
       contenders.run(contenders.command("broken", { "sh", "-c", "echo figure rate 5; echo it broke; exit 3" }))
     end, "status 3.*it broke")
+  end)
+end)
+
+describe("the benchmark's timing", function()
+  ---The figures of a loader of two threads whose batches of ten arrive after `wait(epoch, n)` seconds on a made-up
+  ---clock, and how many batches were taken in each epoch. Opening takes 5 seconds, and a batch a millisecond of CPU.
+  local function figures_of(batches, limit, wait)
+    local now, cpu, figures, taken = 0, 0, {}, {}
+    local real = { timing.now, timing.thread_cpu, timing.figure }
+    finally(function()
+      timing.now, timing.thread_cpu, timing.figure = unpack(real)
+    end)
+    function timing.now()
+      return now
+    end
+    function timing.thread_cpu()
+      return cpu
+    end
+    function timing.figure(name, value)
+      figures[name] = value
+    end
+    local function epoch()
+      taken[#taken + 1] = 0
+      return function()
+        local n = taken[#taken] + 1
+        if n <= batches then
+          now, cpu, taken[#taken] = now + wait(#taken, n), cpu + 0.001, n
+          return n
+        end
+      end
+    end
+    timing.measure(function()
+      now = now + 5
+      return { threads = 2, batch_size = 10, batches = batches, epoch = epoch }
+    end, limit)
+    return figures, taken
+  end
+
+  it("keeps the start, the first epoch and the later ones apart", function()
+    local figures, taken = figures_of(10, { seconds = 7 }, function(epoch)
+      return epoch == 1 and 2 or 1
+    end)
+    assert.same({ 7, 5, 10 }, { figures.seconds, figures.first_rate, figures.rate })
+    assert.near(100, figures.cpu, 1e-9)
+    assert.same({ 10, 10, 4 }, taken)
+  end)
+
+  it("counts neither the filling nor the draining of a queue that delivers in bursts", function()
+    local waits = { 60, 0, 1, 0, 1, 0, 1, 0, 1, 30, 30 }
+    local figures, taken = figures_of(#waits, { epochs = 2 }, function(_, n)
+      return waits[n]
+    end)
+    assert.same({ 20, 20 }, { figures.first_rate, figures.rate })
+    assert.same({ 11, 11, 11 }, taken)
+  end)
+
+  it("refuses an epoch that is all filling and draining", function()
+    assert.error_matches(function()
+      figures_of(5, { seconds = 1 }, error)
+    end, "three batches for each thread")
+  end)
+end)
+
+describe("the benchmark's earlier commit", function()
+  if select(2, files.shell("git --version")) ~= 0 then
+    return pending("needs git")
+  end
+  local repository, parent
+
+  local function commit(answer)
+    files.write(repository .. "/lua/answer.lua", "return " .. answer)
+    files.shell_in(repository, "git add -A && git -c user.name=a -c user.email=a@example.org commit -qm change")
+  end
+
+  local function run_on(earlier, source)
+    local contender = base.contender(earlier, contenders.command("stoker", { "luajit", "-e", source }))
+    contenders.run(contender)
+    return contender
+  end
+
+  local stderr = io.stderr
+
+  before_each(function()
+    rawset(io, "stderr", io.tmpfile())
+    repository, parent = files.temporary_folder(), files.temporary_folder()
+    files.shell_in(repository, "git init -q")
+    files.write(repository .. "/Makefile", "built:\n\techo once >> $@\n")
+    commit(41)
+    commit(42)
+  end)
+
+  after_each(function()
+    io.stderr:close()
+    rawset(io, "stderr", stderr)
+  end)
+
+  it("is built once, and runs with its own modules", function()
+    base.prepare(repository, "HEAD~1", parent)
+    local earlier = base.prepare(repository, "HEAD^", parent)
+    assert.equal("once\n", files.read(earlier.folder .. "/built"))
+    assert.same({ { rate = 41 } }, run_on(earlier, 'print("figure rate " .. require("answer"))').results)
+  end)
+
+  it("cannot run a program that needs a module of today's", function()
+    local lacking = run_on(base.prepare(repository, "HEAD", parent), 'require("stoker") print("figure rate 1")')
+    local row = { title = "work", ours = contenders.command("stoker", {}), base = lacking }
+    assert.matches("| cannot run |", report.table({ row }), 1, true)
+  end)
+
+  it("refuses what is not a commit, and keeps its text from the shell and from git's options", function()
+    for _, text in ipairs({ "nonesuch", "HEAD:Makefile", "HEAD~1..HEAD", "--all", "HEAD'; echo '", "$(echo HEAD)" }) do
+      assert.has_error(function()
+        base.prepare(repository, text, parent)
+      end, ('BASE: "%s" is not a commit of this repository'):format(text))
+    end
   end)
 end)

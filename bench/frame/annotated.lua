@@ -5,7 +5,7 @@ local stoker = require("stoker")
 
 local uniform = stoker.random.uniform
 
-local IMAGES, PEOPLE_EACH, CLASSES = 256, 3, 80
+local IMAGES_EACH_THREAD, PEOPLE_EACH, CLASSES = 128, 3, 80
 
 ---@param count integer
 ---@param make fun(i: integer): string
@@ -79,10 +79,10 @@ local function mix(images)
 end
 
 ---A folder with coco.json and mix.json.
-return data.folder("annotated", function(folder)
+return data.epoch_folder("annotated", IMAGES_EACH_THREAD, function(folder, count)
   local photos, images = data.photos(), {}
-  for i = 1, IMAGES do
-    local path = photos[math.floor((i - 1) * #photos / IMAGES) + 1]
+  for i = 1, count do
+    local path = photos[math.floor((i - 1) * #photos / count) + 1]
     local width, height = stoker.image.size(path)
     images[i] = { path = path, width = width, height = height }
   end

@@ -27,7 +27,8 @@ local function resolve(repository, commit)
   })
   local hash = status == 0 and ("\n" .. output):match("\n(%x+)\n$")
   if not hash then
-    error(("BASE: %q is not a commit of this repository\n%s"):format(commit, output):match("^(.-)%s*$"), 0)
+    local complaint = status > 1 and "; " .. output:match("[^\n]*") or "" -- As when git is missing.
+    error(("BASE: %q is not a commit of this repository%s"):format(commit, complaint), 0)
   end
   return hash
 end

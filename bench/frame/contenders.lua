@@ -45,7 +45,7 @@ function contenders.lua(name, program, task)
   return contenders.command(name, { settings.luajit, program, literal(task) })
 end
 
----A stoker loader. Its figures are rate, time, memory and growth.
+---A stoker loader. Its figures are those of timing.measure.
 ---@param loader table as for stoker.loader; `threads` is the benchmark's unless given
 ---@param how { name: string?, epochs: integer?, stall: boolean? }? `epochs` times that many, however long they take
 ---@return bench.Contender
@@ -93,7 +93,6 @@ function contenders.run(contender)
   if status ~= 0 or not next(figures) then
     error(("%s\nended with status %d and no result:\n%s"):format(shell.line(contender.command), status, output), 0)
   end
-  figures.time = figures.rate and 1000 / figures.rate
   contender.results[#contender.results + 1] = figures
 end
 

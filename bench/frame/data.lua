@@ -1,13 +1,16 @@
 -- Files for the recipes, made once and kept in the build folder.
 
+local ffi = require("ffi")
 local files = require("stoker.files")
 local settings = require("bench.frame.settings")
 local shell = require("bench.frame.shell")
 local synthetic = require("stoker.synthetic")
 
+ffi.cdef("int symlink(const char *target, const char *path);")
+
 local data = {}
 
-local EPOCH_PHOTOS, GENERATED_PHOTOS, CLASSES = 1024, 128, 8
+local GENERATED_PHOTOS, CLASSES = 128, 8
 
 ---The folder `name`, which `make` fills unless an earlier run with the same DATA has done so.
 ---@param name string
@@ -24,6 +27,18 @@ function data.folder(name, make)
     files.write(stamp, source)
   end
   return folder
+end
+
+---As data.folder, for a dataset that grows with THREADS so that every worker has batches enough in an epoch.
+---@param name string
+---@param count_each integer samples for each thread
+---@param make fun(folder: string, count: integer)
+---@return string
+function data.epoch_folder(name, count_each, make)
+  local count = count_each * settings.threads
+  return data.folder(("%s_%d"):format(name, count), function(folder)
+    make(folder, count)
+  end)
 end
 
 ---@param folder string
@@ -60,15 +75,23 @@ function data.link_classes(folder, paths, count)
     local class = ("%s/class%d"):format(folder, i % CLASSES)
     local index = #paths < count and i % #paths or math.floor(i * #paths / count)
     files.make_folder(class)
-    shell.output({ "ln", "-s", "--", paths[index + 1], ("%s/%05d.jpg"):format(class, i) })
+    local link = ("%s/%05d.jpg"):format(class, i)
+    assert(ffi.C.symlink(paths[index + 1], link) == 0, "cannot make " .. link)
   end
 end
 
----An image folder of 1,024 of the photographs, so that an epoch takes about a second whatever DATA is.
+---Brings a folder's files into the page cache, so that no first epoch waits for the disk.
+---@param folder string
+function data.warm(folder)
+  shell.output({ "find", "-L", folder, "-type", "f", "-exec", "sh", "-c", 'cat -- "$@" >/dev/null', "sh", "{}", "+" })
+end
+
+---An image folder of links to the photographs, so that an epoch's length does not depend on DATA.
+---@param count_each integer links for each thread
 ---@return string
-function data.image_folder()
-  return data.folder("imagefolder", function(folder)
-    data.link_classes(folder, data.photos(), EPOCH_PHOTOS)
+function data.image_folder(count_each)
+  return data.epoch_folder("imagefolder", count_each, function(folder, count)
+    data.link_classes(folder, data.photos(), count)
   end)
 end
 

@@ -1,23 +1,36 @@
 -- The contenders on an ImageNet recipe, for the several recipes that vary it.
 
 local contenders = require("bench.frame.contenders")
+local data = require("bench.frame.data")
 local settings = require("bench.frame.settings")
 
 ---@param root string an image folder
 ---@param split "train"|"val"
 ---@param batch_size integer
 return function(root, split, batch_size)
-  local arguments = { root, split, batch_size }
+  data.warm(root)
   return {
-    dali = contenders.python("DALI, CPU", "imagenet_dali.py", arguments, settings.dali_python),
-    pytorch = contenders.python("PyTorch, OpenCV", "imagenet_opencv.py", arguments),
+    ---@param variant "held"?
+    ---@return bench.Contender
+    dali = function(variant)
+      local name = "DALI, CPU" .. (variant and ", " .. variant or "")
+      return contenders.python(name, "imagenet_dali.py", { root, split, batch_size, variant }, settings.dali_python)
+    end,
+
+    ---@param variant "held"|"reduced"?
+    ---@return bench.Contender
+    pytorch = function(variant)
+      local name = "PyTorch, OpenCV" .. (variant and ", " .. variant or "")
+      return contenders.python(name, "imagenet_opencv.py", { root, split, batch_size, variant })
+    end,
 
     ---@param loader table? further settings
     ---@param how table? as for contenders.stoker
     ---@return bench.Contender
     stoker = function(loader, how)
       loader = loader or {}
-      loader.dataset, loader.options = "imagefolder", { root = root }
+      -- The peers scan the folder at every start too.
+      loader.dataset, loader.options = "imagefolder", { root = root, index_cache = false }
       loader.split, loader.batch_size = split, batch_size
       return contenders.stoker(loader, how)
     end,

@@ -5,7 +5,9 @@ local shell = require("bench.frame.shell")
 
 local report = {}
 
-local UNITS = { rate = "samples/s", time = "ms/sample", memory = "MB", growth = "MB", seconds = "s" }
+local RATE, CPU = "samples/s", "us/sample"
+local UNITS =
+  { rate = RATE, first_rate = RATE, cpu = CPU, first_cpu = CPU, memory = "MB", growth = "MB", seconds = "s" }
 
 ---Three significant digits, or all of a whole part that has more.
 ---@param value number?
@@ -63,7 +65,7 @@ end
 ---@return bench.Contender?
 local function best_of(peers, figure)
   local best, best_value
-  local sign = figure == "rate" and 1 or -1
+  local sign = UNITS[figure] == RATE and 1 or -1
   for _, peer in ipairs(peers) do
     local value = median(peer, figure)
     if value and (not best or sign * value > sign * best_value) then

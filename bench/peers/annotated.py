@@ -40,4 +40,4 @@ def main(description: str | None, make_dataset: Callable[[Any], Any], batch_size
     parser.add_argument("annotations", type=Path, help="a JSON file whose image names are whole paths")
     args = parser.parse_args()
     cv2.setNumThreads(0)
-    timing.measure_dataset(make_dataset(json.loads(args.annotations.read_text())), args, batch_size)
+    timing.measure_dataset(lambda: make_dataset(json.loads(args.annotations.read_text())), args, batch_size)

@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("root", type=Path)
     args = parser.parse_args()
     cv2.setNumThreads(0)
-    timing.measure_dataset(Cifar(args.root), args, batch_size=128)
+    timing.measure_dataset(lambda: Cifar(args.root), args, batch_size=128)
 
 
 if __name__ == "__main__":

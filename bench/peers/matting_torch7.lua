@@ -10,13 +10,26 @@ ffi.cdef("int chdir(const char *path);")
 assert(ffi.C.chdir(task.program) == 0, "cannot enter " .. task.program)
 
 require("torch")
-local loader = require("dataloader").create(task.opt)
+local dataloader = require("dataloader")
+local loader
+
+---@return fun(): integer?
+local function epoch()
+  local next_batch = loader:run("train")
+  return function()
+    local n = next_batch()
+    collectgarbage()
+    return n
+  end
+end
 
 timing.measure(function()
-  local samples = 0
-  for _, batch in loader:run("train") do
-    samples = samples + batch.input:size(1)
-    collectgarbage()
-  end
-  return samples
+  loader = dataloader.create(task.opt)
+  local batch_size = task.opt.batchSize
+  return {
+    threads = task.opt.nThreads,
+    batch_size = batch_size,
+    batches = math.ceil(loader:size() / batch_size),
+    epoch = epoch,
+  }
 end, task)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import math
 import multiprocessing
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,27 +38,62 @@ def peak_memory() -> float:
     )
 
 
-def measure(epoch: Callable[[], int], seconds: float) -> None:
-    """Times whole epochs after one of warm-up. `epoch` runs one and returns its number of samples."""
-    epoch()
+@dataclass
+class Loader:
+    batch_size: int
+    batches: int
+    epoch: Callable[[], Iterable[Any]]
+
+
+@dataclass
+class Window:
+    samples: int = 0
+    seconds: float = 0
+
+
+def _time_epoch(loader: Loader, burst: int, total: Window, enough: float) -> float:
+    """Adds to `total` the part of an epoch in which every worker is busy, and returns when its first batch came.
+
+    The epoch is left unfinished once the total has `enough` seconds.
+    """
+    last = (loader.batches // burst - 1) * burst
+    if last <= burst:
+        raise ValueError("an epoch needs three batches for each thread")
+    arrivals = []
+    for n, _ in enumerate(loader.epoch(), 1):
+        arrivals.append(time.perf_counter())
+        if n % burst == 0 and burst < n <= last:
+            seconds = total.seconds + arrivals[-1] - arrivals[burst - 1]
+            if n == last or seconds >= enough:
+                total.seconds = seconds
+                total.samples += (n - burst) * loader.batch_size
+            if seconds >= enough:
+                break
+    return arrivals[0]
+
+
+def measure(open_loader: Callable[[], Loader], args: argparse.Namespace) -> None:
+    """Times a new loader's start, its first epoch and its later ones."""
+    first, later = Window(), Window()
     start = time.perf_counter()
-    samples, elapsed = 0, 0.0
-    while elapsed < seconds:
-        samples += epoch()
-        elapsed = time.perf_counter() - start
-    figure("rate", samples / elapsed)
+    loader = open_loader()
+    first_arrival = _time_epoch(loader, args.threads, first, math.inf)
+    while later.seconds < args.seconds:
+        _time_epoch(loader, args.threads, later, args.seconds)
+    figure("seconds", first_arrival - start)
+    figure("first_rate", first.samples / first.seconds)
+    figure("rate", later.samples / later.seconds)
     figure("memory", peak_memory())
 
 
-def measure_dataset(dataset: Any, args: argparse.Namespace, batch_size: int, **settings: Any) -> None:
-    """Times a PyTorch dataset behind a DataLoader, which shuffles unless `settings` says otherwise."""
+def measure_dataset(
+    make_dataset: Callable[[], Any], args: argparse.Namespace, batch_size: int, shuffle: bool = True
+) -> None:
+    """Times a PyTorch dataset behind a DataLoader."""
     from torch.utils.data import DataLoader
 
-    settings.setdefault("shuffle", True)
-    loader = DataLoader(dataset, batch_size, num_workers=args.threads, persistent_workers=True, **settings)
+    def open_loader() -> Loader:
+        loader = DataLoader(make_dataset(), batch_size, shuffle, num_workers=args.threads, persistent_workers=True)
+        return Loader(batch_size, len(loader), lambda: loader)
 
-    def epoch() -> int:
-        batches = sum(1 for _ in loader)
-        return min(batches * batch_size, len(dataset))
-
-    measure(epoch, args.seconds)
+    measure(open_loader, args)

@@ -74,7 +74,7 @@ def main() -> None:
     args = parser.parse_args()
     cv2.setNumThreads(0)
     training = args.split == "train"
-    timing.measure_dataset(Videos(args.list, training, args.segments), args, args.batch_size, shuffle=training)
+    timing.measure_dataset(lambda: Videos(args.list, training, args.segments), args, args.batch_size, shuffle=training)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(), "val", 64)
-local stoker = on.stoker()
+local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(1024), "val", 64)
+local stoker, peers = on.stoker(), { on.dali(), on.pytorch() }
 
 return {
-  { title = "ImageNet validation", ours = stoker, peers = { on.dali } },
-  { title = "ImageNet validation", ours = stoker, peers = { on.pytorch } },
+  { title = "ImageNet validation, first epoch", ours = stoker, peers = peers, figure = "first_rate" },
+  { title = "ImageNet validation, later epochs", ours = stoker, peers = peers },
 }

@@ -3,7 +3,7 @@ local data = require("bench.frame.data")
 local image = require("stoker.image")
 
 local WIDTH, HEIGHT, TILES_ACROSS = 4000, 3000, 4
-local DISTINCT, EPOCH = 8, 64
+local DISTINCT, LINKS_EACH_THREAD = 8, 80
 
 ---A collage of enlarged photographs, with a sensor's grain, weighs what a phone's picture does.
 ---@param photos string[]
@@ -19,25 +19,23 @@ local function collage(photos, number)
   return picture:float():noise("gaussian", 0.01, number):uint8()
 end
 
-local folder = data.folder("large_photos", function(folder)
+local folder = data.epoch_folder("large_photos", LINKS_EACH_THREAD, function(folder, count)
   local photos, paths = data.photos(), {}
   for i = 1, DISTINCT do
     paths[i] = ("%s/%d.jpg"):format(folder, i)
     collage(photos, i):save(paths[i], { quality = 92 })
   end
-  data.link_classes(folder .. "/classes", paths, EPOCH)
+  data.link_classes(folder .. "/classes", paths, count)
 end)
 
 local root = folder .. "/classes"
 local on = require("bench.frame.imagenet")(root, "train", 16)
+local stoker, peers = on.stoker({ fast_decode = true }), { on.pytorch("reduced") }
 local difference = contenders.lua("stoker", "bench/programs/fast_decode_error.lua", { root = root })
 
 return {
-  {
-    title = "12 megapixels, fast_decode",
-    ours = on.stoker({ fast_decode = true }),
-    peers = { on.dali },
-  },
+  { title = "12 megapixels, fast_decode, first epoch", ours = stoker, peers = peers, figure = "first_rate" },
+  { title = "12 megapixels, fast_decode, later epochs", ours = stoker, peers = peers },
   { title = "fast_decode, mean error", ours = difference, figure = "mean_error", unit = "levels of 255" },
   { title = "fast_decode, largest error", ours = difference, figure = "largest_error", unit = "levels of 255" },
 }

@@ -3,11 +3,13 @@ local data = require("bench.frame.data")
 local settings = require("bench.frame.settings")
 local synthetic = require("stoker.synthetic")
 
-local BATCH_SIZE = 4
+local BATCH_SIZE, SAMPLES_EACH_THREAD = 4, 48
 
-local root = data.folder("matting", function(folder)
-  synthetic.matting(folder, { train = 64, val = 4, size = 512, quality = 90, backgrounds = data.photos() })
+local root = data.epoch_folder("matting", SAMPLES_EACH_THREAD, function(folder, count)
+  synthetic.matting(folder, { train = count, val = 4, size = 512, quality = 90, backgrounds = data.photos() })
 end)
+
+data.warm(root)
 
 local stoker =
   contenders.stoker({ dataset = "matting", options = { data_dir = root, in_trimap = true }, batch_size = BATCH_SIZE })
@@ -36,7 +38,7 @@ local torch7 = settings.torch7_program
 local pillow = contenders.python("Pillow, decoding only", "matting_pillow.py", { root })
 
 return {
-  { title = "matting with trimaps", ours = stoker, peers = { torch7 } },
-  { title = "matting with trimaps", ours = stoker, peers = { pillow }, figure = "time" },
-  { title = "matting with trimaps, peak", ours = stoker, figure = "memory" },
+  { title = "matting with trimaps, first epoch", ours = stoker, peers = { torch7 }, figure = "first_rate" },
+  { title = "matting with trimaps, later epochs", ours = stoker, peers = { torch7 } },
+  { title = "matting with trimaps, beside decoding alone", ours = stoker, peers = { pillow } },
 }

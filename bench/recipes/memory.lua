@@ -1,4 +1,4 @@
-local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(), "train", 64)
+local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(512), "train", 64)
 local stoker = on.stoker({}, { epochs = 19, stall = true })
 
 return {

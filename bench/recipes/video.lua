@@ -2,11 +2,12 @@
 
 local contenders = require("bench.frame.contenders")
 local data = require("bench.frame.data")
+local settings = require("bench.frame.settings")
 local shell = require("bench.frame.shell")
 local stoker = require("stoker")
 
 local VIDEOS, FRAMES, WIDTH, HEIGHT = 16, 150, 320, 240
-local REPEATS, SEGMENTS, BATCH_SIZE = 16, 3, 25
+local TRAINING_EACH_THREAD, TESTS_EACH_THREAD, SEGMENTS, BATCH_SIZE = 200, 6, 3, 25
 
 ---@param path string
 ---@param count integer of lines
@@ -31,10 +32,10 @@ local root = data.folder("video", function(folder)
     local input = frames:gsub("%%", "%%%%") .. "/img_%05d.jpg"
     shell.run({ "ffmpeg", "-nostdin", "-i", input, "-c:v", "mpeg4", "-b:v", "700k", "-g", "12", frames .. ".avi" })
   end
-  write_list(folder .. "/frames.txt", VIDEOS * REPEATS, "")
-  write_list(folder .. "/files.txt", VIDEOS * REPEATS, ".avi")
-  write_list(folder .. "/test.txt", VIDEOS, "")
 end)
+write_list(root .. "/frames.txt", TRAINING_EACH_THREAD * settings.threads, "")
+write_list(root .. "/files.txt", TRAINING_EACH_THREAD * settings.threads, ".avi")
+write_list(root .. "/test.txt", TESTS_EACH_THREAD * settings.threads, "")
 
 ---@param title string
 ---@param list string

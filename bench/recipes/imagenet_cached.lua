@@ -1,0 +1,13 @@
+-- Every contender holds all the images decoded.
+
+local settings = require("bench.frame.settings")
+
+local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(512), "train", 64)
+
+return {
+  {
+    title = "ImageNet training, cache_bytes",
+    ours = on.stoker({ cache_bytes = settings.threads * 2 ^ 31 }),
+    peers = { on.dali("held"), on.pytorch("held") },
+  },
+}
