@@ -35,7 +35,7 @@ all: $(RUNTIME)
 
 # Only these files may use AVX2; the runtime asks the CPU before it calls them.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-AVX2_FLAGS := -mavx2 -mf16c
+AVX2_FLAGS := -mavx2 -mbmi2 -mf16c
 endif
 
 # Rewritten only when the flags change, as when an optional library appears; all is then rebuilt.

@@ -17,6 +17,12 @@ static inline uint32_t stk_big32(const uint8_t *at) {
     return stk_big16(at + 2) | stk_big16(at) << 16;
 }
 
+static inline uint64_t stk_big64(const uint8_t *at) {
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? bytes : __builtin_bswap64(bytes);
+}
+
 static inline uint32_t stk_read16(const uint8_t *at, bool big_endian) {
     return big_endian ? stk_big16(at) : stk_little16(at);
 }

@@ -13,15 +13,6 @@ typedef struct {
     int orientation;       /* Anything but 1 to 8 means none. */
 } stk_header;
 
-/* The arguments of one stk_picture_decode. */
-typedef struct {
-    const stk_picture *picture;
-    stk_bytes file;
-    int reduction;
-    stk_rect region;
-    stk_planes out;
-} stk_decoding;
-
 typedef struct stk_format {
     const char *name;
     bool reducible;

@@ -109,7 +109,7 @@ static stk_buffer *decode_whole(const stk_picture *picture, stk_bytes file, stk_
     if (!pixels) return NULL;
     *planes = (stk_planes){pixels->data, row_size, row_size * picture->height};
     stk_rect whole = {0, 0, picture->width, picture->height};
-    if (stk_picture_decode(picture, file, 1, whole, *planes)) return pixels;
+    if (stk_picture_decode(&(stk_decoding){picture, file, 1, whole, .out = *planes})) return pixels;
     stk_release(pixels);
     return NULL;
 }
@@ -172,16 +172,15 @@ static bool check_for_shape_in_alpha(const stk_picture *picture, stk_bytes file)
                                   "it with { alpha = true }, or { alpha = false } for that value");
 }
 
-bool stk_picture_decode(const stk_picture *picture, stk_bytes file, int reduction, stk_rect region,
-                        stk_planes out) {
+bool stk_picture_decode(const stk_decoding *job) {
+    const stk_picture *picture = job->picture;
+    stk_rect region = job->region;
     if (region.width == 0 || region.height == 0) return true;
-    if (!picture->format->decode(&(stk_decoding){picture, file, reduction, region, out})) {
-        return false;
-    }
+    if (!picture->format->decode(job)) return false;
     bool in_doubt = picture->request.reading == STK_READ_LABELS && picture->has_alpha &&
                     !picture->request.ignore_alpha &&
-                    is_constant(out, picture->dtype, region.width, region.height);
-    return !in_doubt || check_for_shape_in_alpha(picture, file);
+                    is_constant(job->out, picture->dtype, region.width, region.height);
+    return !in_doubt || check_for_shape_in_alpha(picture, job->file);
 }
 
 static bool measure(stk_window *file, stk_header *header) {

@@ -5,6 +5,7 @@
 
 #include "core/buffer.h"
 #include "core/planes.h"
+#include "formats/jpeg/marks.h"
 
 /* What the file's numbers are wanted as. */
 typedef enum {
@@ -50,11 +51,20 @@ typedef struct {
 /* Reads the header, checks it against the limits, and refuses a file that lacks pixels. */
 bool stk_picture_open(stk_picture *picture, stk_bytes file, stk_picture_request request);
 
-/* Writes `region` of the stored picture to `out`, exactly as cropping the whole would give it.
- * A `reduction` of 2, 4 or 8 decodes the picture that many times smaller, with sides rounded up;
- * `region` is then in those smaller pixels. */
-bool stk_picture_decode(const stk_picture *picture, stk_bytes file, int reduction, stk_rect region,
-                        stk_planes out);
+typedef struct {
+    const stk_picture *picture;
+    stk_bytes file;
+    /* 2, 4 or 8 decodes the picture that many times smaller, with sides rounded up; `region` is
+     * then in those smaller pixels. */
+    int reduction;
+    stk_rect region;
+    stk_planes out;
+    stk_marks *marks; /* May be NULL. */
+    const char *name; /* What the file's marks are kept under. */
+} stk_decoding;
+
+/* Writes the region of the stored picture to `out`, exactly as cropping the whole would give it. */
+bool stk_picture_decode(const stk_decoding *job);
 
 /* The size after orientation, reading no more of the file than it must. Names the file. */
 STK_API bool stk_picture_measure(const char *path, bool apply_orientation, int *width, int *height);

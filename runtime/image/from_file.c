@@ -17,6 +17,7 @@ typedef struct {
     stk_bytes bytes;
     stk_cache *cache;
     stk_cache_key key;
+    stk_marks *marks;
 } encoded_file;
 
 typedef struct {
@@ -40,7 +41,8 @@ static bool decode(stk_node *node, stk_rect region, stk_planes out) {
     const encoded_file *file = &((file_node *)node)->file;
     int64_t start = stk_now();
     bool decoded =
-        stk_picture_decode(&file->picture, file->bytes, file->key.reduction, region, out);
+        stk_picture_decode(&(stk_decoding){&file->picture, file->bytes, file->key.reduction, region,
+                                           out, file->marks, file->key.name});
     stk_meter_charge(STK_STAGE_DECODE, start);
     return decoded || stk_blame(file->key.name);
 }
@@ -77,6 +79,7 @@ static bool hold_file(stk_node *node) {
 static void destroy_file(stk_node *node) {
     stk_release(((file_node *)node)->file.owner);
     stk_release(((file_node *)node)->file.cache);
+    stk_release(((file_node *)node)->file.marks);
 }
 
 static const stk_step file_step = {.hold = hold_file, .destroy = destroy_file};
@@ -90,6 +93,7 @@ static stk_image *new_file_node(const encoded_file *file) {
     node->file.key.name = memcpy(node->name, file->key.name, name_size);
     stk_retain(file->owner);
     stk_retain(file->cache);
+    stk_retain(file->marks);
     return &node->node.image;
 }
 
@@ -127,6 +131,7 @@ static stk_image *open_file(encoded_file *file, const stk_load_options *options)
         return NULL;
     }
     file->apply_orientation = options->apply_orientation;
+    file->marks = options->marks;
     stk_image *stored = new_file_node(file);
     int orientation = orientation_of(&file->picture, file->apply_orientation);
     stk_meter_count_picture(orientation != 1);

@@ -10,6 +10,7 @@ typedef struct {
     bool apply_orientation;
     bool may_reduce;  /* Shrinking may decode at a smaller size, which changes pixels a little. */
     stk_cache *cache; /* May be NULL. */
+    stk_marks *marks; /* May be NULL. */
 } stk_load_options;
 
 /* Reads the file and its header. Pixels are decoded when they are needed. */

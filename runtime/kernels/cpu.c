@@ -6,7 +6,7 @@ unsigned stk_cpu_features(void) {
     if (getenv("STOKER_NO_SIMD")) return 0;
 #ifdef __x86_64__
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2")) return STK_CPU_AVX2;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return STK_CPU_AVX2;
 #endif
     return 0;
 }

@@ -7,6 +7,7 @@ void stk_kernels_init(stk_kernels *kernels, unsigned cpu) {
     stk_install_pointwise(kernels);
     stk_install_moves(kernels);
     stk_install_resampling(kernels);
+    stk_install_jpeg(kernels);
     kernels->split_rgb = stk_split_rgb;
     kernels->split_rgbx = stk_split_rgbx;
     kernels->warp = stk_warp;
@@ -15,6 +16,7 @@ void stk_kernels_init(stk_kernels *kernels, unsigned cpu) {
         stk_install_pointwise_avx2(kernels);
         stk_install_moves_avx2(kernels);
         stk_install_resampling_avx2(kernels);
+        stk_install_jpeg_avx2(kernels);
         kernels->split_rgb = stk_split_rgb_avx2;
         kernels->split_rgbx = stk_split_rgbx_avx2;
         kernels->warp = stk_warp_avx2;

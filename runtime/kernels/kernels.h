@@ -5,6 +5,7 @@
 #define STK_KERNELS_KERNELS_H
 
 #include "core/planes.h"
+#include "kernels/jpeg.h"
 #include "kernels/operators.h"
 
 /* Kernels that only move or compare pixels come in one version for each way of storing them. */
@@ -103,6 +104,8 @@ typedef struct {
     void (*weigh_band)(float *out, const float *in, const stk_band *band, int block, int count);
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
     void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
+
+    stk_jpeg_kernels jpeg;
 } stk_kernels;
 
 /* An ordinary copy, which needs no SIMD version. */

@@ -8,6 +8,8 @@
 void stk_install_pointwise(stk_kernels *kernels);
 void stk_install_moves(stk_kernels *kernels);
 void stk_install_resampling(stk_kernels *kernels);
+void stk_install_jpeg(stk_kernels *kernels);
+void stk_install_jpeg_avx2(stk_kernels *kernels);
 void stk_install_pointwise_avx2(stk_kernels *kernels);
 void stk_install_moves_avx2(stk_kernels *kernels);
 void stk_install_resampling_avx2(stk_kernels *kernels);
@@ -28,6 +30,10 @@ void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LA
 stk_split_kernel stk_split_rgb, stk_split_rgbx, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count);
 void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count);
+size_t stk_jpeg_unstuff(uint8_t *out, stk_bytes *in);
+void stk_jpeg_upsample(uint8_t *out, const uint8_t *near, const uint8_t *far, int count);
+void stk_ycc_to_rgb(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *const ycc[3],
+                    int count);
 
 /* A byte as a level from 0 to 1: the same bits as dividing by 255, for each of the 256. */
 #define STK_LEVEL(byte) ((byte)*3.0F * (1.0F / 765))

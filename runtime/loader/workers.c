@@ -49,19 +49,22 @@ static void destroy_crew(void *object) {
     stk_release(self->shared.setup);
     stk_release(self->shared.candidates);
     stk_release(self->shared.cache);
+    stk_release(self->shared.marks);
     stk_release(self->shared.read_ahead);
     free(self->running);
     free(self->path);
     free(self->cpath);
 }
 
-stk_workers *stk_workers_new(int threads, double timeout, stk_parcel *setup, void *cache) {
+stk_workers *stk_workers_new(int threads, double timeout, stk_parcel *setup, void *cache,
+                             void *marks) {
     crew *self = stk_object_new(sizeof *self + (size_t)threads * sizeof(worker), destroy_crew);
     if (!self) return NULL;
     self->forks = forks;
     self->threads = threads;
     self->shared.setup = stk_retain(setup);
     self->shared.cache = stk_retain(cache);
+    self->shared.marks = stk_retain(marks);
     self->shared.queue = stk_queue_new(threads, timeout);
     if (!self->shared.queue) {
         stk_release(self);

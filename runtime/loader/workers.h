@@ -10,15 +10,16 @@
 typedef struct {
     stk_object object;
     stk_queue *queue;
-    stk_parcel *setup; /* What a worker needs to begin. */
-    void *cache;       /* A counted object, or NULL. */
+    stk_parcel *setup;   /* What a worker needs to begin. */
+    void *cache, *marks; /* Counted objects, or NULL. */
     /* For drawing substitutes, or NULL. The consumer gives it up before it submits any samples. */
     stk_parcel *candidates;
     stk_read_ahead *read_ahead; /* NULL unless the consumer gives one up. It stops with the rest. */
 } stk_workers;
 
 /* Starts no threads yet. `timeout` is in seconds, or 0. */
-STK_API stk_workers *stk_workers_new(int threads, double timeout, stk_parcel *setup, void *cache);
+STK_API stk_workers *stk_workers_new(int threads, double timeout, stk_parcel *setup, void *cache,
+                                     void *marks);
 
 /* Gives each new state this package.path and package.cpath. */
 STK_API bool stk_workers_start(stk_workers *workers, const char *path, const char *cpath);

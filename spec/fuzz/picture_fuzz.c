@@ -18,7 +18,8 @@ static stk_planes decode(const stk_picture *picture, stk_bytes file, int reducti
                          stk_rect region) {
     ptrdiff_t row = (ptrdiff_t)region.width * stk_pixel_size(picture->dtype);
     stk_planes out = {malloc(row * region.height * picture->channels), row, row * region.height};
-    if (stk_picture_decode(picture, file, reduction, region, out)) return out;
+    if (stk_picture_decode(&(stk_decoding){picture, file, reduction, region, .out = out}))
+        return out;
     free(out.data);
     return (stk_planes){0};
 }

@@ -1,11 +1,14 @@
-/* JPEG through libjpeg-turbo, doing only the work that the region needs. */
+/* JPEG, doing only the work that the region needs. libjpeg-turbo reads every header, decodes what
+ * the region decoder declines, and is the only judge of damage. */
 #include "core/bytes.h"
 #include "core/error.h"
 #include "formats/jpeg/errors.h"
 #include "formats/jpeg/inspect.h"
 #include "formats/jpeg/markers.h"
+#include "formats/jpeg/region.h"
 #include "formats/jpeg/source.h"
 #include "formats/samples.h"
+#include "kernels/kernels.h"
 
 enum {
     /* Upsampling chroma looks this many pixels to each side. */
@@ -75,6 +78,11 @@ static bool run_decoder(decoder *self, const stk_decoding *job) {
     jpeg_create_decompress(codec);
     stk_jpeg_source_attach(&self->source, codec);
     jpeg_read_header(codec, TRUE);
+    if (stk_kernel.jpeg.are_quick) {
+        stk_bytes coded = stk_bytes_from(job->file, stk_jpeg_source_position(&self->source));
+        stk_jpeg_outcome outcome = stk_jpeg_decode_region(job, codec, coded);
+        if (outcome != STK_JPEG_DECLINED) return outcome == STK_JPEG_DECODED;
+    }
 
     stk_packing packing = choose_packing(codec);
     codec->scale_denom = (unsigned)job->reduction;

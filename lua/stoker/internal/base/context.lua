@@ -4,6 +4,7 @@
 ---@field fast_decode boolean
 ---@field strict_decode boolean
 ---@field cache ffi.cdata*? an stk_cache
-local context = { fast_decode = false, strict_decode = false }
+---@field marks ffi.cdata*? an stk_marks
+local PLAIN = { fast_decode = false, strict_decode = false }
 
-return context
+return { PLAIN = PLAIN, images = PLAIN }

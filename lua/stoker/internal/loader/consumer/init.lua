@@ -58,6 +58,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field max_errors integer?
 ---@field timeout number?
 ---@field cache_bytes number?
+---@field marks_bytes number?
 ---@field fast_decode boolean?
 ---@field strict_decode boolean?
 ---@field pin_memory boolean?

@@ -13,6 +13,12 @@ local tables = require("stoker.internal.base.tables")
 ---@field hits integer
 ---@field misses integer
 
+---@class stoker.MarksStats
+---@field bytes integer
+---@field files integer
+---@field hits integer
+---@field misses integer
+
 ---@class stoker.PictureStats
 ---@field opened integer
 ---@field turned integer
@@ -34,6 +40,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field pictures stoker.PictureStats
 ---@field seconds stoker.Seconds
 ---@field cache stoker.CacheStats?
+---@field marks stoker.MarksStats?
 ---@field summary string
 
 ---@class stoker.internal.Ledger
@@ -162,6 +169,7 @@ function Ledger:stats(usage)
     pictures = usage.pictures,
     seconds = seconds,
     cache = usage.cache,
+    marks = usage.marks,
     summary = self:_summarize(seconds),
   }
 end

@@ -31,6 +31,7 @@ settings.rules = {
   max_errors = { type = "integer", min = 0, help = "raise once more samples than this have been bad" },
   timeout = { type = "number", min = 0.001, help = "raise if one sample takes more seconds than this" },
   cache_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 0, help = "RAM for keeping decoded images" },
+  marks_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 30, help = "RAM for places in JPEG files" },
   fast_decode = { type = "boolean", default = false, help = "decode large JPEG files at a reduced size" },
   strict_decode = { type = "boolean", default = false, help = "read each picture to its end, and refuse any damage" },
   pin_memory = { type = "boolean", default = false, help = "page-lock batches for CUDA" },

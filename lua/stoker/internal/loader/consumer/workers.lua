@@ -35,11 +35,13 @@ local function new_handle(settings, setup)
     collectgarbage()
   end
   local cache = settings.cache_bytes > 0 and owned.take(C.stk_cache_new(settings.cache_bytes), "loader") or nil
+  local marks = settings.marks_bytes > 0 and owned.take(C.stk_marks_new(settings.marks_bytes), "loader") or nil
   local packed = parcel.pack(setup, "loader: ")
   handles.release_all(setup.self)
-  local handle = C.stk_workers_new(settings.threads, settings.timeout or 0, packed, cache)
+  local handle = C.stk_workers_new(settings.threads, settings.timeout or 0, packed, cache, marks)
   C.stk_release(packed)
   owned.release(cache)
+  owned.release(marks)
   return ffi.gc(errors.checked(handle, "loader"), close)
 end
 
@@ -190,6 +192,25 @@ jit.off(Workers.wait)
 ---@field seconds table<string, number> of all workers together, by stage
 ---@field pictures stoker.PictureStats
 ---@field cache stoker.CacheStats?
+---@field marks stoker.MarksStats?
+
+---@param store any an stk_cache or stk_marks, or NULL
+---@param kind "cache"|"marks"
+---@param unit string what it counts
+---@return any
+local function usage_of(store, kind, unit)
+  if store == nil then
+    return nil
+  end
+  local usage = ffi.new("stk_" .. kind .. "_usage") --[[@as any]]
+  C["stk_" .. kind .. "_measure"](store, usage)
+  return {
+    bytes = tonumber(usage.bytes),
+    [unit] = tonumber(usage[unit]),
+    hits = tonumber(usage.hits),
+    misses = tonumber(usage.misses),
+  }
+end
 
 ---@return stoker.internal.Usage
 function Workers:usage()
@@ -200,19 +221,12 @@ function Workers:usage()
     seconds[stage] = tonumber(effort.stages[C["STK_STAGE_" .. stage:upper()]]) / 1e9
   end
   seconds.script = math.max(0, tonumber(effort.busy) / 1e9 - seconds.read - seconds.decode - seconds.pixels)
-  local pictures = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) }
-  local usage = { seconds = seconds, pictures = pictures }
-  if self._handle.cache ~= nil then
-    local cache = ffi.new("stk_cache_usage") --[[@as any]]
-    C.stk_cache_measure(self._handle.cache, cache)
-    usage.cache = {
-      bytes = tonumber(cache.bytes),
-      images = tonumber(cache.images),
-      hits = tonumber(cache.hits),
-      misses = tonumber(cache.misses),
-    }
-  end
-  return usage
+  return {
+    seconds = seconds,
+    pictures = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) },
+    cache = usage_of(self._handle.cache, "cache", "images"),
+    marks = usage_of(self._handle.marks, "marks", "files"),
+  }
 end
 
 ---@return boolean

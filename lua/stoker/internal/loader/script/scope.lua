@@ -26,25 +26,21 @@ scope.purposes = {
   REDRAW = 1000, -- Plus n, for an nth substitute that fell in the wrong aspect group.
 }
 
----@type stoker.internal.Context
-local PLAIN_IMAGES = { fast_decode = false, strict_decode = false }
-
 ---Calls library code that runs a script. The caller's own random numbers and sample are left as they were.
 ---@param images stoker.internal.Context?
 ---@param body fun(argument: any): any
 ---@param argument any
 ---@return any result
 function scope.enter(images, body, argument)
-  local state, fast, strict, cache = stream.state, context.fast_decode, context.strict_decode, context.cache
+  local state, outer = stream.state, context.images
   local restore_globals, sample = globals.enter(), handles.suspend_sample()
-  images = images or PLAIN_IMAGES
-  context.fast_decode, context.strict_decode, context.cache = images.fast_decode, images.strict_decode, images.cache
+  context.images = images or context.PLAIN
   local is_watching = C.stk_interrupt_watch_begin()
   local succeeded, result = pcall(body, argument)
   if is_watching then
     C.stk_interrupt_watch_end()
   end
-  stream.state, context.fast_decode, context.strict_decode, context.cache = state, fast, strict, cache
+  stream.state, context.images = state, outer
   restore_globals()
   handles.resume_sample(sample)
   if not succeeded then

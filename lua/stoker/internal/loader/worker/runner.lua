@@ -94,6 +94,7 @@ function Runner.new(workers, seat, on_caller)
       fast_decode = setup.fast_decode,
       strict_decode = setup.strict_decode,
       cache = workers.cache ~= nil and ffi.cast("stk_cache *", workers.cache) or nil,
+      marks = workers.marks ~= nil and ffi.cast("stk_marks *", workers.marks) or nil,
     },
     _workers = workers,
     _seat = seat,

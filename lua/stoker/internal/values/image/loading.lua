@@ -16,14 +16,16 @@ local c_options = ffi.new("stk_load_options") --[[@as any]]
 ---@param reading integer
 ---@return any
 local function to_c(options, reading)
+  local images = context.images
   c_options.request.reading = reading
   c_options.request.channels = options.channels or 0
   c_options.request.full_depth = options.depth == 16
   c_options.request.ignore_alpha = options.alpha == false
-  c_options.request.strict = context.strict_decode or false
+  c_options.request.strict = images.strict_decode or false
   c_options.apply_orientation = options.exif or false
-  c_options.may_reduce = context.fast_decode and reading == C.STK_READ_COLOR or false
-  c_options.cache = context.cache
+  c_options.may_reduce = images.fast_decode and reading == C.STK_READ_COLOR or false
+  c_options.cache = images.cache
+  c_options.marks = images.marks
   return c_options
 end
 
