@@ -33,6 +33,21 @@ describe("resampling", function()
     assert.same({ 71, 121 }, (pixels.numbers(row:resize(2, 1))))
   end)
 
+  for _, filter in ipairs({ "bilinear", "opencv_bilinear", "torch7" }) do
+    it(("resizes bytes as it does floats with %s, but for a level in a few pixels"):format(filter), function()
+      local noise = image.new(1201, 907, 0.5, "float32"):noise("uniform", 0.6, 1):uint8()
+      local white = image.new(1201, 907, 255)
+      for _, width in ipairs({ 1777, 1201, 1000, 811, 640, 347, 97, 39, 37 }) do
+        local height = math.floor(width * 0.77)
+        local exact = noise:float():resize(width, height, filter):linear(255)
+        local distance = noise:resize(width, height, filter):float():linear(255):sub(exact):tensor()
+        assert.is_true(math.max(distance:max(), -distance:min()) < 0.6, width)
+        assert.near(0, distance:sum() / distance:count(), 0.02, width)
+        assert.equal(255, white:resize(width, height, filter):tensor():min())
+      end
+    end)
+  end
+
   it("resamples 16-bit images at their own precision", function()
     local row = pixels.image({ { 0, 10000, 20000, 65535 } }, "uint16"):resize(2, 1, "opencv_bilinear")
     assert.equal("uint16", row:dtype())

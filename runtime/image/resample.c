@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "image/band.h"
+#include "image/fixed.h"
 #include "image/remap.h"
 #include "image/weights.h"
 
@@ -11,7 +12,8 @@ typedef struct {
     stk_node node;
     stk_weigh_kernel *weigh_rows;
     stk_weights across, down;
-    stk_band band; /* `across` again, if it has taps. */
+    stk_band band;          /* `across` again, if it has taps. */
+    stk_fixed_filter fixed; /* Both again, if it has taps. */
 } resample_node;
 
 /* The inputs that the pass across reads. A band's may overhang the image. */
@@ -118,12 +120,22 @@ static bool render_by_columns(stk_node *node, stk_rect region, stk_planes out) {
     return true;
 }
 
+static bool render_in_fixed_point(stk_node *node, stk_rect region, stk_planes out) {
+    const stk_fixed_filter *filter = &((const resample_node *)node)->fixed;
+    stk_rect needed = resample_needs(node, 0, region);
+    stk_planes in;
+    return stk_node_fetch(node->inputs[0], needed, &in) &&
+           stk_fixed_resample(filter, node->image.channels, region, out, needed, in);
+}
+
 static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
+    if (((resample_node *)node)->fixed.down.taps) return render_in_fixed_point(node, region, out);
     if (((resample_node *)node)->band.taps) return render_by_band(node, region, out);
     return render_by_columns(node, region, out);
 }
 
 static void destroy_resample(stk_node *node) {
+    stk_fixed_free(&((resample_node *)node)->fixed);
     stk_band_free(&((resample_node *)node)->band);
     stk_weights_free(&((resample_node *)node)->across);
     stk_weights_free(&((resample_node *)node)->down);
@@ -144,8 +156,18 @@ static resample_node *new_resample(stk_image *image, int width, int height, bool
     return self;
 }
 
+/* Rewrites the tables for the quickest kernels that can take them. */
+static bool choose_kernels(resample_node *self, bool only_averages) {
+    const stk_image *image = &self->node.image;
+    if (only_averages && image->dtype == STK_UINT8 &&
+        !stk_fixed_from_weights(&self->fixed, &self->across, image->width, &self->down,
+                                image->height))
+        return false;
+    return self->fixed.down.taps || stk_band_from_weights(&self->band, &self->across, image->width);
+}
+
 static stk_image *finish(resample_node *self, bool has_tables) {
-    if (!has_tables || !stk_band_from_weights(&self->band, &self->across, self->node.image.width)) {
+    if (!has_tables) {
         stk_release(self);
         return NULL;
     }
@@ -171,7 +193,8 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
     }
     resample_node *self = new_resample(image, width, height, true);
     return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&
-                            stk_weights_for_resize(&self->down, down, filter));
+                            stk_weights_for_resize(&self->down, down, filter) &&
+                            choose_kernels(self, !stk_filter_is_cubic(filter)));
 }
 
 /* Pillow clamps bicubic overshoot between its two passes, which changes edges by several levels. */
@@ -206,5 +229,6 @@ stk_image *stk_image_convolve(stk_image *image, const double *across, int across
     return finish(
         self,
         self && stk_weights_for_kernel(&self->across, image->width, across, across_count, border) &&
-            stk_weights_for_kernel(&self->down, image->height, down, down_count, border));
+            stk_weights_for_kernel(&self->down, image->height, down, down_count, border) &&
+            choose_kernels(self, false));
 }

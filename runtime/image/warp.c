@@ -75,8 +75,7 @@ stk_image *stk_image_warp(stk_image *image, const double *inverse, int width, in
     stk_shape shape = {width, height, image->channels, image->dtype};
     warp_node *warp = stk_node_new(&step, sizeof *warp + fill_size, shape, STK_INPUTS(image));
     if (!warp) return NULL;
-    bool is_cubic = filter == STK_FILTER_BICUBIC || filter == STK_FILTER_OPENCV_BICUBIC;
-    warp->taps = is_nearest ? 1 : is_cubic ? 4 : 2;
+    warp->taps = is_nearest ? 1 : stk_filter_is_cubic(filter) ? 4 : 2;
     warp->cubic = filter == STK_FILTER_BICUBIC ? -1 : -0.75F; /* Pillow resizes with -0.5. */
     warp->node.holds_inputs = true;
     memcpy(warp->inverse, inverse, sizeof warp->inverse);

@@ -31,6 +31,23 @@ typedef struct {
     float *weights;
 } stk_band;
 
+/* Bytes can be resampled in fixed point. Weights have these many bits after the point, and so do
+ * the pixels between the two passes. */
+enum { STK_DOWN_BITS = 16, STK_ACROSS_BITS = 14, STK_LEVEL_BITS = 8 };
+enum { STK_MOST_FIXED_TAPS = 64, STK_FIXED_SLACK = 16 };
+
+/* Like a stk_filter_span of `count` outputs. `first` never descends, and each output's weights add
+ * up to 1. They are padded with zeros to `pitch`, which is stk_fixed_pitch(taps). */
+typedef struct {
+    const int *first;
+    const uint16_t *weights;
+    int taps, pitch, origin, count;
+} stk_fixed_span;
+
+static inline int stk_fixed_pitch(int taps) {
+    return taps <= 2 ? 2 : taps <= 4 ? 4 : (taps + 7) / 8 * 8;
+}
+
 /* One output row of an affine warp. Pixel x reads the point (x0 + x * dx, y0 + x * dy). */
 typedef struct {
     stk_planes source; /* Its first pixel is the corner of `available`. */
@@ -102,6 +119,12 @@ typedef struct {
                           const stk_filter_span *span, float *work);
     /* Writes `count` blocks from `block` on. in[0] is the input numbered first[block]. */
     void (*weigh_band)(float *out, const float *in, const stk_band *band, int block, int count);
+    /* From one plane of bytes to words, in a form that only the pass across understands. */
+    void (*weigh_down_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span, int width);
+    /* From those words to bytes. This kernel does read past the
+     * end of each row and of the weights, by less than STK_FIXED_SLACK words. */
+    void (*weigh_across_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span,
+                               int height);
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
     void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
 

@@ -46,4 +46,6 @@ void stk_install_resampling(stk_kernels *kernels) {
     kernels->weigh_rows[STK_FLOATS] = stk_weigh_float_rows;
     kernels->weigh_levels = stk_weigh_level_rows;
     kernels->weigh_columns = stk_weigh_columns;
+    kernels->weigh_down_fixed = stk_weigh_down_fixed;
+    kernels->weigh_across_fixed = stk_weigh_across_fixed;
 }

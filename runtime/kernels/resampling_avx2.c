@@ -12,10 +12,8 @@ static inline __m256 load_eight(row_type type, const uint8_t *row, int x) {
     return bytes;
 }
 
-__attribute__((always_inline)) static inline void weigh_rows(row_type type, float *out,
-                                                             const uint8_t *in, ptrdiff_t stride,
-                                                             const float *weights, int taps,
-                                                             int count) {
+STK_INLINE void weigh_rows(row_type type, float *out, const uint8_t *in, ptrdiff_t stride,
+                           const float *weights, int taps, int count) {
     STK_EACH_BLOCK(x, 32, count) {
         __m256 totals[4];
         for (int i = 0; i < 4; i++) totals[i] = weights[0] * load_eight(type, in, x + 8 * i);
@@ -53,9 +51,8 @@ static void weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const
     }
 }
 
-__attribute__((always_inline)) static inline void weigh_transposed(float *const out[STK_LANES],
-                                                                   const __m256 *columns,
-                                                                   stk_filter_span span, int taps) {
+STK_INLINE void weigh_transposed(float *const out[STK_LANES], const __m256 *columns,
+                                 stk_filter_span span, int taps) {
     float *rows[STK_LANES]; /* A copy that no store can alias stays in registers. */
     for (int lane = 0; lane < STK_LANES; lane++) rows[lane] = out[lane];
     STK_EACH_BLOCK(x, 4, span.output_count) {
@@ -106,8 +103,8 @@ static void weigh_columns(float *const out[STK_LANES], const float *const in[STK
     }
 }
 
-__attribute__((always_inline)) static inline void
-weigh_blocks(float *out, const float *in, stk_band band, int block, int count, ptrdiff_t taps) {
+STK_INLINE void weigh_blocks(float *out, const float *in, stk_band band, int block, int count,
+                             ptrdiff_t taps) {
     const float *weights = band.weights + block * taps * STK_LANES;
     int origin = band.first[block];
     for (int b = block; b < block + count; b++, out += STK_LANES, weights += taps * STK_LANES) {
@@ -141,5 +138,7 @@ void stk_install_resampling_avx2(stk_kernels *kernels) {
     kernels->weigh_rows[STK_FLOATS] = weigh_float_rows;
     kernels->weigh_levels = weigh_level_rows;
     kernels->weigh_columns = weigh_columns;
+    kernels->weigh_down_fixed = stk_weigh_down_fixed_avx2;
+    kernels->weigh_across_fixed = stk_weigh_across_fixed_avx2;
 }
 #endif

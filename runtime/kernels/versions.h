@@ -27,6 +27,9 @@ void stk_weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const fl
 stk_weigh_kernel stk_weigh_level_rows;
 void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                        const stk_filter_span *span, float *work);
+typedef void stk_fixed_kernel(stk_planes out, stk_planes in, const stk_fixed_span *span, int count);
+stk_fixed_kernel stk_weigh_down_fixed, stk_weigh_across_fixed;
+stk_fixed_kernel stk_weigh_down_fixed_avx2, stk_weigh_across_fixed_avx2;
 stk_split_kernel stk_split_rgb, stk_split_rgbx, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count);
 void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count);
@@ -37,6 +40,15 @@ void stk_ycc_to_rgb(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *cons
 
 /* A byte as a level from 0 to 1: the same bits as dividing by 255, for each of the 256. */
 #define STK_LEVEL(byte) ((byte)*3.0F * (1.0F / 765))
+
+/* Words between the fixed-point passes have this taken off, since SIMD sums signed products. */
+enum { STK_FIXED_MIDDLE = 128 << STK_LEVEL_BITS };
+
+/* What each sum down starts from: half a level, so that the pass across rounds by truncating, and
+ * what truncating the products loses on average. */
+static inline uint16_t stk_fixed_start(int taps) {
+    return (uint16_t)((1 << STK_LEVEL_BITS) / 2 + (taps + 1) / 2 - STK_FIXED_MIDDLE);
+}
 
 /* The Keys kernel with parameter a, at distances up to 1 and from 1 to 2. Macros, so that floats
  * and vectors share one order of operations. */

@@ -5,14 +5,12 @@
 
 #include "kernels/avx2.h"
 
-#define INLINE __attribute__((always_inline)) static inline
-
 typedef struct {
     __m256 start; /* The first tap, from the corner of the available pixels. */
     __m256 weight[4];
 } axis_taps;
 
-INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic) {
+STK_INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic) {
     __m256 from_centre = position - (count == 1 ? 0 : 0.5F);
     __m256 whole = _mm256_floor_ps(from_centre), t = from_centre - whole;
     axis_taps taps = {.start = whole - (float)(first + (count == 4))};
@@ -29,19 +27,19 @@ INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic) {
 }
 
 /* A bit for each lane whose value is at least 0 and below `end`. */
-INLINE int lanes_within(__m256 values, int end) {
+STK_INLINE int lanes_within(__m256 values, int end) {
     return _mm256_movemask_ps(
         _mm256_and_ps(_mm256_cmp_ps(values, _mm256_setzero_ps(), _CMP_GE_OQ),
                       _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ)));
 }
 
-INLINE __m256 broadcast(const uint8_t *address) {
+STK_INLINE __m256 broadcast(const uint8_t *address) {
     return _mm256_castsi256_ps(_mm256_broadcastd_epi32(_mm_loadu_si32(address)));
 }
 
 /* Four bytes from each offset. The gather instruction is slower than this on AMD processors, and on
  * Intel ones with the Downfall fix. */
-INLINE __m256 gather(const uint8_t *line, const int32_t offsets[8]) {
+STK_INLINE __m256 gather(const uint8_t *line, const int32_t offsets[8]) {
     __m256 pairs[4];
     for (ptrdiff_t i = 0; i < 4; i++)
         pairs[i] = _mm256_blend_ps(broadcast(line + offsets[2 * i]),
@@ -50,8 +48,8 @@ INLINE __m256 gather(const uint8_t *line, const int32_t offsets[8]) {
                            _mm256_blend_ps(pairs[2], pairs[3], 0xCC), 0xF0);
 }
 
-INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
-                         const int32_t offsets[8], const __m256 weights[4]) {
+STK_INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
+                             const int32_t offsets[8], const __m256 weights[4]) {
     __m256 total = _mm256_setzero_ps();
     if (storage == STK_FLOATS) {
         for (int i = 0; i < taps; i++)
@@ -70,8 +68,8 @@ INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
 }
 
 /* Returns false where the eight pixels touch an edge, which is left to plain C. */
-INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_storage storage,
-                       int taps) {
+STK_INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_storage storage,
+                           int taps) {
     __m256 xs = (float)x + _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
     __m256 source_x = row->x0 + xs * row->dx, source_y = row->y0 + xs * row->dy;
     if (!(lanes_within(source_x, row->width) & lanes_within(source_y, row->height))) {
@@ -103,8 +101,8 @@ INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_stora
     return true;
 }
 
-INLINE void warp_row(stk_planes out, const stk_warp_row *row, int x, int count, stk_storage storage,
-                     int taps) {
+STK_INLINE void warp_row(stk_planes out, const stk_warp_row *row, int x, int count,
+                         stk_storage storage, int taps) {
     STK_EACH_BLOCK(i, 8, count) {
         stk_planes block = out;
         block.data += (size_t)i * sizeof(float);
@@ -112,8 +110,8 @@ INLINE void warp_row(stk_planes out, const stk_warp_row *row, int x, int count, 
     }
 }
 
-INLINE void warp_storage(stk_planes out, const stk_warp_row *row, int x, int count,
-                         stk_storage storage) {
+STK_INLINE void warp_storage(stk_planes out, const stk_warp_row *row, int x, int count,
+                             stk_storage storage) {
     switch (row->taps) {
     case 1:
         warp_row(out, row, x, count, storage, 1);

@@ -143,6 +143,41 @@ static void bands(const stk_kernels *k, canvas *out, int width, stk_storage stor
     k->weigh_band(out->floats[0], floats.floats[0], &band, 1, 1 + width / STK_LANES);
 }
 
+/* Room for outputs that are up to four inputs apart. */
+enum { FIXED_INPUTS = 4 * WIDEST + STK_MOST_FIXED_TAPS + STK_FIXED_SLACK };
+
+/* Outputs about `step` inputs apart, with random weights that add up to `one`. */
+static stk_fixed_span random_span(int count, float step, int taps, int one) {
+    static int first[WIDEST];
+    static uint16_t weights[WIDEST * STK_MOST_FIXED_TAPS + STK_FIXED_SLACK];
+    int pitch = stk_fixed_pitch(taps);
+    memset(weights, 0, sizeof weights);
+    for (int i = 0; i < count; i++) {
+        first[i] = 5 + (int)((float)i * step);
+        for (int tap = 0, left = one; tap < taps; tap++) {
+            int weight = tap == taps - 1 ? left : below(2 * left / (taps - tap) + 1);
+            weights[i * pitch + tap] = (uint16_t)weight;
+            left -= weight;
+        }
+    }
+    return (stk_fixed_span){first, weights, taps, pitch, 5, count};
+}
+
+static void fixed_point(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    stk_fixed_span down = random_span(3, between(0, 3), 1 + below(20), UINT16_MAX);
+    k->weigh_down_fixed((stk_planes){out->bytes[0], ROW_BYTES, 0},
+                        (stk_planes){bytes.bytes[0], ROW_BYTES, 0}, &down, width);
+    int16_t words[2][FIXED_INPUTS];
+    for (int i = 0; i < 2 * FIXED_INPUTS; i++) words[i % 2][i / 2] = (int16_t)below(1 << 16);
+    for (int y = 4; y < ROWS; y += 2) {
+        int taps = 1 + below(y < 20 ? 4 : STK_MOST_FIXED_TAPS);
+        stk_fixed_span across = random_span(width, between(0, 4), taps, 1 << STK_ACROSS_BITS);
+        k->weigh_across_fixed((stk_planes){out->bytes[y], ROW_BYTES, 0},
+                              (stk_planes){(uint8_t *)words, sizeof words[0], 0}, &across, 2);
+    }
+}
+
 static void warps(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     for (int y = 0; y < ROWS; y += 2) {
         stk_warp_row row = {
@@ -185,8 +220,10 @@ int main(void) {
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
     const struct CMUnitTest tests[] = {
-        TRIAL(per_pixel), TRIAL(narrowing), TRIAL(moves),
-        TRIAL(gathering), TRIAL(rows),      TRIAL(columns),
-        TRIAL(bands),     TRIAL(warps),     cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
+        TRIAL(per_pixel), TRIAL(narrowing),
+        TRIAL(moves),     TRIAL(gathering),
+        TRIAL(rows),      TRIAL(columns),
+        TRIAL(bands),     TRIAL(fixed_point),
+        TRIAL(warps),     cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
