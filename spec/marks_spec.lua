@@ -49,7 +49,7 @@ describe("marks", function()
     need_region_decoder()
     local script = [[function D:get(i) return { input = stoker.image.load(%q):crop(40, 40, 8, 8) } end]]
     local path = loading.path("a.jpg")
-    stoker.synthetic.texture(100, 160, 1):save(path)
+    stoker.synthetic.texture(100, 160, 1):save(path, { quality = 100 })
     -- Ten rows of units, at 16 bytes each, and 48 for the file.
     for budget, expected in pairs({ [2 ^ 30] = { 208, 1 }, [216] = { 208, 1 }, [215] = { 0, 0 } }) do
       local loader = loading.loader(script:format(path), { threads = 3, iterations = 10, marks_bytes = budget })
@@ -63,7 +63,7 @@ describe("marks", function()
 
   it("are not kept for a picture that is decoded whole", function()
     local path = loading.path("a.jpg")
-    stoker.synthetic.texture(64, 64, 1):save(path)
+    stoker.synthetic.texture(100, 160, 1):save(path, { quality = 100 })
     local loader = loading.loader(("function D:get() return { input = stoker.image.load(%q) } end"):format(path))
     loading.epoch(loader)
     assert.same({ bytes = 0, files = 0, hits = 0, misses = 0 }, loader:stats().marks)

@@ -13,7 +13,8 @@ enum {
     STK_SYMBOL_WINDOW = 9,
     STK_PAIR_WINDOW = 10,
     STK_SKIM_WINDOW = 12,
-    /* Added to an advance whose last symbol ends the block. */
+    /* Added to an advance whose last symbol ends the block. No other can reach it from within one.
+     */
     STK_ENDS_BLOCK = 128,
     /* The advance where the window does not hold a whole code. */
     STK_UNDECIDED = 255,
@@ -41,7 +42,7 @@ typedef struct {
     uint16_t base;
 } stk_huffman_pair;
 
-/* Every symbol whose code lies in the window. */
+/* Every symbol whose code lies in the window, unless they advance further than any block could. */
 typedef struct {
     uint8_t bits, advance;
 } stk_huffman_skim;

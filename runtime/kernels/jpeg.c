@@ -96,6 +96,7 @@ void stk_ycc_to_rgb(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *cons
 
 void stk_install_jpeg(stk_kernels *kernels) {
     kernels->jpeg = (stk_jpeg_kernels){
+        .quicker_from = SIZE_MAX,
         .unstuff = stk_jpeg_unstuff,
         .skim_units = skim_units,
         .read_units = read_units,

@@ -55,8 +55,9 @@ typedef struct {
 } stk_jpeg_bits;
 
 typedef struct {
-    /* Whether these beat libjpeg-turbo, whose own kernels are SIMD on most processors. */
-    bool are_quick;
+    /* The bytes of coded data from which these beat libjpeg-turbo, whose tables are quicker to
+     * build. Plain C never does, since libjpeg-turbo has SIMD for most processors. */
+    size_t quicker_from;
 
     /* Copies bytes up to the first 0xFF that no zero follows, leaving out those zeros. Returns how
      * many it wrote, and moves `*in` past those that it read. `out` has room for all of `*in`. */

@@ -188,7 +188,7 @@ static void ycc_to_rgb(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *c
 
 void stk_install_jpeg_avx2(stk_kernels *kernels) {
     kernels->jpeg = (stk_jpeg_kernels){
-        .are_quick = true,
+        .quicker_from = 1500,
         .unstuff = unstuff,
         .skim_units = skim_units,
         .read_units = read_units,

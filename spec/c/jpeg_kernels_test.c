@@ -30,6 +30,43 @@ static void unstuffs_alike(void **unused) {
     }
 }
 
+/* Codes of 1, 2, 3... bits, so that a window holds many symbols, and often long runs of zeros. */
+static JHUFF_TBL draw_codes(uint64_t *state, bool is_dc) {
+    JHUFF_TBL table = {0};
+    for (int length = 1; length <= STK_LONGEST_CODE; length++) {
+        int size = draw(state, length < 6 ? 2 : 16), zeros = is_dc ? 0 : draw(state, 32);
+        table.bits[length] = 1;
+        table.huffval[length - 1] = (UINT8)(STK_MIN(zeros, 15) << 4 | size);
+    }
+    return table;
+}
+
+static void skims_to_where_it_reads_whatever_the_bits(void **unused) {
+    (void)unused;
+    uint64_t state = 4;
+    static stk_huffman dc;
+    static stk_huffman_ac ac;
+    stk_jpeg_coding coding = {1, {{0, &dc, &ac}}};
+    uint8_t data[LONGEST + STK_JPEG_OVERREAD];
+    stk_jpeg_bits bits = {data, 8 * LONGEST};
+    int regular = 0;
+    for (int round = 0; round < 200; round++) {
+        JHUFF_TBL tables[] = {draw_codes(&state, true), draw_codes(&state, false)};
+        assert_true(stk_jpeg_build_dc(&dc, &tables[0]) && stk_jpeg_build_ac(&ac, &tables[1]));
+        for (size_t i = 0; i < sizeof data; i++) data[i] = (uint8_t)draw(&state, 256);
+        for (uint64_t bit = 0; bit < bits.end_bit; bit++) {
+            stk_jpeg_place read = {.bit = bit}, skimmed = read;
+            bool is_regular =
+                versions[bit % 2].read_units(&coding, bits, &read, 1, &(stk_jpeg_block){0});
+            assert_int_equal(versions[!(bit % 2)].skim_units(&coding, bits, &skimmed, 1),
+                             is_regular);
+            assert_true(read.bit == skimmed.bit && read.dc[0] == skimmed.dc[0]);
+            regular += is_regular;
+        }
+    }
+    assert_in_range(regular, 20000, 140000);
+}
+
 static void transforms_alike_and_refuses_alike(void **unused) {
     (void)unused;
     uint64_t state = 2;
@@ -100,6 +137,7 @@ int main(void) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unstuffs_alike),
+        cmocka_unit_test(skims_to_where_it_reads_whatever_the_bits),
         cmocka_unit_test(transforms_alike_and_refuses_alike),
         cmocka_unit_test(upsamples_alike),
         cmocka_unit_test(converts_every_chroma_alike),

@@ -13,6 +13,7 @@ typedef struct {
     int quality, noise;
     int interval;
     bool optimized;
+    int sparsity; /* Not a picture, but blocks with a 1 or -1 at a few places. */
 } recipe;
 
 static const recipe photograph = {200, 120, 3, 1, 1, .quality = 90, .noise = 40};
@@ -28,10 +29,41 @@ static recipe draw_recipe(uint64_t *state) {
     drawn.noise = noises[draw(state, STK_COUNT(noises))];
     drawn.interval = draw(state, 2) ? 0 : 1 + draw(state, 12);
     drawn.optimized = draw(state, 2);
+    drawn.sparsity = drawn.quality >= 75 && draw(state, 2) ? 1 << draw(state, 7) : 0;
     return drawn;
 }
 
-/* Ramps that wrap from white to black, under noise. The caller frees the bytes. */
+/* They wrap from white to black, under noise. */
+static void write_ramps(j_compress_ptr codec, recipe made, uint64_t *state) {
+    jpeg_start_compress(codec, TRUE);
+    JSAMPROW row = malloc((size_t)made.width * (size_t)made.components);
+    for (int y = 0; y < made.height; y++) {
+        for (int i = 0; i < made.width * made.components; i++)
+            row[i] = (JSAMPLE)(i * (1 + i % made.components) / 2 + 3 * y + draw(state, made.noise));
+        jpeg_write_scanlines(codec, &row, 1);
+    }
+    free(row);
+}
+
+/* Optimised, these give long runs of zeros short codes, and many end without a symbol to say so. */
+static void write_sparse_blocks(j_compress_ptr codec, recipe made, uint64_t *state) {
+    j_common_ptr common = (j_common_ptr)codec;
+    static jvirt_barray_ptr arrays[3];
+    JDIMENSION columns = (JDIMENSION)made.width / 8 + 2, rows = (JDIMENSION)made.height / 8 + 2;
+    for (int c = 0; c < made.components; c++)
+        arrays[c] = codec->mem->request_virt_barray(common, JPOOL_IMAGE, TRUE, columns, rows, rows);
+    jpeg_write_coefficients(codec, arrays);
+    for (int c = 0; c < made.components; c++) {
+        JBLOCKARRAY blocks = codec->mem->access_virt_barray(common, arrays[c], 0, rows, TRUE);
+        for (JDIMENSION i = 0; i < columns * rows * 64; i++) {
+            int odds = i % 64 >= 62 ? 1 + (i % 64 == 62) : made.sparsity * made.sparsity;
+            if (draw(state, odds) == 0)
+                blocks[i / 64 / columns][i / 64 % columns][i % 64] = draw(state, 2) ? 1 : -1;
+        }
+    }
+}
+
+/* The caller frees the bytes. */
 static stk_bytes encode(recipe made, uint64_t *state) {
     struct jpeg_compress_struct codec;
     struct jpeg_error_mgr errors;
@@ -50,14 +82,7 @@ static stk_bytes encode(recipe made, uint64_t *state) {
     codec.comp_info[0].v_samp_factor = made.down;
     codec.restart_interval = (unsigned)made.interval;
     codec.optimize_coding = made.optimized;
-    jpeg_start_compress(&codec, TRUE);
-    JSAMPROW row = malloc((size_t)made.width * (size_t)made.components);
-    for (int y = 0; y < made.height; y++) {
-        for (int i = 0; i < made.width * made.components; i++)
-            row[i] = (JSAMPLE)(i * (1 + i % made.components) / 2 + 3 * y + draw(state, made.noise));
-        jpeg_write_scanlines(&codec, &row, 1);
-    }
-    free(row);
+    (made.sparsity ? write_sparse_blocks : write_ramps)(&codec, made, state);
     jpeg_finish_compress(&codec);
     jpeg_destroy_compress(&codec);
     return (stk_bytes){bytes, size};

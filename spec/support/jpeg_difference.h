@@ -30,7 +30,7 @@ typedef enum { LIBJPEG, PLAIN_KERNELS, BEST_KERNELS } decoder_choice;
 
 static inline void choose_decoder(decoder_choice choice) {
     stk_kernels_init(&stk_kernel, choice == PLAIN_KERNELS ? 0 : stk_cpu_features());
-    stk_kernel.jpeg.are_quick = choice != LIBJPEG;
+    stk_kernel.jpeg.quicker_from = choice == LIBJPEG ? SIZE_MAX : 0;
 }
 
 /* Pixels, or else the words of a refusal. The caller frees them. */

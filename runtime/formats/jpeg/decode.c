@@ -78,8 +78,8 @@ static bool run_decoder(decoder *self, const stk_decoding *job) {
     jpeg_create_decompress(codec);
     stk_jpeg_source_attach(&self->source, codec);
     jpeg_read_header(codec, TRUE);
-    if (stk_kernel.jpeg.are_quick) {
-        stk_bytes coded = stk_bytes_from(job->file, stk_jpeg_source_position(&self->source));
+    stk_bytes coded = stk_bytes_from(job->file, stk_jpeg_source_position(&self->source));
+    if (coded.size >= stk_kernel.jpeg.quicker_from) {
         stk_jpeg_outcome outcome = stk_jpeg_decode_region(job, codec, coded);
         if (outcome != STK_JPEG_DECLINED) return outcome == STK_JPEG_DECODED;
     }

@@ -108,7 +108,7 @@ static void build_skims_for(stk_huffman_skim *skims, int window, const code *cod
         const stk_huffman_skim *rest = narrower + count;
         for (; out < end; out += count) {
             for (int i = 0; i < count; i++) {
-                bool fits = rest[i].advance % STK_ENDS_BLOCK < DCTSIZE2;
+                bool fits = alone.advance + rest[i].advance % STK_ENDS_BLOCK < DCTSIZE2;
                 out[i].bits = alone.bits + (fits ? rest[i].bits : 0);
                 out[i].advance = alone.advance + (fits ? rest[i].advance : 0);
             }
