@@ -16,7 +16,7 @@ enum {
     PADDING = 32,
 };
 
-/* Rows of `lines`, for making one row of the result. */
+/* Where each stage's planes begin in `lines`. */
 enum { UPSAMPLED = 0, RGB = 2, PACKED = 5, LINE_COUNT = 8 };
 
 typedef struct {
@@ -27,7 +27,8 @@ typedef struct {
     int unit_width, unit_height;
     stk_rect units; /* Those to decode. */
     stk_buffer *memory;
-    stk_planes ring, lines;
+    stk_planes ring;  /* Each component's latest rows, as the inverse DCT gives them. */
+    stk_planes lines; /* One row at each later stage. */
 } decoder;
 
 static int divide_up(int size, int part) { return (size + part - 1) / part; }
@@ -88,9 +89,10 @@ static bool transform_units(decoder *self, int row, int first, int count) {
             x = b % 2 * DCTSIZE;
             y = row * self->unit_height + b / 2 * DCTSIZE;
         }
-        if (!stk_kernel.jpeg.inverse_dct(
-                ring_row(self, component, y) + first * step + x, self->ring.row_stride, step,
-                self->blocks + b, frame->coding.block_count, count, &frame->quantizers[component]))
+        uint8_t *out = ring_row(self, component, y) + first * step + x;
+        if (!stk_kernel.jpeg.inverse_dct(out, self->ring.row_stride, step, self->blocks + b,
+                                         frame->coding.block_count, count,
+                                         &frame->quantizers[component]))
             return false;
     }
     return true;
@@ -125,10 +127,8 @@ static const uint8_t *full_chroma(const decoder *self, int component, int x, int
     if (self->frame.across == 1) return ring_row(self, component, y) + x;
     const uint8_t *near = ring_row(self, component, y / self->frame.down) + x / 2, *far = NULL;
     if (self->frame.down == 2) {
-        int neighbour = y % 2 ? y + 1 : y - 1;
-        far =
-            ring_row(self, component, STK_CLAMP(neighbour, 0, self->job->picture->height - 1) / 2) +
-            x / 2;
+        int neighbour = STK_CLAMP(y % 2 ? y + 1 : y - 1, 0, self->job->picture->height - 1);
+        far = ring_row(self, component, neighbour / 2) + x / 2;
     }
     uint8_t *out = stk_row(self->lines, UPSAMPLED + component - 1, 0);
     stk_kernel.jpeg.upsample(out, near, far, divide_up(x % 2 + self->job->region.width, 2));
@@ -158,8 +158,8 @@ static bool deliver_row(const decoder *self, int y) {
 
 static bool decode_rows(decoder *self) {
     stk_rect region = self->job->region;
-    int y = region.y, bottom = region.y + region.height,
-        last = self->units.y + self->units.height - 1;
+    int y = region.y, bottom = region.y + region.height;
+    int last = self->units.y + self->units.height - 1;
     for (int row = self->units.y; row <= last; row++) {
         if (!decode_units(self, row)) return false;
         if (self->frame.across == 2) repeat_chroma_edges(self, row);
