@@ -21,6 +21,7 @@
     X(avcodec_flush_buffers) X(avcodec_free_context) X(avcodec_get_name) X(avcodec_open2) \
     X(avcodec_parameters_copy) X(avcodec_parameters_to_context) X(avcodec_receive_frame) \
     X(avcodec_send_packet) \
+    X(av_find_input_format) \
     X(av_opt_set) X(av_read_frame) X(av_seek_frame) X(avformat_alloc_context) \
     X(avformat_close_input) X(avformat_find_stream_info) X(avformat_open_input) \
     X(avio_alloc_context) X(avio_context_free) \

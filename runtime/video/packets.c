@@ -27,6 +27,18 @@ static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
     return offset;
 }
 
+/* The commonest containers, by their signatures; else NULL. FFmpeg would put the question to each
+ * of its hundreds of formats, which takes as long as decoding two small frames. */
+static const AVInputFormat *recognize(stk_source *source) {
+    uint8_t head[12];
+    if (stk_source_read(source, 0, head, sizeof head) != sizeof head) return NULL;
+    if (memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "AVI ", 4) == 0)
+        return stk_ffmpeg.av_find_input_format("avi");
+    if (memcmp(head + 4, "ftyp", 4) == 0) return stk_ffmpeg.av_find_input_format("mov");
+    if (memcmp(head, "\x1A\x45\xDF\xA3", 4) == 0) return stk_ffmpeg.av_find_input_format("matroska");
+    return NULL;
+}
+
 static int open_container(stk_packets *self) {
     uint8_t *buffer = stk_ffmpeg.av_malloc(INPUT_BUFFER_SIZE);
     if (!buffer) return AVERROR(ENOMEM);
@@ -41,7 +53,8 @@ static int open_container(stk_packets *self) {
     int status = stk_ffmpeg.av_opt_set(self->container, "format_whitelist", CONTAINERS, 0);
     if (status >= 0)
         status = stk_ffmpeg.av_opt_set(self->container, "protocol_whitelist", "none", 0);
-    return status < 0 ? status : stk_ffmpeg.avformat_open_input(&self->container, "", NULL, NULL);
+    if (status < 0) return status;
+    return stk_ffmpeg.avformat_open_input(&self->container, "", recognize(self->source), NULL);
 }
 
 static AVStream *find_video(const AVFormatContext *container) {

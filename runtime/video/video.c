@@ -24,7 +24,6 @@ typedef struct {
     stk_packets packets;
     stk_video_index index;
     bool indexed;
-    stk_frame_converter converter;
     stk_video_turn turn;
     bool knows_turn;
 
@@ -38,7 +37,6 @@ static void destroy(void *object) {
     reader *self = object;
     stk_ffmpeg.av_frame_free(&self->frame);
     stk_ffmpeg.avcodec_free_context(&self->decoder);
-    stk_frame_converter_free(&self->converter);
     stk_video_index_free(&self->index);
     stk_packets_close(&self->packets);
     stk_source_close(&self->source);
@@ -236,7 +234,7 @@ stk_tensor *stk_video_read(stk_video *video, int64_t number) {
     int64_t start = stk_now();
     stk_tensor *pixels = NULL;
     if (learn_turn(self) && reach(self, number)) {
-        pixels = stk_frame_convert(&self->converter, self->frame, self->turn);
+        pixels = stk_frame_convert(self->frame, self->turn);
     }
     stk_meter_charge(STK_STAGE_DECODE, start);
     if (!pixels) stk_blame(self->path);
