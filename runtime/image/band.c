@@ -12,8 +12,8 @@ static int diagonal_of(const stk_weights *table, int output, int tap) {
     return table->first[output] + tap - output % STK_LANES;
 }
 
-/* Sets each block's first input, and returns the most taps that a block needs. */
-static int measure(int *first, const stk_weights *table, int outputs) {
+/* Sets each block's first input and length, and returns the greatest length. */
+static int measure(stk_band *band, const stk_weights *table, int outputs) {
     int taps = 1;
     for (int block = (outputs - 1) / STK_LANES, next = STK_MAX_SIDE; block >= 0; block--) {
         int least = next, greatest = -STK_LANES;
@@ -25,17 +25,19 @@ static int measure(int *first, const stk_weights *table, int outputs) {
             least = STK_MIN(least, diagonal_of(table, i, start));
             greatest = STK_MAX(greatest, diagonal_of(table, i, last));
         }
-        first[block] = next = least;
-        taps = STK_MAX(taps, greatest - least + 1);
+        band->first[block] = next = least;
+        band->lengths[block] = greatest - least + 1;
+        taps = STK_MAX(taps, band->lengths[block]);
     }
     return taps;
 }
 
 bool stk_band_from_weights(stk_band *band, const stk_weights *table, int outputs) {
     size_t blocks = (size_t)(outputs + STK_LANES - 1) / STK_LANES;
-    band->first = stk_allocate(blocks, sizeof *band->first);
+    band->first = stk_allocate(2 * blocks, sizeof *band->first);
     if (!band->first) return false;
-    int taps = measure(band->first, table, outputs);
+    band->lengths = band->first + blocks;
+    int taps = measure(band, table, outputs);
     if (taps > table->taps + MOST_EXTRA_TAPS) return true;
     band->weights = stk_allocate(blocks * (size_t)taps, STK_LANES * sizeof *band->weights);
     if (!band->weights) return false;

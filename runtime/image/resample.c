@@ -43,62 +43,56 @@ static void weigh_down(const resample_node *self, float *out, stk_planes in, stk
                      in.row_stride, weights + first, end - first, needed.width);
 }
 
-/* Writes outputs `x` up to `end`. tall[0] is the first input of the block that `x` lies in. */
-static void weigh_across(const stk_band *band, float *out, const float *tall, int x, int end) {
-    int origin = band->first[x / STK_LANES];
-    for (int count; x < end; x += count, out += count) {
-        int block = x / STK_LANES, lane = x % STK_LANES;
-        const float *in = tall + (band->first[block] - origin);
-        if (lane == 0 && end - x >= STK_LANES) {
-            count = (end - x) / STK_LANES * STK_LANES;
-            stk_kernel.weigh_band(out, in, band, block, count / STK_LANES);
-        } else {
-            float whole[STK_LANES];
-            count = STK_MIN(STK_LANES - lane, end - x);
-            stk_kernel.weigh_band(whole, in, band, block, 1);
-            memcpy(out, whole + lane, (size_t)count * sizeof *out);
-        }
+/* Writes outputs `x` up to `end`. The rows of `in` begin with the first input of x's block. */
+static void weigh_by_band(const stk_band *band, float *const out[STK_LANES],
+                          const float *const in[STK_LANES], int x, int end) {
+    int start = x, origin = band->first[x / STK_LANES];
+    for (int count; x < end; x += count) {
+        int block = x / STK_LANES, skipped = x % STK_LANES;
+        bool is_partial = skipped > 0 || end - x < STK_LANES;
+        count =
+            is_partial ? STK_MIN(STK_LANES - skipped, end - x) : (end - x) / STK_LANES * STK_LANES;
+        float spare[STK_LANES][STK_LANES], *to[STK_LANES];
+        for (int y = 0; y < STK_LANES; y++) to[y] = is_partial ? spare[y] : out[y] + (x - start);
+        stk_kernel.weigh_band(to, in, origin, band, block, is_partial ? 1 : count / STK_LANES);
+        for (int y = 0; is_partial && y < STK_LANES; y++)
+            for (int i = 0; i < count; i++) out[y][x - start + i] = spare[y][skipped + i];
     }
 }
 
-static bool render_by_band(stk_node *node, stk_rect region, stk_planes out) {
-    const resample_node *self = (const resample_node *)node;
-    stk_rect reach = reach_of(self, region), needed = resample_needs(node, 0, region);
-    float *tall = stk_scratch_take((size_t)reach.width, sizeof *tall);
-    float *unrounded = stk_scratch_take((size_t)region.width, sizeof *unrounded);
-    stk_planes in;
-    if (!tall || !unrounded || !stk_node_fetch(node->inputs[0], needed, &in)) return false;
-    memset(tall, 0, (size_t)reach.width * sizeof *tall);
-    bool rounds = node->image.dtype == STK_UINT8;
-    for (int channel = 0; channel < node->image.channels; channel++) {
-        for (int y = 0; y < region.height; y++) {
-            void *row = stk_row(out, channel, y);
-            weigh_down(self, tall + (needed.x - reach.x), in, needed, channel, region.y + y);
-            weigh_across(&self->band, rounds ? unrounded : row, tall, region.x,
-                         region.x + region.width);
-            if (rounds) stk_kernel.round_to_bytes(row, unrounded, region.width);
-        }
+/* The rows of `in` hold the columns of `reach`. `work` is as for the kernel weigh_columns. */
+static void weigh_across(const resample_node *self, float *const out[STK_LANES], stk_rect region,
+                         const float *const in[STK_LANES], stk_rect reach, float *work) {
+    if (self->band.taps) {
+        weigh_by_band(&self->band, out, in, region.x, region.x + region.width);
+        return;
     }
-    return true;
-}
-
-static bool render_by_columns(stk_node *node, stk_rect region, stk_planes out) {
-    const resample_node *self = (const resample_node *)node;
-    stk_rect needed = resample_needs(node, 0, region);
-    stk_planes in, tall, unrounded;
-    float *work = stk_scratch_take((size_t)needed.width, STK_LANES * sizeof *work);
-    if (!work || !stk_scratch_planes(&tall, STK_FLOAT32, 1, needed.width, STK_LANES) ||
-        !stk_scratch_planes(&unrounded, STK_FLOAT32, 1, region.width, STK_LANES) ||
-        !stk_node_fetch(node->inputs[0], needed, &in))
-        return false;
-
     const stk_weights *across = &self->across;
     stk_filter_span span = {across->first + region.x,
                             across->weights + (ptrdiff_t)region.x * across->taps,
                             across->taps,
-                            needed.x,
-                            needed.width,
+                            reach.x,
+                            reach.width,
                             region.width};
+    stk_kernel.weigh_columns(out, in, &span, work);
+}
+
+static bool render_in_floats(stk_node *node, stk_rect region, stk_planes out) {
+    const resample_node *self = (const resample_node *)node;
+    stk_rect reach = reach_of(self, region), needed = resample_needs(node, 0, region);
+    stk_planes in, tall, unrounded;
+    if (!stk_node_fetch(node->inputs[0], needed, &in)) return false;
+    float *work = stk_scratch_take((size_t)reach.width, STK_LANES * sizeof *work);
+    if (!work || !stk_scratch_planes(&tall, STK_FLOAT32, 1, reach.width, STK_LANES) ||
+        !stk_scratch_planes(&unrounded, STK_FLOAT32, 1, region.width, STK_LANES))
+        return false;
+    int overhang = needed.x - reach.x, beyond = overhang + needed.width;
+    for (int y = 0; y < STK_LANES; y++) {
+        float *row = stk_row(tall, 0, y);
+        memset(row, 0, (size_t)overhang * sizeof *row);
+        memset(row + beyond, 0, (size_t)(reach.width - beyond) * sizeof *row);
+    }
+
     bool rounds = node->image.dtype == STK_UINT8;
     for (int channel = 0; channel < node->image.channels; channel++) {
         for (int top = 0; top < region.height; top += STK_LANES) {
@@ -106,13 +100,14 @@ static bool render_by_columns(stk_node *node, stk_rect region, stk_planes out) {
             const float *from[STK_LANES];
             float *to[STK_LANES];
             for (int y = 0; y < rows; y++)
-                weigh_down(self, stk_row(tall, 0, y), in, needed, channel, region.y + top + y);
+                weigh_down(self, (float *)stk_row(tall, 0, y) + overhang, in, needed, channel,
+                           region.y + top + y);
             for (int lane = 0; lane < STK_LANES; lane++) {
                 int y = STK_MIN(lane, rows - 1);
                 from[lane] = stk_row(tall, 0, y);
                 to[lane] = rounds ? stk_row(unrounded, 0, y) : stk_row(out, channel, top + y);
             }
-            stk_kernel.weigh_columns(to, from, &span, work);
+            weigh_across(self, to, region, from, reach, work);
             for (int y = 0; rounds && y < rows; y++)
                 stk_kernel.round_to_bytes(stk_row(out, channel, top + y), to[y], region.width);
         }
@@ -130,8 +125,7 @@ static bool render_in_fixed_point(stk_node *node, stk_rect region, stk_planes ou
 
 static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
     if (((resample_node *)node)->fixed.down.taps) return render_in_fixed_point(node, region, out);
-    if (((resample_node *)node)->band.taps) return render_by_band(node, region, out);
-    return render_by_columns(node, region, out);
+    return render_in_floats(node, region, out);
 }
 
 static void destroy_resample(stk_node *node) {

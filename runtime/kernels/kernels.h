@@ -23,11 +23,11 @@ typedef struct {
 } stk_filter_span;
 
 /* Near a scale of 1, adjacent outputs read adjacent inputs, and a block of STK_LANES outputs is a
- * few whole vectors: lane i of block b is the sum over k < taps of
+ * few whole vectors: lane i of block b is the sum over k < lengths[b] of
  * weights[(b * taps + k) * STK_LANES + i] * input[first[b] + k + i]. */
 typedef struct {
-    int taps;
-    int *first;
+    int taps; /* The greatest length. */
+    int *first, *lengths;
     float *weights;
 } stk_band;
 
@@ -117,8 +117,9 @@ typedef struct {
     /* Rows may repeat. `work` has room for STK_LANES * input_count floats, aligned to 32 bytes. */
     void (*weigh_columns)(float *const out[STK_LANES], const float *const in[STK_LANES],
                           const stk_filter_span *span, float *work);
-    /* Writes `count` blocks from `block` on. in[0] is the input numbered first[block]. */
-    void (*weigh_band)(float *out, const float *in, const stk_band *band, int block, int count);
+    /* Writes `count` blocks from `block` on. Rows may repeat, and begin with input `origin`. */
+    void (*weigh_band)(float *const out[STK_LANES], const float *const in[STK_LANES], int origin,
+                       const stk_band *band, int block, int count);
     /* From one plane of bytes to words, in a form that only the pass across understands. */
     void (*weigh_down_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span, int width);
     /* From those words to bytes. This kernel does read past the

@@ -27,17 +27,19 @@ void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LA
     }
 }
 
-static void weigh_band(float *restrict out, const float *restrict in, const stk_band *band,
-                       int block, int count) {
-    const float *weights = band->weights + (ptrdiff_t)block * band->taps * STK_LANES;
-    for (int b = block; b < block + count; b++, out += STK_LANES) {
-        const float *pixels = in + (band->first[b] - band->first[block]);
-        for (int i = 0; i < STK_LANES; i++) out[i] = weights[i] * pixels[i];
-        for (int tap = 1; tap < band->taps; tap++)
-            for (int i = 0; i < STK_LANES; i++)
-                out[i] += weights[tap * STK_LANES + i] * pixels[tap + i];
-        weights += (ptrdiff_t)band->taps * STK_LANES;
-    }
+static void weigh_block(float *restrict out, const float *restrict in, const float *weights,
+                        int taps) {
+    for (int i = 0; i < STK_LANES; i++) out[i] = weights[i] * in[i];
+    for (int tap = 1; tap < taps; tap++)
+        for (int i = 0; i < STK_LANES; i++) out[i] += weights[tap * STK_LANES + i] * in[tap + i];
+}
+
+static void weigh_band(float *const out[STK_LANES], const float *const in[STK_LANES], int origin,
+                       const stk_band *band, int block, int count) {
+    for (ptrdiff_t b = block; b < block + count; b++)
+        for (int y = 0; y < STK_LANES; y++)
+            weigh_block(out[y] + (b - block) * STK_LANES, in[y] + (band->first[b] - origin),
+                        band->weights + b * band->taps * STK_LANES, band->lengths[b]);
 }
 
 void stk_install_resampling(stk_kernels *kernels) {

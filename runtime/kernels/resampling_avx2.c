@@ -24,32 +24,20 @@ STK_INLINE void weigh_rows(row_type type, float *out, const uint8_t *in, ptrdiff
     }
 }
 
-static void weigh_byte_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
-                            int taps, int count) {
-    if (count < 32) {
-        stk_weigh_byte_rows(out, in, stride, weights, taps, count);
-    } else {
-        weigh_rows(BYTES, out, in, stride, weights, taps, count);
+#define DEFINE_WEIGH_ROWS(name, type)                                                              \
+    static void weigh_##name##_rows(float *out, const void *in, ptrdiff_t stride,                  \
+                                    const float *weights, int taps, int count) {                   \
+        if (count < 32) {                                                                          \
+            stk_weigh_##name##_rows(out, in, stride, weights, taps, count);                        \
+        } else if (taps == 2) { /* The commonest. No store can alias a copy of the weights. */     \
+            weigh_rows(type, out, in, stride, (float[]){weights[0], weights[1]}, 2, count);        \
+        } else {                                                                                   \
+            weigh_rows(type, out, in, stride, weights, taps, count);                               \
+        }                                                                                          \
     }
-}
-
-static void weigh_level_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
-                             int taps, int count) {
-    if (count < 32) {
-        stk_weigh_level_rows(out, in, stride, weights, taps, count);
-    } else {
-        weigh_rows(LEVELS, out, in, stride, weights, taps, count);
-    }
-}
-
-static void weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const float *weights,
-                             int taps, int count) {
-    if (count < 32) {
-        stk_weigh_float_rows(out, in, stride, weights, taps, count);
-    } else {
-        weigh_rows(FLOATS, out, in, stride, weights, taps, count);
-    }
-}
+DEFINE_WEIGH_ROWS(byte, BYTES)
+DEFINE_WEIGH_ROWS(level, LEVELS)
+DEFINE_WEIGH_ROWS(float, FLOATS)
 
 STK_INLINE void weigh_transposed(float *const out[STK_LANES], const __m256 *columns,
                                  stk_filter_span span, int taps) {
@@ -103,32 +91,24 @@ static void weigh_columns(float *const out[STK_LANES], const float *const in[STK
     }
 }
 
-STK_INLINE void weigh_blocks(float *out, const float *in, stk_band band, int block, int count,
-                             ptrdiff_t taps) {
-    const float *weights = band.weights + block * taps * STK_LANES;
-    int origin = band.first[block];
-    for (int b = block; b < block + count; b++, out += STK_LANES, weights += taps * STK_LANES) {
-        const float *pixels = in + (band.first[b] - origin);
-        __m256 total = _mm256_loadu_ps(weights) * _mm256_loadu_ps(pixels);
-        for (ptrdiff_t tap = 1; tap < taps; tap++)
-            total += _mm256_loadu_ps(weights + tap * STK_LANES) * _mm256_loadu_ps(pixels + tap);
-        _mm256_storeu_ps(out, total);
-    }
-}
-
-static void weigh_band(float *out, const float *in, const stk_band *band, int block, int count) {
-    switch (band->taps) {
-    case 3:
-        weigh_blocks(out, in, *band, block, count, 3);
-        break;
-    case 4:
-        weigh_blocks(out, in, *band, block, count, 4);
-        break;
-    case 5:
-        weigh_blocks(out, in, *band, block, count, 5);
-        break;
-    default:
-        weigh_blocks(out, in, *band, block, count, band->taps);
+/* Each vector of weights serves every row. */
+static void weigh_band(float *const out[STK_LANES], const float *const in[STK_LANES], int origin,
+                       const stk_band *table, int block, int count) {
+    const stk_band band = *table; /* Copies that no store can alias stay in registers. */
+    const float *rows[STK_LANES];
+    for (int y = 0; y < STK_LANES; y++) rows[y] = in[y];
+    for (ptrdiff_t b = block; b < block + count; b++) {
+        const float *weights = band.weights + b * band.taps * STK_LANES;
+        ptrdiff_t x = band.first[b] - origin, end = x + band.lengths[b];
+        __m256 totals[STK_LANES], weight = _mm256_loadu_ps(weights);
+        for (int y = 0; y < STK_LANES; y++) totals[y] = weight * _mm256_loadu_ps(rows[y] + x);
+        while (++x < end) {
+            weights += STK_LANES;
+            weight = _mm256_loadu_ps(weights);
+            for (int y = 0; y < STK_LANES; y++) totals[y] += weight * _mm256_loadu_ps(rows[y] + x);
+        }
+        for (int y = 0; y < STK_LANES; y++)
+            _mm256_storeu_ps(out[y] + (b - block) * STK_LANES, totals[y]);
     }
 }
 

@@ -35,7 +35,8 @@ static const AVInputFormat *recognize(stk_source *source) {
     if (memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "AVI ", 4) == 0)
         return stk_ffmpeg.av_find_input_format("avi");
     if (memcmp(head + 4, "ftyp", 4) == 0) return stk_ffmpeg.av_find_input_format("mov");
-    if (memcmp(head, "\x1A\x45\xDF\xA3", 4) == 0) return stk_ffmpeg.av_find_input_format("matroska");
+    if (memcmp(head, "\x1A\x45\xDF\xA3", 4) == 0)
+        return stk_ffmpeg.av_find_input_format("matroska");
     return NULL;
 }
 

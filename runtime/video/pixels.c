@@ -71,17 +71,16 @@ static void store_planes(const stk_array *planes, stk_video_turn turn, const AVF
     }
 }
 
-stk_tensor *stk_frame_convert(const AVFrame *frame,
-                              stk_video_turn turn) {
+stk_tensor *stk_frame_convert(const AVFrame *frame, stk_video_turn turn) {
     if (!stk_check_picture_size(frame->width, frame->height)) return NULL;
     struct SwsContext *scaler = scaler_for(frame);
     if (!scaler) return NULL;
     int stride = FFALIGN(frame->width * PIXEL_SIZE + ROW_SLACK, 64);
     stk_buffer *packed = stk_buffer_new((size_t)stride * (size_t)frame->height);
     if (!packed) return NULL;
-    int status = stk_ffmpeg.sws_scale(scaler, (const uint8_t *const *)frame->data,
-                                      frame->linesize, 0, frame->height,
-                                      (uint8_t *[4]){packed->data}, (int[4]){stride});
+    int status =
+        stk_ffmpeg.sws_scale(scaler, (const uint8_t *const *)frame->data, frame->linesize, 0,
+                             frame->height, (uint8_t *[4]){packed->data}, (int[4]){stride});
     int64_t shape[] = {3, turn.transposed ? frame->width : frame->height,
                        turn.transposed ? frame->height : frame->width};
     stk_tensor *planes = NULL;

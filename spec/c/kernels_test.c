@@ -120,6 +120,14 @@ static void rows(const stk_kernels *k, canvas *out, int width, stk_storage stora
                     width);
 }
 
+/* The last row repeats. */
+static void choose_lanes(float *to[STK_LANES], const float *from[STK_LANES], canvas *out) {
+    for (int lane = 0; lane < STK_LANES; lane++) {
+        from[lane] = floats.floats[STK_MIN(lane, 6)];
+        to[lane] = out->floats[STK_MIN(lane, 6)];
+    }
+}
+
 static void columns(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     (void)storage;
     _Alignas(32) float work[STK_LANES * STRIDE];
@@ -127,20 +135,21 @@ static void columns(const stk_kernels *k, canvas *out, int width, stk_storage st
     for (int i = 0; i < width; i++) first[i] = 5 + below(inputs - taps + 1);
     const float *from[STK_LANES];
     float *to[STK_LANES];
-    for (int lane = 0; lane < STK_LANES; lane++) {
-        from[lane] = floats.floats[STK_MIN(lane, 6)];
-        to[lane] = out->floats[STK_MIN(lane, 6)];
-    }
+    choose_lanes(to, from, out);
     const float *weights = (const float *)&floats + STK_LANES * (ptrdiff_t)STRIDE;
     k->weigh_columns(to, from, &(stk_filter_span){first, weights, taps, 5, inputs, width}, work);
 }
 
 static void bands(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     (void)storage;
-    int first[2 + WIDEST / STK_LANES] = {0};
+    int first[2 + WIDEST / STK_LANES] = {5, 5}, lengths[STK_COUNT(first)], taps = 1 + below(7);
     for (size_t i = 2; i < STK_COUNT(first); i++) first[i] = first[i - 1] + below(8);
-    stk_band band = {1 + below(7), first, (float *)&floats + STRIDE};
-    k->weigh_band(out->floats[0], floats.floats[0], &band, 1, 1 + width / STK_LANES);
+    for (size_t i = 0; i < STK_COUNT(first); i++) lengths[i] = 1 + below(taps);
+    const float *from[STK_LANES];
+    float *to[STK_LANES];
+    choose_lanes(to, from, out);
+    stk_band band = {taps, first, lengths, (float *)&floats + STRIDE};
+    k->weigh_band(to, from, 5, &band, 1, 1 + width / STK_LANES);
 }
 
 /* Room for outputs that are up to four inputs apart. */
