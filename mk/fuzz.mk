@@ -32,7 +32,7 @@ $(patsubst spec/fuzz/%.lua,$(BUILD)/%,$(wildcard spec/fuzz/*_fuzz.lua)): $(BUILD
 
 fuzz-build:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) \
-	  CFLAGS='-O1 -g -Wno-pass-failed' \
+	  CFLAGS='-O1 -g -Wno-pass-failed -DSTK_FUZZING' \
 	  SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
 	  $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%_fuzz)
 

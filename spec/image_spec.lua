@@ -87,6 +87,58 @@ describe("an image", function()
     assert.same({ 0 }, numbers(image.new(1, 1, 0.7, "float32"):lt(0.7)))
   end)
 
+  it("compares with any number, in every type", function()
+    local holds = {
+      lt = function(a, b)
+        return a < b
+      end,
+      le = function(a, b)
+        return a <= b
+      end,
+      gt = function(a, b)
+        return a > b
+      end,
+      ge = function(a, b)
+        return a >= b
+      end,
+      eq = function(a, b)
+        return a == b
+      end,
+      ne = function(a, b)
+        return a ~= b
+      end,
+    }
+    local odd = { -math.huge, -1, -0.5, 0, 0.5, 1, 254.5, 255, 255.5, 256, math.huge, 0 / 0 }
+    for dtype, values in pairs({ uint8 = { 0, 1, 254, 255 }, uint16 = { 0, 255, 256, 65535 }, float32 = odd }) do
+      local picture = image.from(stoker.tensor.from({ values }, dtype))
+      for name, compare in pairs(holds) do
+        for _, threshold in ipairs(odd) do
+          local expected = {}
+          for i, value in ipairs(values) do
+            expected[i] = compare(value, threshold) and 1 or 0
+          end
+          assert.same(expected, numbers(picture[name](picture, threshold)), ("%s %s %s"):format(dtype, name, threshold))
+        end
+      end
+    end
+  end)
+
+  it("finds the box around any two pixels of a mask", function()
+    random.seed(2)
+    for _ = 1, 300 do
+      local width, height = random.integer(1, 90), random.integer(1, 6)
+      local x, y =
+        { random.integer(0, width - 1), random.integer(0, width - 1) },
+        { random.integer(0, height - 1), random.integer(0, height - 1) }
+      local dot = image.new(1, 1, 128)
+      local dots = stoker.mask.from(image.new(width, height, 0):paste(dot, x[1], y[1]):paste(dot, x[2], y[2]))
+      assert.same(
+        { math.min(x[1], x[2]), math.min(y[1], y[2]), math.abs(x[1] - x[2]) + 1, math.abs(y[1] - y[2]) + 1 },
+        { dots:bounding_box() }
+      )
+    end
+  end)
+
   it("blends by a number, a mask or an alpha image", function()
     local black, white = image.new(3, 1, { 0, 0, 0 }), image.new(3, 1, { 200, 200, 200 })
     assert.same({ 50, 50, 50 }, numbers(black:blend(white, 0.25):select(1)))

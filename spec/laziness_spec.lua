@@ -64,6 +64,15 @@ local STEPS = {
     local mask = picture:select(1):float():gt(0.6)
     return picture:blend(fitted(other, picture), random.chance(0.5) and mask or 0.3)
   end,
+  function(picture)
+    local levels = picture:float()
+    return levels:blend(levels:blur(2 * random.integer(1, 5) + 1, 2), levels:select(2):lt(0.4):dilate(3))
+  end,
+  function(picture)
+    local changed = picture:float():saturation(1.2):contrast(0.8):clamp()
+    local brightest = changed:select(1):cmax(changed:select(3))
+    return changed:mul(random.chance(0.5) and brightest:vflip() or brightest)
+  end,
 }
 
 describe("a lazy image", function()

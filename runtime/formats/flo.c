@@ -20,7 +20,8 @@ static bool read_header(stk_bytes file, stk_header *header) {
     if (file.size < HEADER_SIZE) return stk_fail_truncated(".flo");
     header->width = (int32_t)stk_little32(file.data + 4);
     header->height = (int32_t)stk_little32(file.data + 8);
-    header->flow_channels = holds_pairs(file, header->width, header->height, SHORT_PAIR) ? 2 : 3;
+    header->is_raw = holds_pairs(file, header->width, header->height, SHORT_PAIR);
+    header->flow_channels = header->is_raw ? 2 : 3;
     return true;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     int flow_channels;     /* 2 or 3 if the file can be read as flow, else 0. */
     int bits;              /* Of one sample; 32 for any that only float32 can hold. */
     int orientation;       /* Anything but 1 to 8 means none. */
+    bool is_raw;           /* As in stk_picture. */
 } stk_header;
 
 typedef struct stk_format {

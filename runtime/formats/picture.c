@@ -135,6 +135,7 @@ bool stk_picture_open(stk_picture *picture, stk_bytes file, stk_picture_request 
         .orientation = header.orientation,
         .most_reduction = format->reducible ? 8 : 1,
         .has_alpha = header.channels == 4,
+        .is_raw = header.is_raw,
     };
     return choose_output(picture, &header) && (!request.strict || read_to_the_end(picture, file));
 }

@@ -46,6 +46,7 @@ typedef struct {
     int orientation;    /* EXIF's 1 to 8. */
     int most_reduction; /* 8 for JPEG, else 1. */
     bool has_alpha;
+    bool is_raw; /* Any part can be read alone, for the cost of a copy, and that cannot fail. */
 } stk_picture;
 
 /* Reads the header, checks it against the limits, and refuses a file that lacks pixels. */

@@ -14,15 +14,19 @@ SPECIALIZED int predict(int filter, int left, int up, int corner) {
     int from_left = abs(up - corner), from_up = abs(left - corner);
     int from_corner = abs(left + up - 2 * corner);
     int other = from_up <= from_corner ? up : corner;
-    return from_left <= STK_MIN(from_up, from_corner) ? left : other;
+    /* With a mask, since compilers make this choice a branch, which is often guessed wrong. */
+    return other ^ ((other ^ left) & -(from_left <= STK_MIN(from_up, from_corner)));
+}
+
+SPECIALIZED bool is_zero_stretch(const uint8_t *row, size_t step) {
+    static const uint8_t zeros[STRETCH * LONGEST_PIXEL];
+    return memcmp(row, zeros, STRETCH * step) == 0;
 }
 
 /* Once a pixel equals the one above, Paeth predicts the same of the next, so zeros mean a copy of
  * the row above. Masks are mostly such stretches. */
 SPECIALIZED bool copy_if_repeated(uint8_t *row, const uint8_t *above, size_t step) {
-    static const uint8_t zeros[STRETCH * LONGEST_PIXEL];
-    bool repeated =
-        memcmp(row, zeros, STRETCH * step) == 0 && memcmp(row - step, above - step, step) == 0;
+    bool repeated = is_zero_stretch(row, step) && memcmp(row - step, above - step, step) == 0;
     if (repeated) memcpy(row, above, STRETCH * step);
     return repeated;
 }
@@ -37,6 +41,10 @@ SPECIALIZED void restore(int filter, uint8_t *restrict row, const uint8_t *restr
             copy_if_repeated(row + at, above + at, step)) {
             at = end;
             for (size_t i = 0; i < step; i++) left[i] = corner[i] = above[at - step + i];
+        }
+        if (filter == SUB && step == 1 && end < size && is_zero_stretch(row + at, step)) {
+            memset(row + at, left[0], STRETCH);
+            at = end;
         }
         for (; at < end; at += step) {
             for (size_t i = 0; i < step; i++) {

@@ -3,8 +3,8 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "image/node.h"
 #include "image/pointwise.h"
+#include "image/row_steps.h"
 
 typedef struct {
     stk_node node;
@@ -14,15 +14,21 @@ typedef struct {
     } channels[];
 } linear_node;
 
+static void map_linear(const stk_node *node, const stk_row_job *job) {
+    const linear_node *self = (const linear_node *)node;
+    for (int c = 0; c < node->image.channels; c++)
+        stk_kernel.linear[STK_FLOATS](stk_row(job->out, c, 0), stk_row(job->in, c, 0),
+                                      self->divisor, self->channels[c].scale,
+                                      self->channels[c].shift, job->width);
+}
+
+/* For a step from bytes, or to a whole type. */
 static bool render_linear(stk_node *node, stk_rect region, stk_planes out) {
     const linear_node *self = (const linear_node *)node;
     stk_node *input = node->inputs[0];
     stk_dtype from = input->image.dtype, to = node->image.dtype;
     stk_planes in;
-    bool fetched = stk_storage_of(from) == stk_storage_of(to)
-                       ? stk_node_fetch_over(input, region, out, &in)
-                       : stk_node_fetch(input, region, &in);
-    if (!fetched) return false;
+    if (!stk_node_fetch(input, region, &in)) return false;
 
     /* Rows that follow one another are one long row, which matters for small images. */
     int length = region.width, rows = region.height;
@@ -48,10 +54,14 @@ static bool render_linear(stk_node *node, stk_rect region, stk_planes out) {
 
 stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, const float *scale,
                             const float *shift) {
-    static const stk_step step = {.render = render_linear};
+    static const stk_step converting = {.render = render_linear, .is_cheap = true};
+    static const stk_step in_floats = {
+        .render = stk_render_row_steps, .map_row = map_linear, .is_cheap = true};
+    bool converts = image->dtype == STK_UINT8 || dtype != STK_FLOAT32;
     stk_shape shape = {image->width, image->height, image->channels, dtype};
     size_t size = sizeof(linear_node) + (size_t)image->channels * sizeof(float[2]);
-    linear_node *self = stk_node_new(&step, size, shape, STK_INPUTS(image));
+    linear_node *self =
+        stk_node_new(converts ? &converting : &in_floats, size, shape, STK_INPUTS(image));
     if (!self) return NULL;
     self->divisor = divisor;
     self->node.image.normalization.applied &= dtype == STK_FLOAT32;
@@ -124,40 +134,39 @@ static bool render_mix(stk_node *node, stk_rect region, stk_planes out) {
     return true;
 }
 
-stk_image *stk_image_mix(stk_image *image, int channels, const float *matrix) {
-    static const stk_step step = {.render = render_mix};
-    return new_listed(&step, image, channels, matrix, (size_t)channels * (size_t)image->channels);
+static void map_mix_three(const stk_node *node, const stk_row_job *job) {
+    stk_kernel.mix_three(job->out, job->in, ((const listed_node *)node)->values, job->width);
 }
 
-static bool render_clamp(stk_node *node, stk_rect region, stk_planes out) {
-    const float *limits = ((listed_node *)node)->values;
-    stk_planes in;
-    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
+stk_image *stk_image_mix(stk_image *image, int channels, const float *matrix) {
+    static const stk_step any = {.render = render_mix};
+    static const stk_step colors = {
+        .render = stk_render_row_steps, .map_row = map_mix_three, .is_cheap = true};
+    return new_listed(channels == 3 && image->channels == 3 ? &colors : &any, image, channels,
+                      matrix, (size_t)channels * (size_t)image->channels);
+}
+
+static void map_clamp(const stk_node *node, const stk_row_job *job) {
+    const float *limits = ((const listed_node *)node)->values;
     for (int c = 0; c < node->image.channels; c++)
-        for (int y = 0; y < region.height; y++)
-            stk_kernel.clamp(stk_row(out, c, y), stk_row(in, c, y), limits[0], limits[1],
-                             region.width);
-    return true;
+        stk_kernel.clamp(stk_row(job->out, c, 0), stk_row(job->in, c, 0), limits[0], limits[1],
+                         job->width);
 }
 
 stk_image *stk_image_clamp(stk_image *image, float low, float high) {
-    static const stk_step step = {.render = render_clamp};
+    static const stk_step step = {
+        .render = stk_render_row_steps, .map_row = map_clamp, .is_cheap = true};
     return new_listed(&step, image, image->channels, (float[]){low, high}, 2);
 }
 
-static bool render_hue(stk_node *node, stk_rect region, stk_planes out) {
-    stk_planes in;
-    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
-    for (int y = 0; y < region.height; y++) {
-        float *to[] = {stk_row(out, 0, y), stk_row(out, 1, y), stk_row(out, 2, y)};
-        const float *from[] = {stk_row(in, 0, y), stk_row(in, 1, y), stk_row(in, 2, y)};
-        stk_kernel.shift_hue(to, from, ((listed_node *)node)->values[0], region.width);
-    }
-    return true;
+static void map_hue(const stk_node *node, const stk_row_job *job) {
+    float *to[] = {stk_row(job->out, 0, 0), stk_row(job->out, 1, 0), stk_row(job->out, 2, 0)};
+    const float *from[] = {stk_row(job->in, 0, 0), stk_row(job->in, 1, 0), stk_row(job->in, 2, 0)};
+    stk_kernel.shift_hue(to, from, ((const listed_node *)node)->values[0], job->width);
 }
 
 stk_image *stk_image_shift_hue(stk_image *image, float turns) {
-    static const stk_step step = {.render = render_hue};
+    static const stk_step step = {.render = stk_render_row_steps, .map_row = map_hue};
     if (image->channels == 3) return new_listed(&step, image, 3, &turns, 1);
     stk_fail(STK_MISUSE, "expected 3 channels, got %d", image->channels);
     return NULL;
@@ -170,24 +179,19 @@ typedef struct {
     int64_t seed;
 } noise_node;
 
-static bool render_noise(stk_node *node, stk_rect region, stk_planes out) {
+static void map_noise(const stk_node *node, const stk_row_job *job) {
     const noise_node *self = (const noise_node *)node;
-    stk_planes in;
-    if (!stk_node_fetch_over(node->inputs[0], region, out, &in)) return false;
     for (int c = 0; c < node->image.channels; c++) {
-        for (int y = 0; y < region.height; y++) {
-            stk_random row;
-            stk_random_start(&row, self->seed, c, region.y + y, 0);
-            (self->gaussian ? stk_kernel.gaussian_noise : stk_kernel.uniform_noise)(
-                stk_row(out, c, y), stk_row(in, c, y), row.state, region.x, self->amount,
-                region.width);
-        }
+        stk_random row;
+        stk_random_start(&row, self->seed, c, job->y, 0);
+        (self->gaussian ? stk_kernel.gaussian_noise
+                        : stk_kernel.uniform_noise)(stk_row(job->out, c, 0), stk_row(job->in, c, 0),
+                                                    row.state, job->x, self->amount, job->width);
     }
-    return true;
 }
 
 stk_image *stk_image_add_noise(stk_image *image, bool gaussian, float amount, int64_t seed) {
-    static const stk_step step = {.render = render_noise};
+    static const stk_step step = {.render = stk_render_row_steps, .map_row = map_noise};
     if (!stk_require_dtype(image, STK_FLOAT32)) return NULL;
     noise_node *self = stk_node_new(&step, sizeof *self, stk_shape_of(image), STK_INPUTS(image));
     if (!self) return NULL;

@@ -1,7 +1,7 @@
 /* Per-pixel steps with several inputs. */
 #include "image/measure.h"
-#include "image/node.h"
 #include "image/pointwise.h"
+#include "image/row_steps.h"
 
 typedef struct {
     stk_node node;
@@ -9,23 +9,19 @@ typedef struct {
     float weight;
 } combine_node;
 
-static bool render_combine(stk_node *node, stk_rect region, stk_planes out) {
+static void map_combine(const stk_node *node, const stk_row_job *job) {
     const combine_node *self = (const combine_node *)node;
-    stk_planes a, b;
-    if (!stk_node_fetch_over(node->inputs[0], region, out, &a) ||
-        !stk_node_fetch(node->inputs[1], region, &b))
-        return false;
-    if (node->inputs[1]->image.channels == 1) b.plane_stride = 0;
+    bool is_for_all = node->inputs[1]->image.channels == 1;
     for (int c = 0; c < node->image.channels; c++)
-        for (int y = 0; y < region.height; y++)
-            stk_kernel.combine[self->operation](stk_row(out, c, y), stk_row(a, c, y),
-                                                stk_row(b, c, y), self->weight, region.width);
-    return true;
+        stk_kernel.combine[self->operation](stk_row(job->out, c, 0), stk_row(job->in, c, 0),
+                                            stk_row(job->other, is_for_all ? 0 : c, 0),
+                                            self->weight, job->width);
 }
 
 stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator operation,
                              float weight) {
-    static const stk_step step = {.render = render_combine};
+    static const stk_step step = {
+        .render = stk_render_row_steps, .map_row = map_combine, .is_cheap = true};
     if (!stk_require_same_size(a, b) || !stk_require_dtype(a, STK_FLOAT32) ||
         !(b->channels == 1 ? stk_require_dtype(b, STK_FLOAT32) : stk_require_same_pixels(a, b)))
         return NULL;
@@ -36,22 +32,52 @@ stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator oper
     return &self->node.image;
 }
 
+/* A mask is searched in tiles this wide, which begin at multiples of it as the resampler's do. */
+enum { TILE = 32 };
+
+/* The first run of tiles, from column `x` of the mask on, that are not blank. */
+static stk_rect next_shown(stk_planes mask, stk_rect region, int x) {
+    int left = x;
+    for (int end; x < region.width; x = end) {
+        end = STK_MIN(x + TILE - (region.x + x) % TILE, region.width);
+        if (!stk_is_blank(mask, (stk_rect){x, 0, end - x, region.height})) continue;
+        if (x > left) break;
+        left = end;
+    }
+    return stk_without_blank_rows(mask, (stk_rect){left, 0, x - left, region.height});
+}
+
+/* `mask` and `out` are those of `region`, and `shown` lies in it. */
+static bool copy_shown(stk_node *chosen, stk_rect region, stk_rect shown, stk_planes mask,
+                       stk_planes out) {
+    stk_dtype dtype = chosen->image.dtype;
+    stk_planes in;
+    if (!stk_node_fetch(chosen, shown, &in)) return false;
+    mask = stk_planes_within(mask, STK_UINT8, region, shown);
+    out = stk_planes_within(out, dtype, region, shown);
+    for (int c = 0; c < chosen->image.channels; c++)
+        for (int y = 0; y < shown.height; y++)
+            stk_kernel.copy_where[stk_storage_of(dtype)](stk_row(out, c, y), stk_row(in, c, y),
+                                                         stk_row(mask, 0, y), shown.width);
+    return true;
+}
+
 /* The chosen image is computed only where the mask shows it, so a masked blur costs by the mask. */
 static bool render_where(stk_node *node, stk_rect region, stk_planes out) {
-    stk_planes mask, chosen;
+    stk_node *chosen = node->inputs[1];
+    stk_planes mask;
     if (!stk_node_render(node->inputs[0], region, out) ||
         !stk_node_fetch(node->inputs[2], region, &mask))
         return false;
-    bool costs_nothing = node->inputs[1]->held && node->image.dtype == STK_UINT8;
-    stk_rect shown = costs_nothing ? region : stk_nonzero_bounds(mask, region);
-    if (stk_rect_is_empty(shown)) return true;
-    if (!stk_node_fetch(node->inputs[1], shown, &chosen)) return false;
-    mask = stk_planes_within(mask, STK_UINT8, region, shown);
-    out = stk_planes_within(out, node->image.dtype, region, shown);
-    for (int c = 0; c < node->image.channels; c++)
-        for (int y = 0; y < shown.height; y++)
-            stk_kernel.copy_where[stk_storage_of(node->image.dtype)](
-                stk_row(out, c, y), stk_row(chosen, c, y), stk_row(mask, 0, y), shown.width);
+    bool costs_nothing = chosen->held && node->image.dtype == STK_UINT8;
+    if (costs_nothing) return copy_shown(chosen, region, region, mask, out);
+    /* This goes along the rows, which brings them from memory sooner than the search would. */
+    if (stk_is_blank(mask, (stk_rect){0, 0, region.width, region.height})) return true;
+    for (stk_rect run = next_shown(mask, region, 0); run.width > 0;
+         run = next_shown(mask, region, run.x + run.width)) {
+        if (!copy_shown(chosen, region, stk_rect_moved(run, region.x, region.y), mask, out))
+            return false;
+    }
     return true;
 }
 

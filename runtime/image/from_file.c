@@ -84,9 +84,21 @@ static void destroy_file(stk_node *node) {
 
 static const stk_step file_step = {.hold = hold_file, .destroy = destroy_file};
 
+static bool render_raw_file(stk_node *node, stk_rect region, stk_planes out) {
+    const encoded_file *file = &((file_node *)node)->file;
+    return stk_picture_decode(&(stk_decoding){.picture = &file->picture,
+                                              .file = file->bytes,
+                                              .reduction = 1,
+                                              .region = region,
+                                              .out = out});
+}
+
+static const stk_step raw_file_step = {.render = render_raw_file, .destroy = destroy_file};
+
 static stk_image *new_file_node(const encoded_file *file) {
+    const stk_step *step = file->picture.is_raw && !file->cache ? &raw_file_step : &file_step;
     size_t name_size = strlen(file->key.name) + 1;
-    file_node *node = stk_node_new(&file_step, sizeof *node + name_size,
+    file_node *node = stk_node_new(step, sizeof *node + name_size,
                                    stored_shape(&file->picture, file->key.reduction), NULL);
     if (!node) return NULL;
     node->file = *file;

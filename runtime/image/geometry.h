@@ -59,4 +59,7 @@ STK_API stk_image *stk_image_warp(stk_image *image, const double *inverse, int w
 /* The least or greatest pixel from `above` rows up to `below` rows down, within the image. */
 STK_API stk_image *stk_image_column_extreme(stk_image *image, bool greatest, int above, int below);
 
+/* The same along rows. */
+STK_API stk_image *stk_image_row_extreme(stk_image *image, bool greatest, int left, int right);
+
 #endif

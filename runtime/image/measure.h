@@ -4,14 +4,15 @@
 
 #include "image/image.h"
 
-/* A lazy image of one pixel: the mean of each float32 channel. */
+/* A lazy image of one float32 pixel: the mean of each channel. */
 STK_API stk_image *stk_image_mean(stk_image *image);
 
 /* The smallest rectangle around the first channel's uint8 pixels that are not 0. It is empty if
  * there are none. This computes the image. */
 STK_API bool stk_image_bounding_box(stk_image *image, stk_rect *box);
 
-/* The same for pixels at hand, which are those of `region`. */
-stk_rect stk_nonzero_bounds(stk_planes mask, stk_rect region);
+/* For a part of a uint8 mask at hand, whose first pixel is (0, 0). Blank means all 0. */
+bool stk_is_blank(stk_planes mask, stk_rect part);
+stk_rect stk_without_blank_rows(stk_planes mask, stk_rect part);
 
 #endif

@@ -97,19 +97,26 @@ void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_re
     node->held_region = region;
 }
 
-bool stk_node_compute(stk_node *node, stk_rect region,
-                      bool (*compute)(stk_node *node, stk_rect region, stk_planes out)) {
+stk_buffer *stk_node_allocate(const stk_node *node, stk_rect region, stk_planes *pixels) {
     /* stk_node_new keeps these products below 2^58. */
     ptrdiff_t row_stride = stk_aligned_stride(node->image.dtype, region.width);
     ptrdiff_t plane_stride = row_stride * region.height;
     stk_buffer *buffer = stk_buffer_new((size_t)(plane_stride * node->image.channels));
+    if (!buffer) return NULL;
+    *pixels = (stk_planes){buffer->data, row_stride, plane_stride};
+    newly_held += (double)buffer->size;
+    return buffer;
+}
+
+bool stk_node_compute(stk_node *node, stk_rect region,
+                      bool (*compute)(stk_node *node, stk_rect region, stk_planes out)) {
+    stk_planes pixels;
+    stk_buffer *buffer = stk_node_allocate(node, region, &pixels);
     if (!buffer) return false;
-    stk_planes pixels = {buffer->data, row_stride, plane_stride};
     stk_scratch_mark mark = stk_scratch_save();
     bool computed = compute(node, region, pixels);
     stk_scratch_restore(mark);
     if (computed) stk_node_keep(node, buffer, pixels, region);
-    newly_held += (double)buffer->size;
     stk_release(buffer);
     return computed;
 }

@@ -1,9 +1,9 @@
 /* Inside an image: a node in a graph of steps. Private to this folder.
  *
  * Writing an image has three phases. *Wanting* walks from it to its sources and notes the region of
- * each node that matters. *Preparing* computes and holds the nodes that cannot be streamed: decoded
- * files, and anything with two readers. *Rendering* then pulls the result through every other step
- * one strip of rows at a time, so that intermediate pixels never leave the processor's cache.
+ * each node that matters. *Preparing* computes and holds the nodes that cannot be streamed, such as
+ * decoded files. *Rendering* then pulls the result through every other step one strip of rows at a
+ * time, so that intermediate pixels never leave the processor's cache.
  *
  * Held pixels are discarded once every reader's own result is held, so that a long chain takes the
  * memory of a short one. The recipe stays, and computes them again if need be. */
@@ -19,6 +19,8 @@
 enum { STK_MAX_INPUTS = 3 };
 
 typedef struct stk_node stk_node;
+typedef struct stk_row_cache stk_row_cache;
+typedef struct stk_row_job stk_row_job;
 
 /* What a kind of step does. It has `view`, `render` or `hold`. A pixel's value must not depend on
  * the region that it is asked for in. Steps may take scratch memory without freeing it. */
@@ -29,9 +31,14 @@ typedef struct {
     bool (*view)(stk_node *node, stk_rect region, stk_planes *pixels);
     /* Computes `region` into `out`. */
     bool (*render)(stk_node *node, stk_rect region, stk_planes out);
-    /* Computes at least the wanted region in one go, and calls stk_node_keep. */
+    /* For the steps of row_steps.h. */
+    void (*map_row)(const stk_node *node, const stk_row_job *job);
+    /* Computes at least the wanted region in one go, and calls stk_node_keep. Its inputs are
+     * held if the node says so; otherwise it reads them through stk_node_visit. */
     bool (*hold)(stk_node *node);
     void (*destroy)(stk_node *node);
+    /* It takes a few instructions a pixel, which is less than a trip to memory. */
+    bool is_cheap;
 } stk_step;
 
 /* Each step's own struct begins with one of these. */
@@ -50,11 +57,13 @@ struct stk_node {
     bool is_output;
     int claims;      /* Readers that have yet to read it. */
     bool has_claims; /* On its inputs. */
-    int discards;    /* How often its held pixels have been let go. */
+    int discards;    /* How often its held or cached pixels have been let go. */
+    int repeats;     /* How many passes have streamed it although others read it too. */
 
     stk_buffer *held;
     stk_planes held_pixels;
     stk_rect held_region;
+    stk_row_cache *row_cache; /* Only while a pass runs. */
 
     /* For fast_decode: the file that this node is merely a crop of, and where in it. */
     stk_node *reducible;
@@ -65,6 +74,19 @@ static inline stk_node *stk_node_of(stk_image *image) { return (stk_node *)image
 
 static inline stk_rect stk_node_bounds(const stk_node *node) {
     return (stk_rect){0, 0, node->image.width, node->image.height};
+}
+
+static inline bool stk_node_holds(const stk_node *node, stk_rect region) {
+    return stk_rect_covers(node->held_region, region);
+}
+
+/* Whether its pixels are there to be pointed at. */
+static inline bool stk_node_is_stored(const stk_node *node, stk_rect region) {
+    return node->row_cache || (node->held && stk_node_holds(node, region));
+}
+
+static inline stk_rect stk_node_needs(const stk_node *node, int input, stk_rect region) {
+    return node->step->needs ? node->step->needs(node, input, region) : region;
 }
 
 typedef struct {
@@ -87,6 +109,9 @@ void *stk_node_new(const stk_step *step, size_t size, stk_shape shape,
 /* A node over finished pixels in `buffer`, which must never change. */
 stk_image *stk_node_from_pixels(stk_shape shape, stk_buffer *buffer, stk_planes pixels);
 
+/* Room for `region` of the node, which sets `pixels` on success. */
+stk_buffer *stk_node_allocate(const stk_node *node, stk_rect region, stk_planes *pixels);
+
 /* Makes the node hold these pixels for `region`, retaining their buffer. */
 void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_rect region);
 
@@ -99,8 +124,15 @@ stk_image *stk_bytes_behind_levels(stk_image *image);
 
 /* Planning, in plan.c. */
 
-/* For an image that has been announced. */
-bool stk_node_prepare(stk_node *node);
+/* `visit` may fetch or render its strip of the node, and take scratch memory. */
+typedef struct {
+    bool (*visit)(stk_node *node, stk_rect strip, void *context);
+    void *context;
+} stk_visitor;
+
+/* Prepares the node, and visits the strips of its wanted region from the top. If it has to be held
+ * for other readers, each strip is visited as soon as it is computed. */
+bool stk_node_visit(stk_node *node, stk_visitor visitor);
 
 /* Wants, prepares and holds the whole image. */
 bool stk_node_hold_all(stk_node *node);
@@ -111,9 +143,6 @@ bool stk_node_render(stk_node *node, stk_rect region, stk_planes out);
 
 /* The region's pixels, wherever they are, valid until the calling step returns. */
 bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels);
-
-/* The same for a step that can work in place: `spare` is used if pixels must be computed. */
-bool stk_node_fetch_over(stk_node *node, stk_rect region, stk_planes spare, stk_planes *pixels);
 
 /* The strip of `region` that begins at row `y`; empty past the last one. */
 stk_rect stk_strip(stk_rect region, int y);

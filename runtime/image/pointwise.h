@@ -1,5 +1,6 @@
 /* Steps in which a pixel depends only on the same pixel of the inputs. Values are the images' own:
- * 0 to 255 for uint8. All but stk_image_linear and stk_image_where take float32 only. */
+ * 0 to 255 for uint8. All but stk_image_linear, stk_image_threshold and stk_image_where take
+ * float32 only. */
 #ifndef STK_IMAGE_POINTWISE_H
 #define STK_IMAGE_POINTWISE_H
 
@@ -26,6 +27,10 @@ STK_API stk_image *stk_image_shift_hue(stk_image *image, float turns);
 /* `b` has the channels of `a`, or one for them all. */
 STK_API stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator operation,
                                      float weight);
+
+/* As uint8, 1 where the comparison of a pixel with `value` holds, and 0 elsewhere. */
+STK_API stk_image *stk_image_threshold(stk_image *image, stk_pixel_operator comparison,
+                                       float value);
 
 /* `chosen` where the one-channel uint8 mask is not 0, else `base`. */
 STK_API stk_image *stk_image_where(stk_image *base, stk_image *chosen, stk_image *mask);

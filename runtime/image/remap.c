@@ -13,9 +13,10 @@ typedef struct {
 /* Below this, a call for each row costs more than gathering. */
 enum { SHORTEST_RUN = 48 };
 
-static void find_span(const int *indices, int count, int *first, int *length) {
-    int least = indices[0], greatest = indices[0];
-    for (int i = 1; i < count; i++) {
+static void find_span(const int *indices, int count, bool is_monotonic, int *first, int *length) {
+    int least = STK_MIN(indices[0], indices[count - 1]),
+        greatest = STK_MAX(indices[0], indices[count - 1]);
+    for (int i = 1; !is_monotonic && i < count; i++) {
         least = STK_MIN(least, indices[i]);
         greatest = STK_MAX(greatest, indices[i]);
     }
@@ -27,12 +28,19 @@ static stk_rect remap_needs(const stk_node *node, int input, stk_rect region) {
     (void)input;
     const stk_remap *remap = (const stk_remap *)node;
     stk_rect needed;
-    find_span(remap->columns + region.x, region.width, &needed.x, &needed.width);
-    find_span(remap->rows + region.y, region.height, &needed.y, &needed.height);
+    find_span(remap->columns + region.x, region.width, remap->is_monotonic, &needed.x,
+              &needed.width);
+    find_span(remap->rows + region.y, region.height, remap->is_monotonic, &needed.y,
+              &needed.height);
     return needed;
 }
 
-static int find_runs(run *runs, const int *columns, int width) {
+static int find_runs(run *runs, const stk_remap *remap, stk_rect region) {
+    const int *columns = remap->columns + region.x, width = region.width;
+    if (remap->column_direction != 0) {
+        runs[0] = (run){0, width, width < SHORTEST_RUN ? 0 : remap->column_direction};
+        return 1;
+    }
     int count = 0;
     for (int start = 0, length; start < width; start += length) {
         int direction = start + 1 < width ? columns[start + 1] - columns[start] : 0;
@@ -75,7 +83,7 @@ static bool render_remap(stk_node *node, stk_rect region, stk_planes out) {
     stk_planes in;
     run *runs = stk_scratch_take(2 * (region.width / SHORTEST_RUN) + 1, sizeof *runs);
     if (!runs || !stk_node_fetch(node->inputs[0], needed, &in)) return false;
-    int run_count = find_runs(runs, remap->columns + region.x, region.width);
+    int run_count = find_runs(runs, remap, region);
     for (int i = 0; i < run_count; i++) {
         stk_gather part = {.source = in,
                            .available = needed,
@@ -100,15 +108,37 @@ stk_remap *stk_remap_new(stk_image *image, int64_t width, int64_t height) {
     return remap;
 }
 
-stk_image *stk_remap_finish(stk_remap *remap) {
+static void merge_with_input(stk_remap *remap) {
     stk_node *node = &remap->node, *input = node->inputs[0];
-    if (input->step != node->step || input->held) return &node->image;
     const stk_remap *earlier = (const stk_remap *)input;
     for (int x = 0; x < node->image.width; x++)
         remap->columns[x] = earlier->columns[remap->columns[x]];
     for (int y = 0; y < node->image.height; y++) remap->rows[y] = earlier->rows[remap->rows[y]];
     node->inputs[0] = stk_retain(input->inputs[0]);
     stk_release(input);
+}
+
+static bool is_monotonic(const int *indices, int count) {
+    int rises = 0, falls = 0;
+    for (int i = 1; i < count; i++) {
+        rises |= indices[i] > indices[i - 1];
+        falls |= indices[i] < indices[i - 1];
+    }
+    return !(rises && falls);
+}
+
+static int direction_of(const int *indices, int count) {
+    int direction = indices[count - 1] < indices[0] ? -1 : 1, strays = 0;
+    for (int i = 1; i < count; i++) strays |= indices[i] - indices[i - 1] - direction;
+    return strays ? 0 : direction;
+}
+
+stk_image *stk_remap_finish(stk_remap *remap) {
+    stk_node *node = &remap->node;
+    if (node->inputs[0]->step == node->step && !node->inputs[0]->held) merge_with_input(remap);
+    remap->is_monotonic = is_monotonic(remap->columns, node->image.width) &&
+                          is_monotonic(remap->rows, node->image.height);
+    remap->column_direction = direction_of(remap->columns, node->image.width);
     return &node->image;
 }
 

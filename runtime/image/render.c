@@ -1,22 +1,23 @@
 /* Pulling a strip of pixels through the steps. */
-#include "image/node.h"
+#include "image/pass.h"
 
-/* About 100 kB of RGB floats, so that the few strips alive at once fit a 512 kB cache. */
+/* About 100 kB of RGB floats, so that the few strips alive at once fit a 512 kB cache. A fuzzer's
+ * images are small, and must still have seams. */
+#ifdef STK_FUZZING
+enum { STRIP_PIXELS = 256 };
+#else
 enum { STRIP_PIXELS = 8192 };
+#endif
 
 stk_rect stk_strip(stk_rect region, int y) {
     int rows = STK_MAX(STRIP_PIXELS / region.width / STK_LANES, 1) * STK_LANES;
     return (stk_rect){region.x, y, region.width, STK_MIN(rows, region.y + region.height - y)};
 }
 
-static bool is_held(const stk_node *node, stk_rect region) {
-    return node->held && stk_rect_covers(node->held_region, region);
-}
-
 bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
     stk_scratch_mark mark = stk_scratch_save();
     bool rendered;
-    if (node->step->render && !is_held(node, region)) {
+    if (node->step->render && !stk_node_is_stored(node, region)) {
         rendered = node->step->render(node, region, out);
     } else {
         stk_planes pixels;
@@ -31,17 +32,12 @@ bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
 
 bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels) {
     const stk_image *image = &node->image;
-    if (is_held(node, region)) {
+    if (node->row_cache) return stk_row_cache_fetch(node->row_cache, region, pixels);
+    if (stk_node_is_stored(node, region)) {
         *pixels = stk_planes_within(node->held_pixels, image->dtype, node->held_region, region);
         return true;
     }
     if (node->step->view) return node->step->view(node, region, pixels);
     return stk_scratch_planes(pixels, image->dtype, image->channels, region.width, region.height) &&
            stk_node_render(node, region, *pixels);
-}
-
-bool stk_node_fetch_over(stk_node *node, stk_rect region, stk_planes spare, stk_planes *pixels) {
-    if (is_held(node, region) || node->step->view) return stk_node_fetch(node, region, pixels);
-    *pixels = spare;
-    return stk_node_render(node, region, spare);
 }

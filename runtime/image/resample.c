@@ -165,13 +165,13 @@ static stk_image *finish(resample_node *self, bool has_tables) {
         stk_release(self);
         return NULL;
     }
-    /* Neighbouring strips share input rows. When they share many, compute those only once. */
+    /* Neighbouring strips share input rows. When they share very many, compute the input whole. */
     int height = self->node.image.height,
         rows_per_output = self->node.inputs[0]->image.height / height;
     float advance = (float)(self->down.first[height - 1] + self->down.taps - self->down.first[0]) /
                     (float)height;
     self->node.shared_rows = (float)self->down.taps - STK_MIN(advance, (float)self->down.taps);
-    self->node.holds_inputs = self->down.taps > 4 * STK_MAX(rows_per_output, 1) + 1;
+    self->node.holds_inputs = self->down.taps > 12 * STK_MAX(rows_per_output, 1) + 1;
     return &self->node.image;
 }
 

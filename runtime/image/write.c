@@ -1,6 +1,5 @@
 /* Delivering an image into an array, converting each strip while it is still in the cache. */
 #include "core/error.h"
-#include "core/meter.h"
 #include "image/node.h"
 
 /* A batch of images this large outgrows the cache, and would only push our own work out of it. */
@@ -59,7 +58,8 @@ static bool stream_strip(stk_node *node, stk_rect strip, stk_planes out) {
     return true;
 }
 
-static bool write_strip(stk_node *node, stk_rect strip, const stk_array *target) {
+static bool write_strip(stk_node *node, stk_rect strip, void *context) {
+    const stk_array *target = context;
     ptrdiff_t size = (ptrdiff_t)stk_dtype_size(target->dtype);
     stk_planes out = {target->data, target->strides[1] * size, target->strides[0] * size};
     out.data += strip.y * out.row_stride;
@@ -67,11 +67,7 @@ static bool write_strip(stk_node *node, stk_rect strip, const stk_array *target)
         target->dtype == stk_stored_dtype(node->image.dtype) && target->strides[2] == 1;
     if (is_direct && stk_array_count(target) * size < SMALLEST_STREAMED)
         return stk_node_render(node, strip, out);
-    stk_scratch_mark mark = stk_scratch_save();
-    bool written =
-        is_direct ? stream_strip(node, strip, out) : convert_strip(node, strip, target, out);
-    stk_scratch_restore(mark);
-    return written;
+    return is_direct ? stream_strip(node, strip, out) : convert_strip(node, strip, target, out);
 }
 
 bool stk_image_write(stk_image *image, const stk_array *target) {
@@ -81,13 +77,6 @@ bool stk_image_write(stk_image *image, const stk_array *target) {
         target->shape[1] != image->height || target->shape[2] != image->width)
         return stk_fail(STK_MISUSE, "the target is not %dx%dx%d", image->channels, image->height,
                         image->width);
-    stk_node *node = stk_node_of(image);
-    if (!stk_image_want(image) || !stk_node_prepare(node)) return false;
-
-    int64_t start = stk_now();
-    bool written = true;
-    stk_rect bounds = stk_node_bounds(node);
-    STK_EACH_STRIP(strip, bounds) written = written && write_strip(node, strip, target);
-    stk_meter_charge(STK_STAGE_PIXELS, start);
-    return written;
+    return stk_image_want(image) &&
+           stk_node_visit(stk_node_of(image), (stk_visitor){write_strip, &planes});
 }

@@ -69,6 +69,15 @@ typedef struct {
     int width, height, channels;
 } stk_gather;
 
+/* The values from `low` to `high`, which for bytes are bytes; or if `is_inverted`, all others. */
+typedef struct {
+    float low, high;
+    bool is_inverted;
+} stk_range;
+
+/* Writes one of each pair of pixels. */
+typedef void stk_pick_kernel(void *out, const void *a, const void *b, int count);
+
 /* Copies the first three bytes of each of `count` packed pixels to three planes. */
 typedef void stk_split_kernel(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed,
                               int count);
@@ -83,17 +92,21 @@ typedef struct {
                                       float shift, int count);
     void (*combine[STK_OPERATOR_COUNT])(float *out, const float *a, const float *b, float weight,
                                         int count);
-    void (*least[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, int count);
-    void (*greatest[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, int count);
+    stk_pick_kernel *least[STK_STORAGE_COUNT], *greatest[STK_STORAGE_COUNT];
     void (*copy_where[STK_STORAGE_COUNT])(void *out, const void *in, const uint8_t *mask,
                                           int count);
+    /* Writes 1 for each pixel that the range has, and 0 for the others. */
+    void (*mark[STK_STORAGE_COUNT])(uint8_t *out, const void *in, const stk_range *range,
+                                    int count);
     void (*clamp)(float *out, const float *in, float low, float high, int count);
+    /* Of one row in three planes. Each row of the 3x3 matrix gives a plane of `out`. */
+    void (*mix_three)(stk_planes out, stk_planes in, const float *matrix, int count);
     void (*shift_hue)(float *const out[3], const float *const in[3], float turns, int count);
     void (*uniform_noise)(float *out, const float *in, uint64_t key, int x, float amount,
                           int count);
     void (*gaussian_noise)(float *out, const float *in, uint64_t key, int x, float amount,
                            int count);
-    double (*sum)(const float *in, int count);
+    double (*sum[STK_STORAGE_COUNT])(const void *in, int count);
     /* Halves round up, values saturate and NaN gives 0. */
     void (*round_to_bytes)(uint8_t *out, const float *in, int count);
     void (*round_to_words)(float *out, const float *in, int count);

@@ -23,34 +23,51 @@ static void reverse_floats(void *restrict out, const void *restrict in, int coun
     for (int i = 0; i < count; i++) ((float *)out)[i] = ((const float *)in)[count - 1 - i];
 }
 
-/* Gathers 16 columns with two shuffles a row, if their sources lie within 32 bytes. */
-static bool shuffle_block(stk_planes out, stk_gather block) {
-    int first = block.available.x + block.available.width - 16, last = 0;
+/* How to gather 16 columns with two shuffles, if their sources lie within 32 bytes. */
+typedef struct {
+    __m128i low, high;
+    int x;
+    int first, second; /* Where the two vectors begin in the available row. They may overlap. */
+} shuffle;
+
+static bool plan_shuffle(shuffle *plan, const stk_gather *gather, int x) {
+    const int *columns = gather->columns + x;
+    int first = gather->available.x + gather->available.width - 16, last = 0;
     for (int i = 0; i < 16; i++) {
-        first = STK_MIN(first, block.columns[i]);
-        last = STK_MAX(last, block.columns[i]);
+        first = STK_MIN(first, columns[i]);
+        last = STK_MAX(last, columns[i]);
     }
     if (last - first >= 32) return false;
-    int second = STK_MAX(last - 15 - first, 0); /* Where a second, overlapping vector begins. */
-    int8_t offsets[16];
-    for (int i = 0; i < 16; i++) offsets[i] = (int8_t)(block.columns[i] - first);
-    __m128i order = _mm_loadu_si128((const __m128i *)offsets);
+    int further = STK_MAX(last - 15 - first, 0);
+    __m256i words = _mm256_packs_epi32(
+        _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)columns), _mm256_set1_epi32(first)),
+        _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)(columns + 8)),
+                         _mm256_set1_epi32(first)));
+    words = _mm256_permute4x64_epi64(words, _MM_SHUFFLE(3, 1, 2, 0));
+    __m128i order =
+        _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
     __m128i is_high = _mm_cmpgt_epi8(order, _mm_set1_epi8(15)); /* A set top bit selects 0. */
-    __m128i low = order | is_high,
-            high = _mm_sub_epi8(order, _mm_set1_epi8((char)second)) | ~is_high;
-    block.source.data += first - block.available.x;
-    for (int y = 0; y < block.height; y++) {
-        const uint8_t *from = stk_row(block.source, 0, block.rows[y] - block.available.y);
-        for (int channel = 0; channel < block.channels; channel++) {
-            const uint8_t *pixels = from + channel * block.source.plane_stride;
-            __m128i picked = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)pixels), low);
-            if (second > 0)
-                picked |=
-                    _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(pixels + second)), high);
-            _mm_storeu_si128(stk_row(out, channel, y), picked);
+    first -= gather->available.x;
+    *plan = (shuffle){order | is_high, _mm_sub_epi8(order, _mm_set1_epi8((char)further)) | ~is_high,
+                      x, first, first + further};
+    return true;
+}
+
+/* Going along the rows lets the processor see which memory comes next. */
+static void run_shuffles(stk_planes out, stk_gather gather, const shuffle *plans, int count) {
+    for (int channel = 0; channel < gather.channels; channel++) {
+        for (int y = 0; y < gather.height; y++) {
+            const uint8_t *from =
+                stk_row(gather.source, channel, gather.rows[y] - gather.available.y);
+            uint8_t *to = stk_row(out, channel, y);
+            for (const shuffle *plan = plans; plan < plans + count; plan++) {
+                __m128i low = _mm_loadu_si128((const __m128i *)(from + plan->first));
+                __m128i high = _mm_loadu_si128((const __m128i *)(from + plan->second));
+                _mm_storeu_si128((__m128i *)(to + plan->x), _mm_shuffle_epi8(low, plan->low) |
+                                                                _mm_shuffle_epi8(high, plan->high));
+            }
         }
     }
-    return true;
 }
 
 static void gather_bytes(stk_planes out, const stk_gather *gather) {
@@ -58,13 +75,20 @@ static void gather_bytes(stk_planes out, const stk_gather *gather) {
         stk_gather_bytes(out, gather);
         return;
     }
+    shuffle plans[64];
+    int count = 0;
     STK_EACH_BLOCK(x, 16, gather->width) {
-        stk_planes to = {out.data + x, out.row_stride, out.plane_stride};
-        stk_gather block = *gather;
-        block.columns += x;
-        block.width = 16;
-        if (!shuffle_block(to, block)) stk_gather_bytes(to, &block);
+        if (!plan_shuffle(&plans[count], gather, x)) {
+            stk_gather block = *gather;
+            block.columns += x;
+            block.width = 16;
+            stk_gather_bytes((stk_planes){out.data + x, out.row_stride, out.plane_stride}, &block);
+        } else if (++count == STK_COUNT(plans)) {
+            run_shuffles(out, *gather, plans, count);
+            count = 0;
+        }
     }
+    run_shuffles(out, *gather, plans, count);
 }
 
 static inline void transpose_byte_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,

@@ -31,8 +31,26 @@ static void to_float16_avx2(uint16_t *out, const float *in, int count) {
     to_float16(out + i, in + i, count - i);
 }
 
+/* A sum that starts at +0 is never -0, so the zeros past the row's end change nothing. */
+static double sum_floats_avx2(const void *in, int count) {
+    enum { VECTORS = SUM_PARTS / 8 };
+    const float *row = in;
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    __m256 parts[VECTORS] = {0};
+    for (; count >= SUM_PARTS; count -= SUM_PARTS, row += SUM_PARTS)
+        for (ptrdiff_t i = 0; i < VECTORS; i++) parts[i] += _mm256_loadu_ps(row + 8 * i);
+    for (int i = 0; i < VECTORS; i++) {
+        __m256i inside = _mm256_cmpgt_epi32(_mm256_set1_epi32(count - 8 * i), lanes);
+        if (8 * i < count) parts[i] += _mm256_maskload_ps(row + 8 * (ptrdiff_t)i, inside);
+    }
+    __m256 eight = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    __m128 four = _mm256_castps256_ps128(eight) + _mm256_extractf128_ps(eight, 1);
+    return (four[0] + four[2]) + (four[1] + four[3]);
+}
+
 void stk_install_pointwise_avx2(stk_kernels *kernels) {
     install_pointwise_loops(kernels);
+    kernels->sum[STK_FLOATS] = sum_floats_avx2;
     kernels->round_to_bytes = round_to_bytes_avx2;
     kernels->to_float16 = to_float16_avx2;
 }

@@ -35,6 +35,12 @@
     static void greatest_##name(void *out, const void *a, const void *b, int count) {              \
         EACH_PIXEL((type *)out)[i] = STK_MAX(((const type *)a)[i], ((const type *)b)[i]);          \
     }                                                                                              \
+    static void mark_##name(uint8_t *out, const void *in, const stk_range *range, int count) {     \
+        type low = (type)range->low, high = (type)range->high;                                     \
+        uint8_t inverted = range->is_inverted;                                                     \
+        const type *row = in;                                                                      \
+        EACH_PIXEL out[i] = (uint8_t)(((low <= row[i]) & (row[i] <= high)) ^ inverted);            \
+    }                                                                                              \
     static void copy_where_##name(void *out, const void *in, const uint8_t *mask, int count) {     \
         EACH_PIXEL {                                                                               \
             type kept = ((type *)out)[i], taken = ((const type *)in)[i];                           \
@@ -77,6 +83,19 @@ static void clamp(float *out, const float *in, float low, float high, int count)
     EACH_PIXEL {
         float raised = low > in[i] ? low : in[i];
         out[i] = high < raised ? high : raised;
+    }
+}
+
+static void mix_three(stk_planes out, stk_planes in, const float *matrix, int count) {
+    float *red = stk_row(out, 0, 0), *green = stk_row(out, 1, 0), *blue = stk_row(out, 2, 0);
+    const float *reds = stk_row(in, 0, 0), *greens = stk_row(in, 1, 0), *blues = stk_row(in, 2, 0);
+    float m[9]; /* A copy that no store can alias stays in registers. */
+    for (int i = 0; i < 9; i++) m[i] = matrix[i];
+    EACH_PIXEL {
+        float r = reds[i], g = greens[i], b = blues[i];
+        red[i] = m[0] * r + m[1] * g + m[2] * b;
+        green[i] = m[3] * r + m[4] * g + m[5] * b;
+        blue[i] = m[6] * r + m[7] * g + m[8] * b;
     }
 }
 
@@ -152,14 +171,23 @@ static void gaussian_noise(float *out, const float *in, uint64_t key, int x, flo
     }
 }
 
-static double sum(const float *in, int count) {
-    enum { PARTS = 32 }; /* Separate sums fix the order of additions for any vector width. */
-    float parts[PARTS] = {0};
+/* The longest row's total fits. */
+static double sum_bytes(const void *in, int count) {
+    int32_t total = 0;
+    for (int i = 0; i < count; i++) total += ((const uint8_t *)in)[i];
+    return total;
+}
+
+enum { SUM_PARTS = 32 }; /* Separate sums fix the order of additions for any vector width. */
+
+static double sum_floats(const void *in, int count) {
+    const float *row = in;
+    float parts[SUM_PARTS] = {0};
     int done = 0;
-    for (; done + PARTS <= count; done += PARTS)
-        for (int i = 0; i < PARTS; i++) parts[i] += in[done + i];
-    for (int i = 0; done + i < count; i++) parts[i] += in[done + i];
-    for (int half = PARTS / 2; half > 0; half /= 2)
+    for (; done + SUM_PARTS <= count; done += SUM_PARTS)
+        for (int i = 0; i < SUM_PARTS; i++) parts[i] += row[done + i];
+    for (int i = 0; done + i < count; i++) parts[i] += row[done + i];
+    for (int half = SUM_PARTS / 2; half > 0; half /= 2)
         for (int i = 0; i < half; i++) parts[i] += parts[half + i];
     return parts[0];
 }
@@ -209,12 +237,14 @@ static void install_pointwise_loops(stk_kernels *kernels) {
     INSTALL_FOR_STORAGE(least);
     INSTALL_FOR_STORAGE(greatest);
     INSTALL_FOR_STORAGE(copy_where);
+    INSTALL_FOR_STORAGE(mark);
+    INSTALL_FOR_STORAGE(sum);
     OPERATORS(INSTALL_OPERATOR)
     kernels->clamp = clamp;
+    kernels->mix_three = mix_three;
     kernels->shift_hue = shift_hue;
     kernels->uniform_noise = uniform_noise;
     kernels->gaussian_noise = gaussian_noise;
-    kernels->sum = sum;
     kernels->round_to_bytes = round_to_bytes;
     kernels->round_to_words = round_to_words;
     kernels->to_float16 = to_float16;

@@ -74,8 +74,10 @@ static void per_pixel(const stk_kernels *k, canvas *out, int width, stk_storage 
     k->shift_hue((float *[]){out->floats[7], out->floats[8], out->floats[9]},
                  (const float *[]){floats.floats[0], floats.floats[1], floats.floats[2]},
                  between(-0.5F, 0.5F), width);
+    k->mix_three((stk_planes){out->bytes[24], 0, ROW_BYTES},
+                 (stk_planes){floats.bytes[0], 0, ROW_BYTES}, floats.floats[3], width);
     k->clamp(out->floats[ROWS - 1], floats.floats[0], 0, 200, width);
-    double total = k->sum(floats.floats[0], width);
+    double total = k->sum[storage](in, width);
     memcpy(out->bytes[10], &total, sizeof total);
     for (int i = 0; i < STK_OPERATOR_COUNT; i++)
         k->combine[i](out->floats[11 + i], floats.floats[0], floats.floats[1], 0.3F, width);
@@ -88,6 +90,8 @@ static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage 
            sizeof row); /* Random bytes make every kind of float. */
     for (size_t i = 0; i < STK_COUNT(special); i++) row[below(width)] = special[i];
     k->round_to_bytes(out->bytes[0], row, width);
+    k->mark[storage](out->bytes[4], row,
+                     &(stk_range){(float)below(99), (float)below(256), below(2)}, width);
     k->round_to_words(out->floats[1], row, width);
     k->to_float16((uint16_t *)out->bytes[2], row, width);
     k->to_bfloat16((uint16_t *)out->bytes[3], row, width);

@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "core/meter.h"
 #include "image/geometry.h"
+#include "image/measure.h"
 #include "image/node.h"
 #include "image/pointwise.h"
 
@@ -49,9 +51,8 @@ static stk_image *blur_5(stk_image *image, int number) { return (void)number, bl
 static stk_image *blur_9(stk_image *image, int number) { return (void)number, blur(image, 9); }
 
 static stk_image *erode(stk_image *image, int number) {
-    for (int pass = 0; pass < 2; pass++)
-        image = kept(stk_image_transpose(kept(stk_image_column_extreme(image, number % 2, 1, 1))));
-    return image;
+    image = kept(stk_image_column_extreme(image, number % 2, 1, 1));
+    return kept(stk_image_row_extreme(image, number % 2, 1, 1));
 }
 
 static stk_image *resize(stk_image *image, int number) {
@@ -150,11 +151,110 @@ static void outputs_announced_together_share_a_chain(void **state) {
     assert_int_equal(made.pixels, (int64_t)WIDTH * HEIGHT * LINKS);
 }
 
+enum { PIXELS = WIDTH * HEIGHT, IMAGE_BYTES = PIXELS * sizeof(float) };
+
+static stk_image *added(stk_image *a, stk_image *b) {
+    return kept(stk_image_combine(a, b, STK_PIXEL_ADD, 0));
+}
+
+static stk_image *doubled(stk_image *image) {
+    return kept(stk_image_linear(image, STK_FLOAT32, 1, &(float){2}, NULL));
+}
+
+/* Checks a link over a counted image against the same link over finished pixels. Returns the bytes
+ * that the first held. */
+static double compute_link(chain_link *link, int number) {
+    stk_tensor *expected = computed(link(start(), number));
+    stk_image *lazy = link(counted(start()), number);
+    stk_image_newly_held();
+    expect_pixels(expected, lazy);
+    return stk_image_newly_held();
+}
+
+static stk_image *sharpen_widely(stk_image *image, int upside_down) {
+    return kept(stk_image_flip(added(image, blur(image, 9)), false, upside_down));
+}
+
+static void two_readers_in_a_pass_share_rows_without_holding_them_all(void **state) {
+    (void)state;
+    for (int upside_down = 0; upside_down < 2; upside_down++) {
+        assert_true(compute_link(sharpen_widely, upside_down) < IMAGE_BYTES / 4);
+        assert_int_equal(made.pixels, PIXELS);
+    }
+}
+
+/* The second reader goes the other way, or jumps between the top and the bottom. */
+static stk_image *read_far_apart(stk_image *image, int jumps) {
+    if (!jumps) return added(image, kept(stk_image_flip(image, false, true)));
+    stk_image *patched =
+        kept(stk_image_spread(kept(stk_image_crop(made.images[0], 0, 0, 1, 1)), WIDTH, HEIGHT));
+    for (int y = 0; y < HEIGHT; y += 8) {
+        stk_image *half = kept(stk_image_crop(image, 0, y % 16 ? 0 : HEIGHT - 8, WIDTH, 8));
+        patched = kept(stk_image_paste(patched, half, 0, y));
+    }
+    return added(image, patched);
+}
+
+static void readers_far_apart_cost_a_bounded_number_of_passes(void **state) {
+    (void)state;
+    for (int jumps = 0; jumps < 2; jumps++) {
+        compute_link(read_far_apart, jumps);
+        assert_in_range(made.pixels, PIXELS, 5 * PIXELS);
+    }
+}
+
+static void a_cheap_step_with_readers_in_two_passes_is_not_held(void **state) {
+    (void)state;
+    stk_image *cheap = doubled(start()), *dear = counted(made.images[0]);
+    stk_image *outputs[] = {added(cheap, dear),
+                            kept(stk_image_flip(added(dear, cheap), true, false))};
+    for (size_t i = 0; i < STK_COUNT(outputs); i++) assert_true(stk_image_want(outputs[i]));
+    for (size_t i = 0; i < STK_COUNT(outputs); i++) {
+        stk_tensor *tensor = computed(outputs[i]);
+        assert_true(((float *)tensor->array.data)[i ? WIDTH - 1 - 7 : 7] == 3 * 7 * 7);
+        stk_release(tensor);
+    }
+    assert_null(stk_node_of(cheap)->held);
+    assert_int_equal(made.pixels, PIXELS);
+}
+
+static void a_mean_is_found_in_the_pass_that_holds_its_input(void **state) {
+    (void)state;
+    stk_image *image = counted(start());
+    stk_image *mean = kept(stk_image_spread(kept(stk_image_mean(image)), WIDTH, HEIGHT));
+    int64_t before = stk_meter_of_thread()->calls[STK_STAGE_PIXELS], total = 0;
+    stk_tensor *tensor = computed(added(image, mean));
+    assert_int_equal(stk_meter_of_thread()->calls[STK_STAGE_PIXELS] - before, 2);
+    assert_int_equal(made.pixels, PIXELS);
+    for (int64_t i = 0; i < PIXELS; i++) total += i * i % 251;
+    assert_float_equal(*(float *)tensor->array.data, (double)total / PIXELS, 1e-4);
+    stk_release(tensor);
+}
+
+static void a_masked_step_is_computed_only_near_the_mask(void **state) {
+    (void)state;
+    stk_image *image = start(), *dot = kept(stk_image_pixel(STK_UINT8, 1, &(float){1}));
+    stk_image *mask =
+        kept(stk_image_spread(kept(stk_image_pixel(STK_UINT8, 1, &(float){0})), WIDTH, HEIGHT));
+    mask = kept(stk_image_paste(kept(stk_image_paste(mask, dot, 5, 0)), dot, WIDTH - 1, 0));
+    stk_tensor *tensor = computed(kept(stk_image_where(image, counted(doubled(image)), mask)));
+    const float *row = (const float *)tensor->array.data;
+    for (int x = 0; x < WIDTH; x++)
+        assert_true(row[x] == (float)(x * x % 251 * (x == 5 || x == WIDTH - 1 ? 2 : 1)));
+    assert_in_range(made.pixels, 2, 64);
+    stk_release(tensor);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chain_costs_what_its_steps_do),
         cmocka_unit_test(looking_at_each_link_does_not_start_the_chain_again),
         cmocka_unit_test(outputs_announced_together_share_a_chain),
+        cmocka_unit_test(two_readers_in_a_pass_share_rows_without_holding_them_all),
+        cmocka_unit_test(readers_far_apart_cost_a_bounded_number_of_passes),
+        cmocka_unit_test(a_cheap_step_with_readers_in_two_passes_is_not_held),
+        cmocka_unit_test(a_mean_is_found_in_the_pass_that_holds_its_input),
+        cmocka_unit_test(a_masked_step_is_computed_only_near_the_mask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
                              (n[3] - 128) / 64.0, (n[4] - 128) / 32.0, n[5] - 64};
     const stk_box box = {a->width * (n[3] - 128) / 128.0, 0.25, a->width * (n[4] + 1) / 86.0,
                          a->height};
-    switch (code[0] % 16) {
+    switch (code[0] % 20) {
     case 0:
         return stk_image_crop(a, n[0] % a->width, n[1] % a->height, n[2] % a->width + 1,
                               n[3] % a->height + 1);
@@ -36,8 +36,9 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
         return stk_image_channels(a, n[0] % 3, 1 + n[1] % 3, n[2] % 3 - 1);
     case 6:
         return a->channels + b->channels <= 6 ? stk_image_join(a, b) : NULL;
-    case 7:
-        return stk_image_resize(a, 1 + n[0] * 2, 1 + n[1] % 64, n[2] % 8, n[5] & 1 ? &box : NULL);
+    case 7: /* A bicubic resize changes the width first, and that image must be within the limit. */
+        return stk_image_resize(a, STK_MIN(1 + n[0] * 2, MOST_PIXELS / a->height), 1 + n[1] % 64,
+                                n[2] % 8, n[5] & 1 ? &box : NULL);
     case 8:
         return stk_image_convolve(a, kernel, n[0] % 10, kernel, n[1] % 10, n[2] % 4);
     case 9:
@@ -53,6 +54,14 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
         return stk_image_where(a, b, c);
     case 14:
         return n[0] & 1 ? stk_image_mean(a) : stk_image_add_noise(a, n[0] & 2, 1, n[1]);
+    case 15:
+        return stk_image_row_extreme(a, n[0] & 1, n[1], n[2]);
+    case 16:
+        return stk_image_threshold(a, STK_PIXEL_EQ + n[0] % 6, (float)n[1] / (n[2] & 1 ? 255 : 1));
+    case 17:
+        return stk_image_linear(a, STK_FLOAT32, UINT8_MAX, NULL, NULL);
+    case 18:
+        return stk_image_clamp(a, 0, n[0]);
     default:
         return n[0] & 1 ? stk_image_spread(a, n[1] + 1, n[2] + 1)
                         : stk_image_mix(a, 1 + n[1] % 3, numbers);
@@ -104,6 +113,7 @@ static void expect_equal(stk_image *lazy, stk_image *eager, int failing_allocati
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     stk_limit_set(STK_MAX_PIXELS, MOST_PIXELS);
+    bool announces = size % 2;
     stk_image *lazy[MOST_STEPS] = {first_image()}, *eager[MOST_STEPS] = {first_image()};
     int count = 1;
     for (size_t at = 1; at + STEP_BYTES <= size && count < MOST_STEPS; at += STEP_BYTES) {
@@ -114,6 +124,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (!lazy[count] != !eager[count]) abort();
         count += lazy[count] != NULL;
     }
+    for (int i = count - 1; announces && i >= 0; i -= 1 + data[0] % 4) stk_image_want(lazy[i]);
     for (int i = count - 1; size > 0 && i >= 0; i -= 1 + data[0] % 4)
         expect_equal(lazy[i], eager[i], data[0] / 4 - 32);
     for (int i = 0; i < count; i++) {

@@ -63,7 +63,10 @@ Image.cmax = arithmetic(C.STK_PIXEL_CMAX, "cmax")
 ---@return fun(self: stoker.Image, other: stoker.PixelOperand): stoker.Mask
 local function comparison(operator, what)
   return function(image, other)
-    return (Mask._new(cast(combined(image, other, operator, what), "uint8", what), 0, what))
+    local flags = type(other) == "number"
+        and made(C.stk_image_threshold(unwrap(image, what), operator, other), what, image)
+      or cast(combined(image, other, operator, what), "uint8", what)
+    return (Mask._new(flags, 0, what))
   end
 end
 

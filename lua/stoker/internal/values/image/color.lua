@@ -115,11 +115,9 @@ end
 ---@return stoker.Image
 function Image:contrast(factor)
   check.number(factor, "contrast: the factor")
-  local values = cast(self, "float32", "contrast")
-  local means = made(C.stk_image_mean(values._object), "contrast", values)
+  local means = made(C.stk_image_mean(unwrap(self, "contrast")), "contrast", self)
   local luma = is_grey(self, "contrast") and means or means:mix({ LUMA })
   local grey = made(C.stk_image_spread(luma._object, self:width(), self:height()), "contrast", luma)
-  -- A second cast, so that what is kept between the two readings is the smaller original.
   return (cast(cast(self, "float32", "contrast"):blend(grey, 1 - factor), self:dtype(), "contrast"))
 end
 

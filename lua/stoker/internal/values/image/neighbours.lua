@@ -44,7 +44,7 @@ function Image:blur(size, sigma, mode)
   return (cast(blurred, self:dtype(), "blur"))
 end
 
----A square window is a column and then a row, and a row is a column of the transposed image.
+---A square window is a column and then a row.
 ---@param image stoker.Image
 ---@param side any
 ---@param greatest boolean
@@ -52,10 +52,8 @@ end
 ---@return stoker.Image
 local function extreme(image, side, greatest, what)
   local before, after = math.floor((check.side(side, what .. ": the side") - 1) / 2), math.floor(side / 2)
-  for _ = 1, 2 do
-    image = made(C.stk_image_column_extreme(unwrap(image, what), greatest, before, after), what, image):transpose()
-  end
-  return image
+  local columns = made(C.stk_image_column_extreme(unwrap(image, what), greatest, before, after), what, image)
+  return (made(C.stk_image_row_extreme(columns._object, greatest, before, after), what, columns))
 end
 
 ---Each pixel becomes the least in a square around it. An even side reaches further right and down.
