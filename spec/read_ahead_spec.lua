@@ -79,7 +79,7 @@ describe("reading ahead", function()
       end
     end
     loader:close()
-    assert.near(4096, #loader:dataset().asked, 128)
+    assert.equal(128 + 64, #loader:dataset().asked)
   end)
 
   it("uses the same few threads for every batch, and ends them with the loader #unsanitized", function()

@@ -31,7 +31,7 @@ struct stk_hints {
 struct stk_read_ahead {
     stk_object object; /* Each thread holds a reference. */
     int64_t depth;
-    _Atomic bool was_needed;
+    _Atomic int64_t needed;
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t has_hints;
     stk_hints *oldest, **end; /* The lists with hints not yet taken. It holds references. */
@@ -128,7 +128,7 @@ static void pass_on_next_hint(stk_read_ahead *self) {
 
     long trips = trips_to_storage();
     advise(stk_strings_text(hints->paths, index), hints->ranges[index]);
-    if (trips_to_storage() != trips) self->was_needed = true;
+    if (trips_to_storage() != trips) self->needed++;
     stk_release(hints);
 
     pthread_mutex_lock(&self->lock);
@@ -160,8 +160,8 @@ void stk_read_ahead_send(stk_read_ahead *self, stk_hints *hints) {
     pthread_mutex_unlock(&self->lock);
 }
 
-bool stk_read_ahead_was_needed(stk_read_ahead *self) {
-    return atomic_exchange(&self->was_needed, false);
+double stk_read_ahead_newly_needed(stk_read_ahead *self) {
+    return (double)atomic_exchange(&self->needed, 0);
 }
 
 void stk_read_ahead_stop(stk_read_ahead *self) {

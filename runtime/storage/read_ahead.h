@@ -22,8 +22,8 @@ STK_API stk_read_ahead *stk_read_ahead_new(int64_t depth);
 /* Returns at once, after which nothing may be added to the list. Hints that fail are dropped. */
 STK_API void stk_read_ahead_send(stk_read_ahead *self, stk_hints *hints);
 
-/* Whether any hint since the last call has had to go to a disk or a server. */
-STK_API bool stk_read_ahead_was_needed(stk_read_ahead *self);
+/* How many hints since the last call have had to go to a disk or a server. */
+STK_API double stk_read_ahead_newly_needed(stk_read_ahead *self);
 
 /* Drops what is waiting and ends the threads, without waiting long for one that is stuck. To be
  * called once, after the last list is sent and before the last reference is released. */

@@ -12,7 +12,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _seed integer
 ---@field private _threads any an stk_read_ahead, which the workers own
 ---@field private _trial integer how many samples to hint in order to learn whether that is needed
----@field private _credit integer how many more samples to hint
+---@field private _credit integer how many more samples to hint; if negative, how many have gone without
 ---@field private _samples integer planned since the workers' reading was last measured
 ---@field private _read_seconds number their total then
 local ReadAhead = {}
@@ -21,10 +21,10 @@ ReadAhead.__index = ReadAhead
 -- A hint costs some 5 microseconds, which is nothing beside a read that takes this long.
 local SLOW_READ_SECONDS = 100e-6
 local SAMPLES_PER_MEASURE = 32
--- A read is also slow if its thread was merely kept off the processor, so slow reads earn only a trial.
-local SHORTEST_TRIAL = 128
--- Hints that work make reads look fast, so they go on for this many samples after the last that was needed.
-local CREDIT = 4096
+-- A read is also slow if its file is large or its thread is kept off the processor, so slow reads earn only a trial.
+local SHORTEST_TRIAL, SAMPLES_BETWEEN_TRIALS = 128, 1024
+-- Hints that work make reads look fast, so each that was needed earns more of them.
+local CREDIT_PER_NEEDED_HINT, MOST_CREDIT = 64, 4096
 
 ---@param dataset stoker.Dataset one with `will_read`
 ---@param workers stoker.internal.Workers
@@ -47,14 +47,15 @@ end
 
 ---@private
 function ReadAhead:_review_credit()
-  local usage = self._workers:usage()
-  local seconds = usage.seconds.read
-  if usage.cache and usage.cache.hits > 0 then
+  local seconds, has_cache_hits = self._workers:reading()
+  local earned = C.stk_read_ahead_newly_needed(self._threads) * CREDIT_PER_NEEDED_HINT
+  local is_slow = seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples
+  if has_cache_hits then
     self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
-  elseif C.stk_read_ahead_was_needed(self._threads) then
-    self._credit = math.max(CREDIT, self._trial)
-  elseif seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples then
-    self._credit = math.max(self._credit, self._trial)
+  elseif earned > 0 then
+    self._credit = math.min(math.max(self._credit, 0) + earned, MOST_CREDIT + self._trial)
+  elseif is_slow and self._credit <= -SAMPLES_BETWEEN_TRIALS then
+    self._credit = self._trial
   end
   self._samples, self._read_seconds = 0, seconds
 end

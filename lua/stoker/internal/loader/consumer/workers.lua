@@ -212,9 +212,19 @@ local function usage_of(store, kind, unit)
   }
 end
 
+local effort = ffi.new("stk_effort") --[[@as any]]
+
+---The part of `usage` that is asked for all the time.
+---@return number seconds spent reading
+---@return boolean has_cache_hits
+function Workers:reading()
+  C.stk_queue_measure(self._queue, effort)
+  local cache = self._settings.cache_bytes > 0 and usage_of(self._handle.cache, "cache", "images")
+  return tonumber(effort.stages[C.STK_STAGE_READ]) / 1e9, cache and cache.hits > 0
+end
+
 ---@return stoker.internal.Usage
 function Workers:usage()
-  local effort = ffi.new("stk_effort") --[[@as any]]
   C.stk_queue_measure(self._queue, effort)
   local seconds = {}
   for _, stage in ipairs({ "read", "decode", "pixels" }) do
