@@ -287,6 +287,20 @@ describe("collation", function()
       assert.same({ kind = "clip", mean = { 0.5, 0.5, 0.5 }, std = { 0.25, 0.25, 0.25 } }, info.kinds.input)
     end)
 
+    it("describes each batch by its own samples, in tables of its own", function()
+      local loader = loading.loader(PICTURE .. [[function D:get(i)
+        return { input = picture(1, 1):normalize(i <= 8 and 0.5 or 0.25, 1), [i <= 9 and "a" or "b"] = i }
+      end]])
+      for n, _, info in loader:run() do
+        local mean = n <= 8 and 0.5 or 0.25
+        assert.same({
+          input = { kind = "image", mean = { mean, mean, mean }, std = { 1, 1, 1 } },
+          [n <= 9 and "a" or "b"] = { kind = "number" },
+        }, info.kinds)
+        info.kinds.input.kind, info.kinds.input.mean[1] = "changed", 7
+      end
+    end)
+
     it("writes the type asked for, and says how they were normalised", function()
       local script = PICTURE
         .. [[function D:get(i)

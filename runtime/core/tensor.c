@@ -85,6 +85,14 @@ stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, boo
     return copy;
 }
 
+double stk_tensor_weight(const stk_tensor *tensor) {
+    return tensor->buffer->read_only ? 0 : (double)tensor->buffer->size;
+}
+
+bool stk_tensor_is_shared(const stk_tensor *tensor) {
+    return tensor->object.references > 1 || tensor->buffer->object.references > 1;
+}
+
 int64_t stk_array_count(const stk_array *array) {
     int64_t count = 1;
     for (int dim = 0; dim < array->dims; dim++) count *= array->shape[dim];

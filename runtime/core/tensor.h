@@ -43,6 +43,12 @@ STK_API stk_tensor *stk_tensor_clone(const stk_tensor *tensor);
  * or aligned. */
 STK_API stk_tensor *stk_tensor_reinterpret(const stk_tensor *bytes, stk_dtype dtype, bool swap);
 
+/* The bytes that a tensor keeps alive, unless they are shared and read-only. */
+STK_API double stk_tensor_weight(const stk_tensor *tensor);
+
+/* Whether anything but the caller's reference keeps those bytes alive. */
+STK_API bool stk_tensor_is_shared(const stk_tensor *tensor);
+
 /* Sets up a contiguous array without data, and gives the bytes that it needs. */
 bool stk_array_init(stk_array *array, stk_dtype dtype, int dims, const int64_t *shape,
                     size_t *bytes);

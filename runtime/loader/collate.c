@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "core/meter.h"
 
 typedef struct {
@@ -156,6 +157,19 @@ static bool join(const stk_job *job, stk_column *column) {
     return column->result != NULL;
 }
 
+static uint64_t hash_outline(uint64_t hash, const stk_column *column) {
+    const stk_form *form = column->form;
+    hash = stk_hash_bytes(hash, column->key, strlen(column->key) + 1);
+    if (!form) return hash;
+    const stk_normalization *note = &form->normalization;
+    hash = stk_hash_text(hash, form->kind);
+    hash = stk_hash_byte(stk_hash_byte(hash, form->joining), form->channels_last);
+    if (!note->applied) return hash;
+    hash = stk_hash_bytes(hash, &form->array.shape[form->channel_dim], sizeof(int64_t));
+    hash = stk_hash_bytes(hash, note->mean, sizeof note->mean);
+    return stk_hash_bytes(hash, note->deviation, sizeof note->deviation);
+}
+
 void stk_collate(stk_job *job) {
     for (int64_t slot = 0; slot < job->count; slot++) {
         job->kept += !job->samples[slot].left_out;
@@ -163,9 +177,13 @@ void stk_collate(stk_job *job) {
     }
     if (job->kept == 0) return;
     stk_job_sort_columns(job);
+    uint64_t outline = STK_HASH_START;
     for (stk_column *column = job->columns; column; column = column->next) {
-        if (validate(job, column) && join(job, column)) continue;
-        snprintf(job->failure, sizeof job->failure, "%s", stk_last_error()->cause);
-        return;
+        if (!validate(job, column) || !join(job, column)) {
+            snprintf(job->failure, sizeof job->failure, "%s", stk_last_error()->cause);
+            return;
+        }
+        outline = hash_outline(outline, column);
     }
+    job->outline = (double)(outline % (UINT64_C(1) << 53));
 }

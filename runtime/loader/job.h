@@ -39,6 +39,7 @@ typedef struct stk_job {
     /* Set by collation. */
     int64_t kept;       /* Samples that are not left out. */
     bool has_faults;    /* Whether any sample has. */
+    double outline;     /* A hash of the columns' keys, and of their forms but for type and size. */
     char failure[1024]; /* Why there is no batch, or empty. */
 
     stk_parcel *result; /* What the script's postprocess made of it. The job releases it. */

@@ -13,6 +13,8 @@ local pairs = require("stoker.internal.base.traversal").pairs
 
 local handles = {}
 
+local istype, type = ffi.istype, type
+
 -- The collector sees a few bytes for each handle, not the megabytes behind it, so we prompt it.
 local BYTES_BETWEEN_COLLECTIONS = 96 * 2 ^ 20
 local uncollected_bytes = 0
@@ -90,7 +92,7 @@ function handles.class(definition)
   ---@param value any
   ---@return boolean
   local function is(value)
-    return type(value) == "cdata" and ffi.istype(Handle, value)
+    return type(value) == "cdata" and istype(Handle, value)
   end
 
   ---@param object ffi.cdata*?
@@ -210,19 +212,33 @@ function handles.limit_release(value, own)
   return value
 end
 
----@param value any
----@param found table<any, stoker.internal.HandleClass>
----@param seen table<table, boolean>
+---Calls `visit(handle, class, argument)` for each handle that a table owns.
+---@param holder table
+---@param visit fun(handle: any, class: stoker.internal.HandleClass, argument: any)
+---@param argument any
+---@param seen table<table, boolean>? made only for tables within tables
 ---@param only table<any, any>?
-local function collect(value, found, seen, only)
-  if type(value) == "table" and not seen[value] then
-    seen[value] = true
-    for _, item in pairs(value) do
-      collect(item, found, seen, limits[value] or only)
+local function walk(holder, visit, argument, seen, only)
+  only = limits[holder] or only
+  for _, item in pairs(holder) do
+    if type(item) == "table" then
+      seen = seen or { [holder] = true }
+      if not seen[item] then
+        seen[item] = true
+        walk(item, visit, argument, seen, only)
+      end
+    elseif type(item) == "cdata" and (not only or only[item]) then
+      local class = handles.class_of(item)
+      if class then
+        visit(item, class, argument)
+      end
     end
-  elseif type(value) == "cdata" and (not only or only[value]) then
-    found[value] = handles.class_of(value)
   end
+end
+
+---@type fun(handle: any, class: stoker.internal.HandleClass, found: table)
+local function note(handle, class, found)
+  found[handle] = class
 end
 
 ---The handles that a value or its tables own, each with its class.
@@ -230,23 +246,26 @@ end
 ---@return table<any, stoker.internal.HandleClass>
 function handles.within(value)
   local found = {}
-  collect(value, found, {})
+  walk(type(value) == "table" and value or { value }, note, found)
   return found
+end
+
+---@type fun(handle: any, class: stoker.internal.HandleClass)
+local function release(handle, class)
+  local object = handle._object
+  if object ~= nil then
+    local is_shared = class.has_views and class.has_views(object)
+    if not is_shared then -- Else only a collection frees the bytes.
+      uncollected_bytes = math.max(0, uncollected_bytes - handle._bytes)
+    end
+    empty(handle._collected and ffi.gc(handle, nil) or handle)
+  end
 end
 
 ---Frees a batch, or any other value or table of values, now. Views made from it stay valid.
 ---@param value any
 function handles.release_all(value)
-  for handle, class in pairs(handles.within(value)) do
-    local object = handle._object
-    if object ~= nil then
-      local is_shared = class.has_views and class.has_views(object)
-      if not is_shared then -- Else only a collection frees the bytes.
-        uncollected_bytes = math.max(0, uncollected_bytes - handle._bytes)
-      end
-      empty(handle)
-    end
-  end
+  walk(type(value) == "table" and value or { value }, release)
 end
 
 return handles

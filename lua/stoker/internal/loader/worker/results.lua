@@ -8,6 +8,8 @@ local parcel = require("stoker.internal.loader.script.parcel")
 
 local results = {}
 
+local NORMALIZED_CHANNELS = C.STK_NORMALIZED_CHANNELS
+
 ---@class stoker.FieldKind
 ---@field kind string "number", "list", or the name of a kind of value
 ---@field channels_last boolean?
@@ -48,7 +50,7 @@ local function kind_of(form)
   local note = form.normalization
   if note.applied then
     kind.mean, kind.std = {}, {}
-    for i = 1, math.min(tonumber(form.array.shape[form.channel_dim]) --[[@as integer]], C.STK_NORMALIZED_CHANNELS) do
+    for i = 1, math.min(tonumber(form.array.shape[form.channel_dim]) --[[@as integer]], NORMALIZED_CHANNELS) do
       if note.deviation[i - 1] ~= 0 then -- Stacked frames have more channels than were normalised.
         kind.mean[i], kind.std[i] = note.mean[i - 1], note.deviation[i - 1]
       end
@@ -88,28 +90,62 @@ local function map_cells(job, column, read)
   return list
 end
 
+---What there is to say of a column, whatever its values.
+---@class stoker.internal.Heading
+---@field name string
+---@field path (string|number)[]
+---@field kind stoker.FieldKind
+---@field is_list boolean
+---@field has_sizes boolean
+
+---Reading these costs more than the rest of a small batch. The entries go at each collection.
+---@type table<number, (stoker.internal.Heading|false)[]>
+local headings_by_outline = setmetatable({}, { __mode = "v" })
+
 ---@param job any
----@param column any
----@return any value
-local function take_value(job, column)
-  if column.form.joining == C.STK_JOIN_LIST then
-    return map_cells(job, column, item_of)
+---@return (stoker.internal.Heading|false)[] headings false for a column that no sample has
+local function read_headings(job)
+  local headings, column = {}, job.columns
+  while column ~= nil do
+    local form = column.form
+    headings[#headings + 1] = form ~= nil
+      and {
+        name = ffi.string(column.name),
+        path = Collator.path_of(ffi.string(column.key)),
+        kind = kind_of(form),
+        is_list = form.joining == C.STK_JOIN_LIST,
+        has_sizes = form.joining == C.STK_JOIN_PAD or form.joining == C.STK_JOIN_CONCAT,
+      }
+    column = column.next
   end
+  headings_by_outline[job.outline] = headings
+  return headings
+end
+
+---Each batch has its own, which the consumer may change.
+---@param kind stoker.FieldKind
+---@return stoker.FieldKind
+local function copy_kind(kind)
+  return {
+    kind = kind.kind,
+    channels_last = kind.channels_last,
+    mean = kind.mean and { unpack(kind.mean, 1, NORMALIZED_CHANNELS) },
+    std = kind.std and { unpack(kind.std, 1, NORMALIZED_CHANNELS) },
+  }
+end
+
+---@param column any
+---@return stoker.Tensor
+local function take_tensor(column)
   local tensor = column.result
   column.result = nil
   return (Tensor.wrap(tensor))
 end
 
----Parsing a key costs more than the rest of a small batch. The entries go at each collection.
----@type table<string, (string|number)[]>
-local paths = setmetatable({}, { __mode = "v" })
-
 ---@param batch table
----@param column_key string
+---@param path (string|number)[]
 ---@param value any
-local function put(batch, column_key, value)
-  local path = paths[column_key] or Collator.path_of(column_key)
-  paths[column_key] = path
+local function put(batch, path, value)
   for i = 1, #path - 1 do
     batch[path[i]] = batch[path[i]] or {}
     batch = batch[path[i]]
@@ -134,20 +170,26 @@ function results.batch(job, planned)
   end
   local batch, sizes, kinds = {}, {}, {}
   local column = job.columns
-  while column ~= nil do
-    if column.form ~= nil then
-      local name = ffi.string(column.name)
-      put(batch, ffi.string(column.key), take_value(job, column))
-      kinds[name] = kind_of(column.form)
-      if column.form.joining == C.STK_JOIN_PAD or column.form.joining == C.STK_JOIN_CONCAT then
-        sizes[name] = map_cells(job, column, shape_of)
+  for _, heading in ipairs(headings_by_outline[job.outline] or read_headings(job)) do
+    if heading then
+      put(batch, heading.path, heading.is_list and map_cells(job, column, item_of) or take_tensor(column))
+      kinds[heading.name] = copy_kind(heading.kind)
+      if heading.has_sizes then
+        sizes[heading.name] = map_cells(job, column, shape_of)
       end
     end
     column = column.next
   end
-  local info = { indices = planned.indices, repeated = planned.repeated, sizes = sizes, kinds = kinds }
-  info.epoch, info.size = tonumber(job.epoch), job.size > 0 and job.size or nil
-  return batch, info
+  local size = job.size
+  return batch,
+    {
+      epoch = tonumber(job.epoch),
+      indices = planned.indices,
+      repeated = planned.repeated,
+      size = size > 0 and size or nil,
+      sizes = sizes,
+      kinds = kinds,
+    }
 end
 
 return results

@@ -37,12 +37,8 @@ local class = handles.class({
   noun = "a tensor",
   ctype = "stk_tensor",
   methods = Tensor,
-  weigh = function(object)
-    return object.buffer.read_only and 0 or tonumber(object.buffer.size) --[[@as number]]
-  end,
-  has_views = function(object)
-    return object.object.references > 1 or object.buffer.object.references > 1
-  end,
+  weigh = C.stk_tensor_weight,
+  has_views = C.stk_tensor_is_shared,
   metatable = {
     __index = function(tensor, key)
       if type(key) == "string" then
