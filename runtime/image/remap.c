@@ -37,7 +37,7 @@ static stk_rect remap_needs(const stk_node *node, int input, stk_rect region) {
 
 static int find_runs(run *runs, const stk_remap *remap, stk_rect region) {
     const int *columns = remap->columns + region.x, width = region.width;
-    if (remap->column_direction != 0) {
+    if (remap->column_direction != 0 || width < SHORTEST_RUN) {
         runs[0] = (run){0, width, width < SHORTEST_RUN ? 0 : remap->column_direction};
         return 1;
     }
@@ -145,10 +145,11 @@ stk_image *stk_remap_finish(stk_remap *remap) {
 int stk_border_index(int index, int length, stk_border border) {
     if (index >= 0 && index < length) return index;
     if (border == STK_BORDER_ZERO) return -1;
-    if (border == STK_BORDER_EDGE || length == 1) return index < 0 ? 0 : length - 1;
+    if (border == STK_BORDER_EDGE || length <= 1) return index < 0 ? 0 : length - 1;
     int repeated = border == STK_BORDER_SYMMETRIC;
     int period = 2 * (length - 1 + repeated);
-    int phase = (index < 0 ? -index - repeated : index) % period;
+    int phase = index < 0 ? -index - repeated : index;
+    if (phase >= period) phase %= period; /* Rarely, and dividing is slow. */
     return phase < length ? phase : period - repeated - phase;
 }
 
@@ -161,6 +162,13 @@ stk_image *stk_image_flip(stk_image *image, bool horizontally, bool vertically) 
     return stk_remap_finish(flip);
 }
 
+static void extend_axis(int *indices, int before, int length, int after, stk_border border) {
+    int *origin = indices + before;
+    for (int i = -before; i < 0; i++) origin[i] = stk_border_index(i, length, border);
+    for (int i = 0; i < length; i++) origin[i] = i;
+    for (int i = length; i < length + after; i++) origin[i] = stk_border_index(i, length, border);
+}
+
 stk_image *stk_image_extend(stk_image *image, int left, int top, int right, int bottom,
                             stk_border border) {
     if (border == STK_BORDER_ZERO || STK_MIN(STK_MIN(left, right), STK_MIN(top, bottom)) < 0) {
@@ -170,9 +178,7 @@ stk_image *stk_image_extend(stk_image *image, int left, int top, int right, int 
     stk_remap *pad = stk_remap_new(image, (int64_t)left + image->width + right,
                                    (int64_t)top + image->height + bottom);
     if (!pad) return NULL;
-    for (int x = 0; x < pad->node.image.width; x++)
-        pad->columns[x] = stk_border_index(x - left, image->width, border);
-    for (int y = 0; y < pad->node.image.height; y++)
-        pad->rows[y] = stk_border_index(y - top, image->height, border);
+    extend_axis(pad->columns, left, image->width, right, border);
+    extend_axis(pad->rows, top, image->height, bottom, border);
     return stk_remap_finish(pad);
 }

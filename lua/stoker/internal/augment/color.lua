@@ -7,6 +7,7 @@ local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
+local normalizer = require("stoker.internal.values.image.color").normalizer
 local random = require("stoker.internal.base.random")
 local transform = require("stoker.internal.augment.transform")
 
@@ -44,8 +45,9 @@ color.Normalize = define("Normalize", {
       errors.raise("Normalize: std must not be 0")
     end
   end
+  local normalize = normalizer(means, deviations)
   return transform.of_values("Normalize", function(sample)
-    sample:recolor(Image.normalize, means, deviations)
+    sample:recolor(normalize)
   end)
 end)
 

@@ -29,20 +29,28 @@ local function actions_of(list, name)
   return actions
 end
 
----A tree of calls rather than a loop, so that a whole sample can compile into one trace.
+local function pass() end
+
+---Plain calls, so that a whole sample can compile into one trace: LuaJIT ends one at a loop, and takes a tree of calls
+---for recursion.
 ---@param actions stoker.internal.Action[]
 ---@param first integer
----@param last integer
 ---@return stoker.internal.Action
-local function in_sequence(actions, first, last)
-  if first >= last then
-    return actions[first] or function() end
+local function in_sequence(actions, first)
+  if first >= #actions then
+    return actions[first] or pass
   end
-  local middle = math.floor((first + last) / 2)
-  local before, after = in_sequence(actions, first, middle), in_sequence(actions, middle + 1, last)
+  local a, b, c = actions[first], actions[first + 1], actions[first + 2] or pass
+  local d, e, f = actions[first + 3] or pass, actions[first + 4] or pass, actions[first + 5] or pass
+  local rest = in_sequence(actions, first + 6)
   return function(sample, ctx)
-    before(sample, ctx)
-    after(sample, ctx)
+    a(sample, ctx)
+    b(sample, ctx)
+    c(sample, ctx)
+    d(sample, ctx)
+    e(sample, ctx)
+    f(sample, ctx)
+    return rest(sample, ctx)
   end
 end
 
@@ -54,7 +62,7 @@ function combine.Compose(transforms, ...)
     errors.raise("Compose takes one list of transforms: write Compose({ first, second })")
   end
   local actions = actions_of(transforms, "Compose")
-  return transform.new(in_sequence(actions, 1, #actions))
+  return transform.new(in_sequence(actions, 1))
 end
 
 ---Applies all of `transforms` with probability p, and otherwise none.
@@ -64,7 +72,7 @@ end
 function combine.RandomApply(transforms, ...)
   local p = arguments.read("RandomApply", { CHANCE }, ...).p
   local actions = actions_of(type(transforms) == "function" and { transforms } or transforms, "RandomApply")
-  local all = in_sequence(actions, 1, #actions)
+  local all = in_sequence(actions, 1)
   return transform.new(function(sample, ctx)
     if draw.chance(p) then
       all(sample, ctx)

@@ -9,6 +9,8 @@ local check = {}
 local LARGEST_INTEGER = 2 ^ 53
 local LONGEST_SIDE = C.STK_MAX_SIDE
 
+local floor, type = math.floor, type
+
 ---A value as an error message shows it.
 ---@param value any
 ---@return string
@@ -50,7 +52,7 @@ function check.integer(value, what, low, high)
   local valid = type(value) == "number"
     and value >= (low or -LARGEST_INTEGER)
     and value <= (high or LARGEST_INTEGER)
-    and math.floor(value) == value
+    and floor(value) == value
   if not valid then
     check.fail(value, what, in_range("a whole number", low, high))
   end

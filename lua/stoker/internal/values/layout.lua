@@ -58,7 +58,7 @@ end
 ---Whether the value at a place is of the sort that the layout has there. It is put in `values`.
 ---@param layout stoker.internal.Layout
 ---@param at integer
----@param values any[]
+---@param values table
 ---@param is_whole stoker.internal.IsWhole
 ---@return boolean
 local function fits(layout, at, values, is_whole)
@@ -74,7 +74,7 @@ local function fits(layout, at, values, is_whole)
   elseif at > 1 and is_whole(place.name, value) then
     return place.is_table and not place.size
   end
-  return count_keys(value) == place.size
+  return (at == 1 and values.key_count or count_keys(value)) == place.size
 end
 
 ---@param layout stoker.internal.Layout
@@ -91,7 +91,7 @@ local function fill(layout, values, is_whole)
 end
 
 ---Given a sample as `values[1]`, puts the value at each of its other places in `values`.
----@param values any[]
+---@param values table it may have the sample's `key_count`
 ---@param is_whole stoker.internal.IsWhole
 ---@param recent stoker.internal.Layout[]? the caller's own memory, newest first
 ---@return stoker.internal.Layout

@@ -5,6 +5,7 @@
 -- never repeats.
 
 local check = require("stoker.internal.base.check")
+local count_keys = require("stoker.internal.base.traversal").count
 local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
 local layouts = require("stoker.internal.values.layout")
@@ -16,16 +17,19 @@ local steps = require("stoker.internal.values.steps")
 ---@class stoker.internal.Sample
 ---@field [integer] any the value at each place; only the first, the sample itself, until there is a layout
 ---@field layout stoker.internal.Layout?
+---@field key_count integer? of the sample itself, if it is a table that has not been handed out since
 ---@field what string the transform that is running, for messages
 ---@field watch? fun(sample: any, width: integer, height: integer) tells `stoker check` of each geometric transform
 local Sample = {}
 Sample.__index = Sample
 
+local kind_of, type = kinds.of, type
+
 ---@param value any
 ---@return stoker.internal.Sample
 function Sample.new(value)
-  local self = setmetatable(new_table(4, 2), Sample)
-  self[1] = value
+  local self = setmetatable(new_table(4, 3), Sample)
+  self:set(value)
   return self
 end
 
@@ -33,14 +37,16 @@ end
 ---@return any
 function Sample:get()
   if self.layout then
-    self:set(layouts.build(self.layout, self))
+    self[1] = layouts.build(self.layout, self)
   end
+  self.layout, self.key_count = nil, nil
   return self[1]
 end
 
+---Counting keys ends a trace. Were it left to `open`, which every transform calls, each of those calls would end one.
 ---@param value any
 function Sample:set(value)
-  self[1], self.layout = value, nil
+  self[1], self.layout, self.key_count = value, nil, type(value) == "table" and count_keys(value) or nil
 end
 
 -- An object with more entries than this is a script's own data, and not made for each sample. It is searched only once.
@@ -56,7 +62,7 @@ local function is_bystander(_, object)
   local queue, seen, entries = { object }, { [object] = true }, 0
   for _, holder in ipairs(queue) do
     for _, value in next, holder do
-      local kind = kinds.of(value)
+      local kind = kind_of(value)
       if kind and (kind.move or kind.flip) then
         return false
       elseif type(value) == "table" and not seen[value] then
@@ -142,7 +148,7 @@ local function replace(self, at, change, a, b, c, d)
     errors.raise("%s: nothing was returned for %s", self.what, place.name and check.show(place.name) or "the value")
   end
   self[at] = value
-  return kinds.of(value) == place.kind
+  return kind_of(value) == place.kind
 end
 
 ---@param self stoker.internal.Sample

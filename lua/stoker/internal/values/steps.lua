@@ -18,10 +18,21 @@ local steps = {}
 ---@field fill number|number[]? for pad and warp
 ---@field mode stoker.Border? for pad
 ---@field box number[]? for resize
+---@field _x integer? for a step that only shifts or mirrors, the matrix's c
+---@field _y integer? and its f
 local Step = {}
-Step.__index = Step
+
+---Images need no matrix for a shift. Without one, a compiled sample never allocates the step at all.
+function Step:__index(key)
+  if key ~= "matrix" then
+    return Step[key]
+  end
+  self.matrix = { self.name == "hflip" and -1 or 1, 0, self._x, 0, self.name == "vflip" and -1 or 1, self._y }
+  return self.matrix
+end
 
 local LONGEST_SIDE, integer, side = C.STK_MAX_SIDE, check.integer, check.side
+local setmetatable, type = setmetatable, type
 
 ---One that is too long is left for images to refuse, since they know whether a file is to blame.
 ---@type fun(value: any, what: string): integer
@@ -34,7 +45,7 @@ end
 ---@param height integer
 ---@param matrix number[]
 ---@return stoker.Step
-local function new(name, width, height, matrix, filter, fill, mode, box)
+local function new(name, width, height, matrix, filter, fill, box)
   return setmetatable({
     name = name,
     width = width,
@@ -42,9 +53,18 @@ local function new(name, width, height, matrix, filter, fill, mode, box)
     matrix = matrix,
     filter = filter,
     fill = fill,
-    mode = mode,
     box = box,
   }, Step)
+end
+
+---@param name string
+---@param width integer
+---@param height integer
+---@param x integer
+---@param y integer
+---@return stoker.Step
+local function new_shift(name, width, height, x, y, fill, mode)
+  return setmetatable({ name = name, width = width, height = height, _x = x, _y = y, fill = fill, mode = mode }, Step)
 end
 
 ---Where a point lands.
@@ -69,7 +89,10 @@ end
 ---@param mode stoker.Border?
 ---@return stoker.Step
 function Step:_drawn(filter, fill, mode)
-  return new(self.name, self.width, self.height, self.matrix, filter, fill, mode, self.box)
+  if self._x then
+    return new_shift(self.name, self.width, self.height, self._x, self._y, fill, mode)
+  end
+  return new(self.name, self.width, self.height, self.matrix, filter, fill, self.box)
 end
 
 methods.guard(Step, "a step", { filter = true, fill = true, mode = true, box = true })
@@ -84,7 +107,7 @@ function steps.crop(width, height, x, y, w, h, cropped)
     misfit.too_small(cropped, w, h, message:format(w, h, check.show(x), check.show(y), width, height))
   end
   x, y = integer(x, "crop: x", 0, across), integer(y, "crop: y", 0, down)
-  return new("crop", w, h, { 1, 0, -x, 0, 1, -y })
+  return new_shift("crop", w, h, -x, -y)
 end
 
 ---@type fun(width: integer, height: integer, w: any, h: any, filter: any, box: any): stoker.Step
@@ -101,17 +124,17 @@ function steps.resize(width, height, w, h, filter, box)
   end
   local across, down = new_side(w, "resize: the width") / width, new_side(h, "resize: the height") / height
   filters.named(filter, "resize: the filter")
-  return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, nil, box)
+  return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, box)
 end
 
 ---@type fun(width: integer, height: integer): stoker.Step
 function steps.hflip(width, height)
-  return new("hflip", width, height, { -1, 0, width, 0, 1, 0 })
+  return new_shift("hflip", width, height, width, 0)
 end
 
 ---@type fun(width: integer, height: integer): stoker.Step
 function steps.vflip(width, height)
-  return new("vflip", width, height, { 1, 0, 0, 0, -1, height })
+  return new_shift("vflip", width, height, 0, height)
 end
 
 ---@type fun(width: integer, height: integer): stoker.Step
@@ -125,7 +148,7 @@ function steps.pad(width, height, left, top, right, bottom, fill, mode)
   local h = integer(top, "pad: top", 0, LONGEST_SIDE) + height + integer(bottom, "pad: bottom", 0, LONGEST_SIDE)
   check.choice(mode or "constant", "pad: the mode", filters.BORDERS)
   w, h = new_side(w, "pad: the new width"), new_side(h, "pad: the new height")
-  return new("pad", w, h, { 1, 0, left, 0, 1, top }, nil, fill, mode)
+  return new_shift("pad", w, h, left, top, fill, mode)
 end
 
 ---@type fun(width: integer, height: integer, matrix: any, w: any, h: any, filter: any, fill: any): stoker.Step

@@ -171,3 +171,24 @@ function Image:noise(kind, amount, seed)
     cast(made(C.stk_image_add_noise(source._object, gaussian, amount, seed), "noise", source), self:dtype(), "noise")
   )
 end
+
+---`Image.normalize` with numbers that never change, which are converted only when the number of channels does.
+---@param mean number|number[]
+---@param std number|number[]
+---@return fun(image: stoker.Image): stoker.Image
+local function normalizer(mean, std)
+  local channels, means, deviations
+  return function(image)
+    local object = unwrap(image, "normalize")
+    if object.channels ~= channels then
+      local count = object.channels
+      local new_means, new_deviations = ffi.new("float[?]", count), ffi.new("float[?]", count)
+      ffi.copy(new_means, per_channel(1, mean, count, "normalize: the mean"), count * 4)
+      ffi.copy(new_deviations, per_channel(1, std, count, "normalize: std"), count * 4)
+      channels, means, deviations = count, new_means, new_deviations
+    end
+    return (made(C.stk_image_normalize(object, WHITE[image:dtype()], means, deviations), "normalize", image))
+  end
+end
+
+return { normalizer = normalizer }

@@ -16,7 +16,7 @@ local LONGEST_SIDE, cast, made, unwrap = C.STK_MAX_SIDE, base.cast, base.made, b
 local moves = {}
 
 function moves.crop(image, step)
-  local x, y = -step.matrix[3], -step.matrix[6]
+  local x, y = -step._x, -step._y
   return (made(C.stk_image_crop(unwrap(image, "crop"), x, y, step.width, step.height), "crop", image))
 end
 
@@ -49,7 +49,7 @@ function moves.resize(image, step)
 end
 
 function moves.pad(image, step)
-  local object, left, top = unwrap(image, "pad"), step.matrix[3], step.matrix[6]
+  local object, left, top = unwrap(image, "pad"), assert(step._x), assert(step._y)
   local border = filters.BORDERS[step.mode or "constant"]
   if border ~= C.STK_BORDER_ZERO then
     local right, bottom = step.width - left - object.width, step.height - top - object.height
