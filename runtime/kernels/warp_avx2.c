@@ -61,52 +61,85 @@ STK_INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
         /* Byte i of each lane; a selector with its top bit set gives 0. */
         __m256i select = _mm256_add_epi32(_mm256_set1_epi32(i - 0x100),
                                           _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12));
-        __m256i pixel = _mm256_shuffle_epi8(four, select);
-        total += weights[i] * _mm256_cvtepi32_ps(pixel);
+        __m256 part = weights[i] * _mm256_cvtepi32_ps(_mm256_shuffle_epi8(four, select));
+        if (i == 0)
+            total = part;
+        else
+            total += part;
     }
     return total;
 }
 
-/* Returns false where the eight pixels touch an edge, which is left to plain C. */
-STK_INLINE bool warp_eight(stk_planes out, const stk_warp_row *row, int x, stk_storage storage,
-                           int taps) {
+/* Eight pixels whose taps are all available. */
+typedef struct {
+    __m256 across[4], down[4]; /* The taps' weights. */
+    int32_t offsets[8];        /* Of each pixel's first tap. */
+    float *out;
+} block;
+
+typedef enum { INSIDE, OUTSIDE, AT_EDGE } placement;
+
+STK_INLINE placement locate(block *found, const stk_warp_row *row, int x, stk_storage storage,
+                            int taps) {
     __m256 xs = (float)x + _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
     __m256 source_x = row->x0 + xs * row->dx, source_y = row->y0 + xs * row->dy;
-    if (!(lanes_within(source_x, row->width) & lanes_within(source_y, row->height))) {
-        for (int c = 0; c < row->channels; c++)
-            _mm256_storeu_ps(stk_row(out, c, 0), _mm256_set1_ps(row->fill[c]));
-        return true;
-    }
+    if (!(lanes_within(source_x, row->width) & lanes_within(source_y, row->height))) return OUTSIDE;
     axis_taps across = taps_at(source_x, row->available.x, taps, row->cubic);
     axis_taps down = taps_at(source_y, row->available.y, taps, row->cubic);
     int pixels_read = storage == STK_BYTES ? 4 : taps;
     if ((lanes_within(across.start, row->available.width - pixels_read + 1) &
          lanes_within(down.start, row->available.height - taps + 1)) != 0xFF)
-        return false;
+        return AT_EDGE;
 
     __m256i stride = _mm256_set1_epi32((int)row->source.row_stride);
-    int32_t offsets[8];
     _mm256_storeu_si256(
-        (__m256i *)offsets,
+        (__m256i *)found->offsets,
         _mm256_add_epi32(
             _mm256_mullo_epi32(_mm256_cvttps_epi32(down.start), stride),
             _mm256_slli_epi32(_mm256_cvttps_epi32(across.start), storage == STK_BYTES ? 0 : 2)));
-    for (int c = 0; c < row->channels; c++) {
-        __m256 total = _mm256_setzero_ps();
-        for (int j = 0; j < taps; j++)
-            total += down.weight[j] *
-                     weigh_line(storage, taps, stk_row(row->source, c, j), offsets, across.weight);
-        _mm256_storeu_ps(stk_row(out, c, 0), total);
+    for (int i = 0; i < taps; i++) {
+        found->across[i] = across.weight[i];
+        found->down[i] = down.weight[i];
     }
-    return true;
+    return INSIDE;
 }
 
-STK_INLINE void warp_row(stk_planes out, const stk_warp_row *row, int x, int count,
+STK_INLINE void interpolate(const block *blocks, int count, stk_planes source, int channels,
+                            ptrdiff_t plane_stride, stk_storage storage, int taps) {
+    for (const block *at = blocks; at < blocks + count; at++) {
+        for (int c = 0; c < channels; c++) {
+            __m256 total = _mm256_setzero_ps();
+#pragma GCC unroll 4
+            for (int j = 0; j < taps; j++)
+                total += at->down[j] *
+                         weigh_line(storage, taps, stk_row(source, c, j), at->offsets, at->across);
+            _mm256_storeu_ps((float *)((uint8_t *)at->out + c * plane_stride), total);
+        }
+    }
+}
+
+/* Finding a block's taps and weighing them are two long chains of dependent instructions. Doing the
+ * first for many blocks before the second lets the processor overlap them. */
+STK_INLINE void warp_row(stk_planes out, const stk_warp_row *given, int x, int count,
                          stk_storage storage, int taps) {
+    const stk_warp_row row = *given; /* A copy that no store can alias stays in registers. */
+    block blocks[16];
+    int waiting = 0;
     STK_EACH_BLOCK(i, 8, count) {
-        stk_planes block = out;
-        block.data += (size_t)i * sizeof(float);
-        if (!warp_eight(block, row, x + i, storage, taps)) stk_warp(block, row, x + i, 8);
+        stk_planes to = {out.data + (size_t)i * sizeof(float), 0, out.plane_stride};
+        placement place = locate(&blocks[waiting], &row, x + i, storage, taps);
+        if (place == INSIDE) {
+            blocks[waiting++].out = (float *)to.data;
+        } else if (place == AT_EDGE) {
+            stk_warp(to, given, x + i, 8);
+        } else {
+            for (int c = 0; c < row.channels; c++)
+                _mm256_storeu_ps(stk_row(to, c, 0), _mm256_set1_ps(row.fill[c]));
+        }
+        if (waiting == STK_COUNT(blocks) || i + 8 == count) {
+            interpolate(blocks, waiting, row.source, row.channels, out.plane_stride, storage, taps);
+            waiting = 0;
+        }
     }
 }
 
