@@ -22,6 +22,11 @@ static inline void *stk_row(stk_planes planes, int channel, int y) {
     return planes.data + channel * planes.plane_stride + y * planes.row_stride;
 }
 
+/* One channel, from row `y` down. */
+static inline stk_planes stk_plane_from(stk_planes planes, int channel, int y) {
+    return (stk_planes){stk_row(planes, channel, y), planes.row_stride, 0};
+}
+
 /* uint8 pixels lie in planes as bytes, and every other type as float32, which holds uint16
  * exactly. */
 static inline stk_dtype stk_stored_dtype(stk_dtype dtype) {

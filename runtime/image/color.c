@@ -52,16 +52,36 @@ static bool render_linear(stk_node *node, stk_rect region, stk_planes out) {
     return true;
 }
 
-stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, const float *scale,
-                            const float *shift) {
-    static const stk_step converting = {.render = render_linear, .is_cheap = true};
+/* From bytes to float. The arithmetic takes no time while the stores wait for memory. */
+static bool stream_linear(stk_node *node, stk_rect region, stk_planes out) {
+    const linear_node *self = (const linear_node *)node;
+    stk_planes in;
+    if (!stk_node_fetch(node->inputs[0], region, &in)) return false;
+    for (int c = 0; c < node->image.channels; c++)
+        stk_kernel.stream_linear(stk_plane_from(out, c, 0), stk_plane_from(in, c, 0), self->divisor,
+                                 self->channels[c].scale, self->channels[c].shift, region.width,
+                                 region.height);
+    return true;
+}
+
+static const stk_step *linear_step(stk_dtype from, stk_dtype to) {
+    static const stk_step rounding = {.render = render_linear, .is_cheap = true};
+    static const stk_step from_bytes = {
+        .render = render_linear, .stream = stream_linear, .is_cheap = true};
     static const stk_step in_floats = {
         .render = stk_render_row_steps, .map_row = map_linear, .is_cheap = true};
-    bool converts = image->dtype == STK_UINT8 || dtype != STK_FLOAT32;
+    return to != STK_FLOAT32 ? &rounding : from == STK_UINT8 ? &from_bytes : &in_floats;
+}
+
+stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, const float *scale,
+                            const float *shift) {
+    /* Dividing bytes by 255 in this step gives the same bits as a step of its own. */
+    stk_image *bytes = divisor == 1 ? stk_bytes_behind_levels(image) : NULL;
+    if (bytes) return stk_image_linear(bytes, dtype, UINT8_MAX, scale, shift);
     stk_shape shape = {image->width, image->height, image->channels, dtype};
     size_t size = sizeof(linear_node) + (size_t)image->channels * sizeof(float[2]);
     linear_node *self =
-        stk_node_new(converts ? &converting : &in_floats, size, shape, STK_INPUTS(image));
+        stk_node_new(linear_step(image->dtype, dtype), size, shape, STK_INPUTS(image));
     if (!self) return NULL;
     self->divisor = divisor;
     self->node.image.normalization.applied &= dtype == STK_FLOAT32;

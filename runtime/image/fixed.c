@@ -51,10 +51,6 @@ static stk_fixed_span span_of(const stk_fixed_weights *table, int output, int co
                             count};
 }
 
-static stk_planes plane_at(stk_planes planes, int channel, int y) {
-    return (stk_planes){stk_row(planes, channel, y), planes.row_stride, 0};
-}
-
 bool stk_fixed_resample(const stk_fixed_filter *filter, int channels, stk_rect region,
                         stk_planes out, stk_rect needed, stk_planes in) {
     ptrdiff_t stride = stk_aligned_stride(STK_UINT8, 2 * (needed.width + STK_FIXED_SLACK));
@@ -72,8 +68,9 @@ bool stk_fixed_resample(const stk_fixed_filter *filter, int channels, stk_rect r
         for (int y = 0; y < region.height; y += rows) {
             int count = STK_MIN(rows, region.height - y);
             stk_fixed_span down = span_of(&filter->down, region.y + y, count, needed.y);
-            stk_kernel.weigh_down_fixed(halfway, plane_at(in, channel, 0), &down, needed.width);
-            stk_kernel.weigh_across_fixed(plane_at(out, channel, y), halfway, &across, count);
+            stk_kernel.weigh_down_fixed(halfway, stk_plane_from(in, channel, 0), &down,
+                                        needed.width);
+            stk_kernel.weigh_across_fixed(stk_plane_from(out, channel, y), halfway, &across, count);
         }
     }
     return true;

@@ -31,6 +31,8 @@ typedef struct {
     bool (*view)(stk_node *node, stk_rect region, stk_planes *pixels);
     /* Computes `region` into `out`. */
     bool (*render)(stk_node *node, stk_rect region, stk_planes out);
+    /* Optional, and the same as `render` for stk_node_stream. */
+    bool (*stream)(stk_node *node, stk_rect region, stk_planes out);
     /* For the steps of row_steps.h. */
     void (*map_row)(const stk_node *node, const stk_row_job *job);
     /* Computes at least the wanted region in one go, and calls stk_node_keep. Its inputs are
@@ -140,6 +142,9 @@ bool stk_node_hold_all(stk_node *node);
 /* Rendering, in render.c, for wanted regions of prepared nodes. */
 
 bool stk_node_render(stk_node *node, stk_rect region, stk_planes out);
+
+/* The same into memory that will not be read soon, without first loading it into the cache. */
+bool stk_node_stream(stk_node *node, stk_rect region, stk_planes out);
 
 /* The region's pixels, wherever they are, valid until the calling step returns. */
 bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels);

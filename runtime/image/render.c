@@ -30,6 +30,16 @@ bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
     return rendered;
 }
 
+bool stk_node_stream(stk_node *node, stk_rect region, stk_planes out) {
+    if (node->step->stream && !stk_node_is_stored(node, region))
+        return node->step->stream(node, region, out);
+    stk_planes pixels;
+    if (!stk_node_fetch(node, region, &pixels)) return false;
+    stk_kernel.stream(out, pixels, node->image.channels, region.height,
+                      (size_t)region.width * stk_pixel_size(node->image.dtype));
+    return true;
+}
+
 bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels) {
     const stk_image *image = &node->image;
     if (node->row_cache) return stk_row_cache_fetch(node->row_cache, region, pixels);

@@ -50,14 +50,6 @@ static bool convert_strip(stk_node *node, stk_rect strip, const stk_array *targe
     return true;
 }
 
-static bool stream_strip(stk_node *node, stk_rect strip, stk_planes out) {
-    stk_planes pixels;
-    if (!stk_node_fetch(node, strip, &pixels)) return false;
-    size_t row_bytes = (size_t)strip.width * stk_pixel_size(node->image.dtype);
-    stk_kernel.stream(out, pixels, node->image.channels, strip.height, row_bytes);
-    return true;
-}
-
 static bool write_strip(stk_node *node, stk_rect strip, void *context) {
     const stk_array *target = context;
     ptrdiff_t size = (ptrdiff_t)stk_dtype_size(target->dtype);
@@ -67,7 +59,7 @@ static bool write_strip(stk_node *node, stk_rect strip, void *context) {
         target->dtype == stk_stored_dtype(node->image.dtype) && target->strides[2] == 1;
     if (is_direct && stk_array_count(target) * size < SMALLEST_STREAMED)
         return stk_node_render(node, strip, out);
-    return is_direct ? stream_strip(node, strip, out) : convert_strip(node, strip, target, out);
+    return is_direct ? stk_node_stream(node, strip, out) : convert_strip(node, strip, target, out);
 }
 
 bool stk_image_write(stk_image *image, const stk_array *target) {

@@ -116,6 +116,9 @@ typedef struct {
     /* Moving pixels. `out` overlaps no input. */
     /* Copies rows to memory that will not be read soon, without first loading it into the cache. */
     void (*stream)(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes);
+    /* The same for what `linear` makes of one plane of bytes. */
+    void (*stream_linear)(stk_planes out, stk_planes in, float divisor, float scale, float shift,
+                          int width, int height);
     void (*reverse[STK_STORAGE_COUNT])(void *out, const void *in, int count);
     void (*gather[STK_STORAGE_COUNT])(stk_planes out, const stk_gather *gather);
     void (*transpose[STK_STORAGE_COUNT])(void *out, ptrdiff_t out_stride, const void *in,

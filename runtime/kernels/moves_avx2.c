@@ -8,14 +8,16 @@
 static void reverse_bytes(void *out, const void *in, int count) {
     uint8_t *to = out;
     const uint8_t *from = in;
-    if (count < 16) {
+    if (count < 32) {
         for (int i = 0; i < count; i++) to[i] = from[count - 1 - i];
         return;
     }
-    const __m128i backward = _mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    STK_EACH_BLOCK(x, 16, count) {
-        __m128i block = _mm_loadu_si128((const __m128i *)(from + count - 16 - x));
-        _mm_storeu_si128((__m128i *)(to + x), _mm_shuffle_epi8(block, backward));
+    const __m256i backward = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+    STK_EACH_BLOCK(x, 32, count) {
+        const __m128i *halves = (const __m128i *)(from + count - 32 - x);
+        __m256i swapped = _mm256_loadu2_m128i(halves, halves + 1);
+        _mm256_storeu_si256((__m256i *)(to + x), _mm256_shuffle_epi8(swapped, backward));
     }
 }
 

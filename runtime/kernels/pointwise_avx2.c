@@ -48,9 +48,33 @@ static double sum_floats_avx2(const void *in, int count) {
     return (four[0] + four[2]) + (four[1] + four[3]);
 }
 
+/* Only whole cache lines bypass the cache, as in the kernel `stream`. */
+static void stream_linear_avx2(stk_planes out, stk_planes in, float divisor, float scale,
+                               float shift, int width, int height) {
+    enum { LINE = 64, PER_LINE = LINE / sizeof(float) };
+    if (divisor != 1 && divisor != UINT8_MAX) {
+        stream_linear(out, in, divisor, scale, shift, width, height);
+        return;
+    }
+    for (int y = 0; y < height; y++) {
+        float *to = stk_row(out, 0, y);
+        const uint8_t *from = stk_row(in, 0, y);
+        int x = STK_MIN((int)(-(uintptr_t)to % LINE / sizeof *to), width);
+        if (x > 0) linear_bytes(to, from, divisor, scale, shift, x);
+        for (int end = x + (width - x) / PER_LINE * PER_LINE; x < end; x += 8) {
+            __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from + x)));
+            if (divisor != 1) values = STK_LEVEL(values);
+            _mm256_stream_ps(to + x, values * scale + shift);
+        }
+        if (x < width) linear_bytes(to + x, from + x, divisor, scale, shift, width - x);
+    }
+    _mm_sfence();
+}
+
 void stk_install_pointwise_avx2(stk_kernels *kernels) {
     install_pointwise_loops(kernels);
     kernels->sum[STK_FLOATS] = sum_floats_avx2;
+    kernels->stream_linear = stream_linear_avx2;
     kernels->round_to_bytes = round_to_bytes_avx2;
     kernels->to_float16 = to_float16_avx2;
 }

@@ -52,6 +52,12 @@ DEFINE_FOR_STORAGE(bytes, uint8_t)
 DEFINE_FOR_STORAGE(floats, float)
 /* NOLINTEND(bugprone-branch-clone) */
 
+static void stream_linear(stk_planes out, stk_planes in, float divisor, float scale, float shift,
+                          int width, int height) {
+    for (int y = 0; y < height; y++)
+        linear_bytes(stk_row(out, 0, y), stk_row(in, 0, y), divisor, scale, shift, width);
+}
+
 /* CMIN and CMAX keep a NaN in `a`, as clamping does, so that none is hidden. */
 #define OPERATORS(X)                                                                               \
     X(ADD, a + b)                                                                                  \
@@ -240,6 +246,7 @@ static void install_pointwise_loops(stk_kernels *kernels) {
     INSTALL_FOR_STORAGE(mark);
     INSTALL_FOR_STORAGE(sum);
     OPERATORS(INSTALL_OPERATOR)
+    kernels->stream_linear = stream_linear;
     kernels->clamp = clamp;
     kernels->mix_three = mix_three;
     kernels->shift_hue = shift_hue;

@@ -19,6 +19,9 @@ STK_INLINE __m256i load_levels(const uint8_t *bytes) {
 
 STK_INLINE void weigh_down(stk_planes out, stk_planes in, stk_fixed_span span, int width,
                            int taps) {
+    /* A large shrink reads more rows at once than the processor can follow, so it asks for the next
+     * output's. Asking past the image's end is harmless. */
+    int rows_ahead = taps > 8 ? taps / 2 : 0;
     __m256i start = _mm256_set1_epi16((short)stk_fixed_start(taps));
     for (int y = 0; y < span.count; y++) {
         const uint8_t *top = stk_row(in, 0, span.first[y] - span.origin);
@@ -34,6 +37,8 @@ STK_INLINE void weigh_down(stk_planes out, stk_planes in, stk_fixed_span span, i
                 right = _mm256_add_epi16(
                     right, _mm256_mulhi_epu16(load_levels(bytes + HALF), weights[tap]));
             }
+            for (int tap = taps; tap < taps + rows_ahead; tap++)
+                _mm_prefetch((const char *)top + tap * in.row_stride + x, _MM_HINT_T1);
             _mm256_storeu_si256((__m256i *)(row + x), left);
             _mm256_storeu_si256((__m256i *)(row + x + HALF), right);
         }
@@ -130,26 +135,33 @@ STK_INLINE void weigh_wide_block(stk_planes out, stk_planes in, stk_fixed_span b
     __m256i own =
         _mm256_cmpgt_epi16(_mm256_set1_epi16((short)pitch),
                            _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7));
+    ptrdiff_t parts_each = (pitch + WORDS_IN_LANE - 1) / WORDS_IN_LANE;
+    __m256i weights[STK_MOST_FIXED_TAPS / WORDS_IN_LANE][HALF];
+    for (ptrdiff_t part = 0; part < parts_each; part++) {
+        for (ptrdiff_t i = 0; i < HALF; i++) {
+            const uint16_t *from = block.weights + i * pitch + part * WORDS_IN_LANE;
+            weights[part][i] = load_lanes(from, from + HALF * pitch) & own;
+        }
+    }
     for (int y = 0; y < height; y++) {
         const int16_t *row = stk_row(in, 0, y);
         __m256i totals[QUADS];
 #pragma GCC unroll 4
         for (ptrdiff_t quad = 0; quad < QUADS; quad++) {
-            __m256i parts[4] = {0};
-            for (ptrdiff_t tap = 0; tap < pitch; tap += WORDS_IN_LANE) {
+            const int *first = block.first + 4 * quad;
+            __m256i sums[4] = {0};
+            for (ptrdiff_t part = 0; part < parts_each; part++) {
+                ptrdiff_t skip = part * WORDS_IN_LANE - block.origin;
 #pragma GCC unroll 4
                 for (ptrdiff_t i = 0; i < 4; i++) {
-                    const int *first = block.first + 4 * quad + i;
-                    const uint16_t *from = block.weights + (4 * quad + i) * pitch + tap;
-                    __m256i weights = load_lanes(from, from + HALF * pitch);
-                    __m256i pixels = load_lanes(row + (first[0] - block.origin) + tap,
-                                                row + (first[HALF] - block.origin) + tap);
-                    if (pitch < WORDS_IN_LANE) weights &= own;
-                    parts[i] = _mm256_add_epi32(parts[i], _mm256_madd_epi16(pixels, weights));
+                    __m256i pixels =
+                        load_lanes(row + (skip + first[i]), row + (skip + first[HALF + i]));
+                    sums[i] = _mm256_add_epi32(
+                        sums[i], _mm256_madd_epi16(pixels, weights[part][4 * quad + i]));
                 }
             }
-            totals[quad] = _mm256_hadd_epi32(_mm256_hadd_epi32(parts[0], parts[1]),
-                                             _mm256_hadd_epi32(parts[2], parts[3]));
+            totals[quad] = _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]),
+                                             _mm256_hadd_epi32(sums[2], sums[3]));
         }
         store_levels(stk_row(out, 0, y), totals);
     }

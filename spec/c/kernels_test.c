@@ -107,6 +107,15 @@ static void moves(const stk_kernels *k, canvas *out, int width, stk_storage stor
     k->transpose[storage](out->bytes[4], ROW_BYTES, in, ROW_BYTES, 1 + width % ROWS, 1 + below(20));
 }
 
+static void streaming(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    const float divisors[] = {1, 255, 7};
+    for (size_t i = 0; i < STK_COUNT(divisors); i++)
+        k->stream_linear((stk_planes){(uint8_t *)&out->floats[4 * i][below(4)], ROW_BYTES - 4, 0},
+                         (stk_planes){bytes.bytes[0], ROW_BYTES, 0}, divisors[i], 1.7F, -0.3F,
+                         width, 3);
+}
+
 static void gathering(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     stk_rect available = {3, 5, 1 + below(WIDEST), 4};
     int columns[WIDEST], rows[] = {8, 5, 5}, spread = 1 + below(STK_MIN(available.width, 40));
@@ -232,11 +241,16 @@ int main(void) {
     stk_kernels_init(&plain, 0);
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
-    const struct CMUnitTest tests[] = {
-        TRIAL(per_pixel), TRIAL(narrowing),
-        TRIAL(moves),     TRIAL(gathering),
-        TRIAL(rows),      TRIAL(columns),
-        TRIAL(bands),     TRIAL(fixed_point),
-        TRIAL(warps),     cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
+    const struct CMUnitTest tests[] = {TRIAL(per_pixel),
+                                       TRIAL(narrowing),
+                                       TRIAL(moves),
+                                       TRIAL(streaming),
+                                       TRIAL(gathering),
+                                       TRIAL(rows),
+                                       TRIAL(columns),
+                                       TRIAL(bands),
+                                       TRIAL(fixed_point),
+                                       TRIAL(warps),
+                                       cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
