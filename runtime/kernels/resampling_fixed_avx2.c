@@ -17,31 +17,25 @@ STK_INLINE __m256i load_levels(const uint8_t *bytes) {
                                widen);
 }
 
-STK_INLINE void weigh_down(stk_planes out, stk_planes in, stk_fixed_span span, int width,
-                           int taps) {
+STK_INLINE void weigh_row(uint16_t *out, const uint8_t *in, ptrdiff_t stride, const uint16_t *given,
+                          __m256i start, int width, int taps) {
+    __m256i weights[STK_MOST_FIXED_TAPS];
+    for (int tap = 0; tap < taps; tap++) weights[tap] = _mm256_set1_epi16((short)given[tap]);
     /* A large shrink reads more rows at once than the processor can follow, so it asks for the next
      * output's. Asking past the image's end is harmless. */
     int rows_ahead = taps > 8 ? taps / 2 : 0;
-    __m256i start = _mm256_set1_epi16((short)stk_fixed_start(taps));
-    for (int y = 0; y < span.count; y++) {
-        const uint8_t *top = stk_row(in, 0, span.first[y] - span.origin);
-        uint16_t *row = stk_row(out, 0, y);
-        __m256i weights[STK_MOST_FIXED_TAPS];
-        for (int tap = 0; tap < taps; tap++)
-            weights[tap] = _mm256_set1_epi16((short)span.weights[(ptrdiff_t)y * span.pitch + tap]);
-        STK_EACH_BLOCK(x, BLOCK, width) {
-            __m256i left = start, right = start;
-            for (int tap = 0; tap < taps; tap++) {
-                const uint8_t *bytes = top + tap * in.row_stride + x;
-                left = _mm256_add_epi16(left, _mm256_mulhi_epu16(load_levels(bytes), weights[tap]));
-                right = _mm256_add_epi16(
-                    right, _mm256_mulhi_epu16(load_levels(bytes + HALF), weights[tap]));
-            }
-            for (int tap = taps; tap < taps + rows_ahead; tap++)
-                _mm_prefetch((const char *)top + tap * in.row_stride + x, _MM_HINT_T1);
-            _mm256_storeu_si256((__m256i *)(row + x), left);
-            _mm256_storeu_si256((__m256i *)(row + x + HALF), right);
+    STK_EACH_BLOCK(x, BLOCK, width) {
+        __m256i left = start, right = start;
+        for (int tap = 0; tap < taps; tap++) {
+            const uint8_t *bytes = in + tap * stride + x;
+            left = _mm256_add_epi16(left, _mm256_mulhi_epu16(load_levels(bytes), weights[tap]));
+            right = _mm256_add_epi16(right,
+                                     _mm256_mulhi_epu16(load_levels(bytes + HALF), weights[tap]));
         }
+        for (int tap = taps; tap < taps + rows_ahead; tap++)
+            _mm_prefetch((const char *)in + tap * stride + x, _MM_HINT_T1);
+        _mm256_storeu_si256((__m256i *)(out + x), left);
+        _mm256_storeu_si256((__m256i *)(out + x + HALF), right);
     }
 }
 
@@ -51,18 +45,27 @@ void stk_weigh_down_fixed_avx2(stk_planes out, stk_planes in, const stk_fixed_sp
         stk_weigh_down_fixed(out, in, span, width);
         return;
     }
-    switch (span->taps) { /* A constant keeps the commonest filters' weights in registers. */
-    case 2:
-        weigh_down(out, in, *span, width, 2);
-        break;
-    case 3:
-        weigh_down(out, in, *span, width, 3);
-        break;
-    case 4:
-        weigh_down(out, in, *span, width, 4);
-        break;
-    default:
-        weigh_down(out, in, *span, width, span->taps);
+    const stk_fixed_span all = *span;
+    __m256i start = _mm256_set1_epi16((short)stk_fixed_start(all.taps));
+    for (int y = 0; y < all.count; y++) {
+        const uint8_t *top = stk_row(in, 0, all.first[y] - all.origin);
+        const uint16_t *weights = all.weights + (ptrdiff_t)y * all.pitch;
+        uint16_t *row = stk_row(out, 0, y);
+        /* At most scales, only some outputs reach the last tap. */
+        int taps = all.taps - (weights[all.taps - 1] == 0);
+        switch (taps) { /* A constant keeps the commonest filters' weights in registers. */
+        case 2:
+            weigh_row(row, top, in.row_stride, weights, start, width, 2);
+            break;
+        case 3:
+            weigh_row(row, top, in.row_stride, weights, start, width, 3);
+            break;
+        case 4:
+            weigh_row(row, top, in.row_stride, weights, start, width, 4);
+            break;
+        default:
+            weigh_row(row, top, in.row_stride, weights, start, width, taps);
+        }
     }
 }
 
