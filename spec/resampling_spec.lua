@@ -33,7 +33,7 @@ describe("resampling", function()
     assert.same({ 71, 121 }, (pixels.numbers(row:resize(2, 1))))
   end)
 
-  for _, filter in ipairs({ "bilinear", "opencv_bilinear", "torch7" }) do
+  for _, filter in ipairs({ "bilinear", "opencv_bilinear" }) do
     it(("resizes bytes as it does floats with %s, but for a level in a few pixels"):format(filter), function()
       local noise = image.new(1201, 907, 0.5, "float32"):noise("uniform", 0.6, 1):uint8()
       local white = image.new(1201, 907, 255)

@@ -55,8 +55,8 @@ static void weigh_by_band(const stk_band *band, float *const out[STK_LANES],
         float spare[STK_LANES][STK_LANES], *to[STK_LANES];
         for (int y = 0; y < STK_LANES; y++) to[y] = is_partial ? spare[y] : out[y] + (x - start);
         stk_kernel.weigh_band(to, in, origin, band, block, is_partial ? 1 : count / STK_LANES);
-        for (int y = 0; is_partial && y < STK_LANES; y++)
-            for (int i = 0; i < count; i++) out[y][x - start + i] = spare[y][skipped + i];
+        for (int i = 0; is_partial && i < count; i++)
+            for (int y = 0; y < STK_LANES; y++) out[y][x - start + i] = spare[y][skipped + i];
     }
 }
 
@@ -151,9 +151,9 @@ static resample_node *new_resample(stk_image *image, int width, int height, bool
 }
 
 /* Rewrites the tables for the quickest kernels that can take them. */
-static bool choose_kernels(resample_node *self, bool only_averages) {
+static bool choose_kernels(resample_node *self, bool in_fixed_point) {
     const stk_image *image = &self->node.image;
-    if (only_averages && image->dtype == STK_UINT8 &&
+    if (in_fixed_point && image->dtype == STK_UINT8 &&
         !stk_fixed_from_weights(&self->fixed, &self->across, image->width, &self->down,
                                 image->height))
         return false;
@@ -175,6 +175,10 @@ static stk_image *finish(resample_node *self, bool has_tables) {
     return &self->node.image;
 }
 
+/* Fixed point moves a few pixels by a level. Video recipes resize twice with OpenCV's filter, where
+ * two such moves could add up, and cubic filters have negative weights. */
+static bool may_use_fixed_point(stk_filter filter) { return filter == STK_FILTER_BILINEAR; }
+
 static stk_image *resize(stk_image *image, int width, int height, stk_filter filter, stk_box box) {
     stk_axis across = {image->width, width, box.x, box.width};
     stk_axis down = {image->height, height, box.y, box.height};
@@ -188,7 +192,7 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
     resample_node *self = new_resample(image, width, height, true);
     return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&
                             stk_weights_for_resize(&self->down, down, filter) &&
-                            choose_kernels(self, !stk_filter_is_cubic(filter)));
+                            choose_kernels(self, may_use_fixed_point(filter)));
 }
 
 /* Pillow clamps bicubic overshoot between its two passes, which changes edges by several levels. */
