@@ -143,7 +143,8 @@ bool stk_node_hold_all(stk_node *node);
 
 bool stk_node_render(stk_node *node, stk_rect region, stk_planes out);
 
-/* The same into memory that will not be read soon, without first loading it into the cache. */
+/* The same into memory that will not be read soon, without first loading it into the cache.
+ * The caller runs the kernel finish_streams after its last strip. */
 bool stk_node_stream(stk_node *node, stk_rect region, stk_planes out);
 
 /* The region's pixels, wherever they are, valid until the calling step returns. */

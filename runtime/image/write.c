@@ -69,6 +69,8 @@ bool stk_image_write(stk_image *image, const stk_array *target) {
         target->shape[1] != image->height || target->shape[2] != image->width)
         return stk_fail(STK_MISUSE, "the target is not %dx%dx%d", image->channels, image->height,
                         image->width);
-    return stk_image_want(image) &&
-           stk_node_visit(stk_node_of(image), (stk_visitor){write_strip, &planes});
+    bool written = stk_image_want(image) &&
+                   stk_node_visit(stk_node_of(image), (stk_visitor){write_strip, &planes});
+    stk_kernel.finish_streams();
+    return written;
 }

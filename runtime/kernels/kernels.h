@@ -119,6 +119,8 @@ typedef struct {
     /* The same for what `linear` makes of one plane of bytes. */
     void (*stream_linear)(stk_planes out, stk_planes in, float divisor, float scale, float shift,
                           int width, int height);
+    /* Must follow those two before another thread reads the rows: no lock orders their stores. */
+    void (*finish_streams)(void);
     void (*reverse[STK_STORAGE_COUNT])(void *out, const void *in, int count);
     void (*gather[STK_STORAGE_COUNT])(stk_planes out, const stk_gather *gather);
     void (*transpose[STK_STORAGE_COUNT])(void *out, ptrdiff_t out_stride, const void *in,

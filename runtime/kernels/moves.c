@@ -34,7 +34,10 @@ void stk_copy_rows(stk_planes out, stk_planes in, int channels, int rows, size_t
             memcpy(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
 }
 
+static void finish_streams(void) {}
+
 void stk_install_moves(stk_kernels *kernels) {
+    kernels->finish_streams = finish_streams;
     kernels->stream = stk_copy_rows;
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;

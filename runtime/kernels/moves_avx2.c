@@ -154,11 +154,13 @@ static void stream(stk_planes out, stk_planes in, int channels, int rows, size_t
     for (int channel = 0; channel < channels; channel++)
         for (int y = 0; y < rows; y++)
             stream_row(stk_row(out, channel, y), stk_row(in, channel, y), row_bytes);
-    _mm_sfence(); /* No lock orders these stores for the thread that reads them. */
 }
+
+static void finish_streams(void) { _mm_sfence(); }
 
 void stk_install_moves_avx2(stk_kernels *kernels) {
     kernels->stream = stream;
+    kernels->finish_streams = finish_streams;
     kernels->reverse[STK_BYTES] = reverse_bytes;
     kernels->reverse[STK_FLOATS] = reverse_floats;
     kernels->gather[STK_BYTES] = gather_bytes;

@@ -70,7 +70,6 @@ static void stream_linear_avx2(stk_planes out, stk_planes in, float divisor, flo
         }
         if (x < width) linear_bytes(to + x, from + x, divisor, scale, shift, width - x);
     }
-    _mm_sfence();
 }
 
 void stk_install_pointwise_avx2(stk_kernels *kernels) {
