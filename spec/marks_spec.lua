@@ -38,10 +38,12 @@ describe("marks", function()
   after_each(loading.clean_up)
 
   it("change no batch, under any budget and on any number of threads", function()
+    need_region_decoder()
     local expected, stats = epochs(training({ marks_bytes = 0, threads = 0 }), 4)
     assert.is_nil(stats.marks)
     for _, settings in ipairs({ { threads = 0 }, { threads = 4 }, { threads = 2, marks_bytes = 1500 } }) do
-      assert.is_true(expected == epochs(training(settings), 4))
+      local found, marked = epochs(training(settings), 4)
+      assert.is_true(expected == found and marked.marks.hits > 0)
     end
   end)
 
@@ -69,6 +71,17 @@ describe("marks", function()
     assert.same({ bytes = 0, files = 0, hits = 0, misses = 0 }, loader:stats().marks)
   end)
 
+  it("are kept for bytes in memory only if they have a name", function()
+    need_region_decoder()
+    local script = [[function D:get(i)
+      local bytes = stoker.synthetic.texture(100, 160, i):encode("jpeg", { quality = 100 })
+      return { input = stoker.image.decode(bytes, { name = i <= 3 and "made" or nil }):crop(40, 40, 8, 8) }
+    end]]
+    local loader = loading.loader(script)
+    loading.epoch(loader)
+    assert.equal(3, loader:stats().marks.files)
+  end)
+
   it("serve the members of shards", function()
     need_region_decoder()
     local shards = loading.path("shards")
@@ -82,6 +95,7 @@ describe("marks", function()
   end)
 
   it("are not used for a file that has changed, though its name, size and date have not", function()
+    need_region_decoder()
     local path, size = loading.path("a.jpg"), 2 ^ 16
     local script = "function D:get() return { input = stoker.image.load(%q):crop(120, 130, 30, 20) } end"
     local loader = loading.loader(script:format(path), { threads = 0 })
@@ -94,6 +108,7 @@ describe("marks", function()
         assert.same(expected:totable(), batch.input:totable()[1])
       end
     end
+    assert.same({ 3, 27 }, { loader:stats().marks.files, loader:stats().marks.hits })
   end)
 end)
 

@@ -143,7 +143,8 @@ static stk_image *open_file(encoded_file *file, const stk_load_options *options)
         return NULL;
     }
     file->apply_orientation = options->apply_orientation;
-    file->marks = options->marks;
+    /* Bytes without a name may have been made on the spot, and would only fill the budget. */
+    file->marks = file->key.name[0] ? options->marks : NULL;
     stk_image *stored = new_file_node(file);
     int orientation = orientation_of(&file->picture, file->apply_orientation);
     stk_meter_count_picture(orientation != 1);

@@ -13,8 +13,7 @@ enum {
     STK_SYMBOL_WINDOW = 9,
     STK_PAIR_WINDOW = 10,
     STK_SKIM_WINDOW = 12,
-    /* Added to an advance whose last symbol ends the block. No other can reach it from within one.
-     */
+    /* Added to an advance whose last symbol ends the block. No other advance gets this far. */
     STK_ENDS_BLOCK = 128,
     /* The advance where the window does not hold a whole code. */
     STK_UNDECIDED = 255,

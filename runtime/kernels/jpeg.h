@@ -6,7 +6,7 @@
 
 enum {
     STK_JPEG_MOST_COMPONENTS = 3,
-    STK_JPEG_MOST_BLOCKS = 6, /* In a unit. */
+    STK_JPEG_MOST_BLOCKS = 8, /* In a unit. */
     /* How far past the end of its data a unit may read before that is noticed, in bytes. */
     STK_JPEG_OVERREAD = STK_JPEG_MOST_BLOCKS * 64 * 4 + 8,
     STK_JPEG_LARGEST_STEP = INT16_MAX / 2,
@@ -18,7 +18,8 @@ typedef struct {
 } stk_jpeg_block;
 
 /* The inverse DCT multiplies frequencies in the pairs 0 and 4, 2 and 6, 1 and 3, 5 and 7. Blocks
- * are stored with those pairs adjacent, so that it need not shuffle them. */
+ * are stored with those pairs adjacent, so that it need not shuffle them. The ranks in that
+ * order are the digits of this number, with frequency 0 on the right. */
 #define STK_JPEG_RANK(frequency) (0x73615240 >> 4 * (frequency)&7)
 #define STK_JPEG_PLACE(row, column)                                                                \
     (STK_JPEG_RANK(row) / 2 * 16 + STK_JPEG_RANK(column) * 2 + STK_JPEG_RANK(row) % 2)

@@ -9,26 +9,31 @@
 
 typedef struct {
     int width, height, components;
-    int across, down;
+    int across, down, chroma_down; /* Sampling factors. */
     int quality, noise;
     int interval;
     bool optimized;
+    int tables; /* Bits that swap each component's DC, AC and quantisation tables. */
+    bool is_rgb;
     int sparsity; /* Not a picture, but blocks with a 1 or -1 at a few places. */
+    int dc;       /* What those blocks' first coefficients climb to. */
 } recipe;
 
-static const recipe photograph = {200, 120, 3, 1, 1, .quality = 90, .noise = 40};
+static const recipe photograph = {200, 120, 3, 1, 1, 1, .quality = 90, .noise = 40};
 
 static recipe draw_recipe(uint64_t *state) {
-    static const int samplings[][3] = {{1, 1, 1}, {1, 2, 2}, {3, 1, 1}, {3, 2, 1}, {3, 2, 2}};
+    static const int samplings[][4] = {{1, 1, 1, 1}, {1, 2, 2, 1}, {3, 1, 1, 1}, {3, 1, 2, 2},
+                                       {3, 2, 1, 1}, {3, 2, 2, 2}, {3, 2, 2, 1}};
     static const int qualities[] = {3, 30, 75, 90, 98, 100}, noises[] = {1, 8, 60, 256};
     const int *sampling = samplings[draw(state, STK_COUNT(samplings))];
-    recipe drawn = {.components = sampling[0], sampling[1], sampling[2]};
+    recipe drawn = {.components = sampling[0], sampling[1], sampling[2], sampling[3]};
     drawn.width = (drawn.across == 2 ? 5 : 1) + draw(state, draw(state, 3) ? 40 : 260);
     drawn.height = 1 + draw(state, 70);
     drawn.quality = qualities[draw(state, STK_COUNT(qualities))];
     drawn.noise = noises[draw(state, STK_COUNT(noises))];
     drawn.interval = draw(state, 2) ? 0 : 1 + draw(state, 12);
     drawn.optimized = draw(state, 2);
+    drawn.tables = draw(state, 2) ? 0 : draw(state, 1 << 9);
     drawn.sparsity = drawn.quality >= 75 && draw(state, 2) ? 1 << draw(state, 7) : 0;
     return drawn;
 }
@@ -60,6 +65,8 @@ static void write_sparse_blocks(j_compress_ptr codec, recipe made, uint64_t *sta
             if (draw(state, odds) == 0)
                 blocks[i / 64 / columns][i / 64 % columns][i % 64] = draw(state, 2) ? 1 : -1;
         }
+        for (JDIMENSION i = 0; made.dc && i < columns * rows; i++)
+            blocks[i / columns][i % columns][0] = (JCOEF)STK_MIN(1000 * (int)i, made.dc);
     }
 }
 
@@ -77,9 +84,16 @@ static stk_bytes encode(recipe made, uint64_t *state) {
     codec.input_components = made.components;
     codec.in_color_space = made.components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(&codec);
+    if (made.is_rgb) jpeg_set_colorspace(&codec, JCS_RGB);
     jpeg_set_quality(&codec, made.quality, TRUE);
-    codec.comp_info[0].h_samp_factor = made.across;
-    codec.comp_info[0].v_samp_factor = made.down;
+    for (int c = 0, swaps = made.tables; c < made.components; c++, swaps >>= 3) {
+        jpeg_component_info *component = &codec.comp_info[c];
+        component->h_samp_factor = c == 0 ? made.across : 1;
+        component->v_samp_factor = c == 0 ? made.down : made.chroma_down;
+        component->dc_tbl_no ^= swaps & 1;
+        component->ac_tbl_no ^= swaps >> 1 & 1;
+        component->quant_tbl_no ^= swaps >> 2 & 1;
+    }
     codec.restart_interval = (unsigned)made.interval;
     codec.optimize_coding = made.optimized;
     (made.sparsity ? write_sparse_blocks : write_ramps)(&codec, made, state);
@@ -94,8 +108,11 @@ static stk_picture open_picture(stk_bytes file) {
     return picture;
 }
 
+static void say_nothing(j_common_ptr codec) { (void)codec; }
+
 static void read_header(j_decompress_ptr codec, struct jpeg_error_mgr *errors, stk_bytes file) {
     codec->err = jpeg_std_error(errors);
+    errors->output_message = say_nothing;
     jpeg_create_decompress(codec);
     jpeg_mem_src(codec, file.data, file.size);
     jpeg_read_header(codec, TRUE);
@@ -150,6 +167,28 @@ static void gives_the_pixels_of_libjpeg(void **unused) {
             expect_region(file, draw_region(&state, &picture), visit == 0 ? NULL : marks);
         }
         stk_release(marks);
+        free((void *)file.data);
+    }
+}
+
+static void leaves_other_kinds_to_libjpeg(void **unused) {
+    (void)unused;
+    static const recipe kinds[] = {
+        {4, 30, 3, 2, 1, 1, .noise = 256},
+        {3, 30, 3, 2, 2, 1, .noise = 256},
+        {40, 30, 3, 1, 2, 1, .noise = 256},
+        {40, 30, 3, 4, 1, 1, .noise = 256},
+        {40, 30, 3, 2, 4, 1, .noise = 256},
+        {40, 30, 3, 2, 1, 2, .noise = 256},
+        {40, 30, 3, 1, 1, 1, .noise = 256, .is_rgb = true},
+    };
+    uint64_t state = 7;
+    for (size_t i = 0; i < STK_COUNT(kinds); i++) {
+        recipe made = kinds[i];
+        made.quality = 95;
+        stk_bytes file = encode(made, &state);
+        stk_picture picture = open_picture(file);
+        if (!agrees_with_libjpeg(&picture, file, 10, &state)) fail_msg("kind %zu", i);
         free((void *)file.data);
     }
 }
@@ -246,6 +285,32 @@ static void takes_a_restart_for_a_mark_once_it_is_vouched_for(void **unused) {
     free((void *)file.data);
 }
 
+static void keeps_no_mark_that_cannot_hold_its_place(void **unused) {
+    (void)unused;
+    uint64_t state = 8;
+    recipe restarting = photograph;
+    restarting.interval = 30;
+    stk_bytes small = encode(restarting, &state);
+    /* Stray bytes before the first restart put the rest beyond 32 MB. */
+    size_t stray = 1 << 25,
+           restart =
+               (size_t)((uint8_t *)memmem(small.data, small.size, "\xFF\xD0", 2) - small.data);
+    uint8_t *large = calloc(small.size + stray, 1);
+    memcpy(large, small.data, restart);
+    memcpy(large + restart + stray, small.data + restart, small.size - restart);
+    free((void *)small.data);
+
+    recipe too_bright = {200, 120, 1, 1, 1, 1, .quality = 100, .sparsity = 8, .dc = 2048};
+    stk_bytes files[] = {{large, small.size + stray}, encode(too_bright, &state)};
+    for (size_t i = 0; i < STK_COUNT(files); i++) {
+        stk_marks *marks = stk_marks_new(1 << 16);
+        for (int visit = 0; visit < 2; visit++)
+            assert_in_range(units_skimmed(files[i], (stk_rect){80, 112, 8, 8}, marks), 300, 374);
+        stk_release(marks);
+        free((void *)files[i].data);
+    }
+}
+
 static void never_uses_the_marks_of_other_bytes(void **unused) {
     (void)unused;
     uint64_t state = 5;
@@ -279,9 +344,11 @@ static void stays_in_bounds_with_wrong_marks(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_the_pixels_of_libjpeg),
+        cmocka_unit_test(leaves_other_kinds_to_libjpeg),
         cmocka_unit_test(treats_damage_as_libjpeg_does),
         cmocka_unit_test(skims_only_from_the_nearest_mark),
         cmocka_unit_test(takes_a_restart_for_a_mark_once_it_is_vouched_for),
+        cmocka_unit_test(keeps_no_mark_that_cannot_hold_its_place),
         cmocka_unit_test(never_uses_the_marks_of_other_bytes),
         cmocka_unit_test(stays_in_bounds_with_wrong_marks),
     };

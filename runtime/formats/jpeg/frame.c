@@ -19,16 +19,24 @@ static bool is_one_plain_scan(const struct jpeg_decompress_struct *header) {
     return true;
 }
 
+/* The same sampling has several spellings: FFmpeg doubles the vertical factors of 4:4:4 and 4:2:2.
+ */
 static bool choose_sampling(stk_jpeg_frame *frame, const struct jpeg_decompress_struct *header) {
     frame->components = header->num_components;
-    bool is_grey = frame->components == 1; /* A scan of one component ignores its factors. */
-    frame->across = is_grey ? 1 : header->comp_info[0].h_samp_factor;
-    frame->down = is_grey ? 1 : header->comp_info[0].v_samp_factor;
-    for (int c = 1; c < frame->components; c++)
-        if (header->comp_info[c].h_samp_factor * header->comp_info[c].v_samp_factor != 1)
-            return false;
-    if (frame->across == 1) return frame->down == 1;
-    return frame->across == 2 && frame->down <= 2 && header->image_width >= NARROWEST_SUBSAMPLED;
+    frame->unit_width = frame->unit_height = DCTSIZE;
+    frame->across = frame->down = 1;
+    if (frame->components == 1) return true; /* A scan of one component ignores its factors. */
+
+    const jpeg_component_info *luma = header->comp_info, *cb = luma + 1, *cr = luma + 2;
+    if (luma->h_samp_factor > 2 || luma->v_samp_factor > 2 || cb->h_samp_factor != 1 ||
+        cr->h_samp_factor != 1 || cb->v_samp_factor != cr->v_samp_factor ||
+        cb->v_samp_factor > luma->v_samp_factor)
+        return false;
+    frame->unit_width *= luma->h_samp_factor;
+    frame->unit_height *= luma->v_samp_factor;
+    frame->across = luma->h_samp_factor;
+    frame->down = luma->v_samp_factor / cb->v_samp_factor;
+    return frame->across == 2 ? header->image_width >= NARROWEST_SUBSAMPLED : frame->down == 1;
 }
 
 static bool add_component(stk_jpeg_frame *frame, const struct jpeg_decompress_struct *header,
@@ -47,8 +55,13 @@ static bool add_component(stk_jpeg_frame *frame, const struct jpeg_decompress_st
                !stk_jpeg_build_ac(&frame->ac[c], header->ac_huff_tbl_ptrs[given->ac_tbl_no])) {
         return false;
     }
-    for (int count = c == 0 ? frame->across * frame->down : 1; count > 0; count--)
-        coding->blocks[coding->block_count++] = block;
+    for (int y = 0; y < stk_jpeg_part_height(frame, c); y += DCTSIZE) {
+        for (int x = 0; x < stk_jpeg_part_width(frame, c); x += DCTSIZE) {
+            frame->corners[coding->block_count].x = x;
+            frame->corners[coding->block_count].y = y;
+            coding->blocks[coding->block_count++] = block;
+        }
+    }
     return true;
 }
 

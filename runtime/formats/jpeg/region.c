@@ -24,7 +24,6 @@ typedef struct {
     stk_jpeg_frame frame;
     const stk_decoding *job;
     stk_jpeg_scan scan;
-    int unit_width, unit_height;
     stk_rect units; /* Those to decode. */
     stk_buffer *memory;
     stk_planes ring;  /* Each component's latest rows, as the inverse DCT gives them. */
@@ -37,12 +36,12 @@ static int divide_up(int size, int part) { return (size + part - 1) / part; }
 static stk_rect units_under(const decoder *self, stk_rect region) {
     const stk_picture *picture = self->job->picture;
     int sideways = self->frame.across - 1, upwards = self->frame.down - 1;
-    int left = STK_MAX(region.x - sideways, 0) / self->unit_width;
-    int top = STK_MAX(region.y - upwards, 0) / self->unit_height;
+    int left = STK_MAX(region.x - sideways, 0) / self->frame.unit_width;
+    int top = STK_MAX(region.y - upwards, 0) / self->frame.unit_height;
     int right = STK_MIN(region.x + region.width + sideways, picture->width);
     int bottom = STK_MIN(region.y + region.height + upwards, picture->height);
-    return (stk_rect){left, top, divide_up(right, self->unit_width) - left,
-                      divide_up(bottom, self->unit_height) - top};
+    return (stk_rect){left, top, divide_up(right, self->frame.unit_width) - left,
+                      divide_up(bottom, self->frame.unit_height) - top};
 }
 
 /* The rows of units in which libjpeg would find damage. It goes by the sampling factors even for
@@ -51,7 +50,7 @@ static int rows_to_vouch_for(const decoder *self, const struct jpeg_decompress_s
     stk_rect region = self->job->region;
     int band = header->max_v_samp_factor * DCTSIZE;
     int bands = divide_up(region.y + region.height + 2 * (self->frame.down - 1), band);
-    return STK_MIN(bands * band / self->unit_height, self->scan.rows);
+    return STK_MIN(bands * band / self->frame.unit_height, self->scan.rows);
 }
 
 /* Later regions are likely to begin near this one, and validation's begin exactly there. */
@@ -65,7 +64,8 @@ static stk_file_marks find_marks(const decoder *self) {
 }
 
 static bool allocate_rows(decoder *self) {
-    ptrdiff_t stride = divide_up(self->units.width * self->unit_width, PADDING) * PADDING + PADDING;
+    ptrdiff_t stride =
+        divide_up(self->units.width * self->frame.unit_width, PADDING) * PADDING + PADDING;
     ptrdiff_t ring_size = self->frame.components * stride * RING_ROWS;
     self->memory = stk_buffer_new((size_t)(PADDING + ring_size + LINE_COUNT * stride));
     if (!self->memory) return false;
@@ -76,20 +76,17 @@ static bool allocate_rows(decoder *self) {
 
 /* Row `y` of a component, from the first of the units. */
 static uint8_t *ring_row(const decoder *self, int component, int y) {
-    int height = component == 0 ? self->unit_height : DCTSIZE;
+    int height = stk_jpeg_part_height(&self->frame, component);
     return stk_row(self->ring, component, y & (2 * height - 1));
 }
 
 static bool transform_units(decoder *self, int row, int first, int count) {
     const stk_jpeg_frame *frame = &self->frame;
     for (int b = 0; b < frame->coding.block_count; b++) {
-        int component = frame->coding.blocks[b].component, step = DCTSIZE, x = 0, y = row * DCTSIZE;
-        if (component == 0) {
-            step = self->unit_width;
-            x = b % 2 * DCTSIZE;
-            y = row * self->unit_height + b / 2 * DCTSIZE;
-        }
-        uint8_t *out = ring_row(self, component, y) + first * step + x;
+        int component = frame->coding.blocks[b].component;
+        int step = stk_jpeg_part_width(frame, component);
+        int y = row * stk_jpeg_part_height(frame, component) + frame->corners[b].y;
+        uint8_t *out = ring_row(self, component, y) + first * step + frame->corners[b].x;
         if (!stk_kernel.jpeg.inverse_dct(out, self->ring.row_stride, step, self->blocks + b,
                                          frame->coding.block_count, count,
                                          &frame->quantizers[component]))
@@ -114,8 +111,9 @@ static void repeat_chroma_edges(const decoder *self, int row) {
     int width = STK_MIN(self->units.width * DCTSIZE,
                         divide_up(self->job->picture->width, 2) - self->units.x * DCTSIZE);
     for (int component = 1; component < self->frame.components; component++) {
-        for (int y = 0; y < DCTSIZE; y++) {
-            uint8_t *chroma = ring_row(self, component, row * DCTSIZE + y);
+        int height = stk_jpeg_part_height(&self->frame, component);
+        for (int y = row * height; y < (row + 1) * height; y++) {
+            uint8_t *chroma = ring_row(self, component, y);
             chroma[-1] = chroma[0];
             chroma[width] = chroma[width - 1];
         }
@@ -135,12 +133,13 @@ static const uint8_t *full_chroma(const decoder *self, int component, int x, int
     return out + x % 2;
 }
 
+/* Fails at colour in a mask. That too is left to libjpeg, which may first find something else. */
 static bool deliver_row(const decoder *self, int y) {
     static const stk_packing grey = {STK_GREY, .samples = 1, .bits = 8};
     static const stk_packing color = {STK_RGB, .samples = 3, .bits = 8};
     const stk_decoding *job = self->job;
     stk_rect area = {job->region.x, y, job->region.width, 1};
-    int x = area.x - self->units.x * self->unit_width;
+    int x = area.x - self->units.x * self->frame.unit_width;
     const uint8_t *luma = ring_row(self, 0, y) + x;
     if (self->frame.components == 1) return stk_store_pixels(job, &grey, area, luma, 0);
 
@@ -164,7 +163,8 @@ static bool decode_rows(decoder *self) {
         if (!decode_units(self, row)) return false;
         if (self->frame.across == 2) repeat_chroma_edges(self, row);
         /* A unit's last pixels wait for the chroma below them. */
-        int ready = row == last ? bottom : (row + 1) * self->unit_height - (self->frame.down - 1);
+        int ready =
+            row == last ? bottom : (row + 1) * self->frame.unit_height - (self->frame.down - 1);
         for (; y < ready; y++)
             if (!deliver_row(self, y)) return false;
     }
@@ -175,12 +175,11 @@ static stk_jpeg_outcome run(decoder *self, const struct jpeg_decompress_struct *
                             stk_bytes coded) {
     const stk_picture *picture = self->job->picture;
     if (!stk_jpeg_frame_init(&self->frame, header)) return STK_JPEG_DECLINED;
-    self->unit_width = self->frame.across * DCTSIZE;
-    self->unit_height = self->frame.down * DCTSIZE;
     self->units = units_under(self, self->job->region);
-    self->scan = (stk_jpeg_scan){&self->frame.coding, divide_up(picture->width, self->unit_width),
-                                 divide_up(picture->height, self->unit_height),
-                                 .interval = (int)header->restart_interval};
+    self->scan =
+        (stk_jpeg_scan){&self->frame.coding, divide_up(picture->width, self->frame.unit_width),
+                        divide_up(picture->height, self->frame.unit_height),
+                        .interval = (int)header->restart_interval};
     self->scan.marks = find_marks(self);
     if (!stk_jpeg_scan_open(&self->scan, coded) || !allocate_rows(self))
         return STK_JPEG_LACKS_MEMORY;

@@ -65,7 +65,7 @@ static void add_last_symbols(stk_huffman_pair *pairs, const code *codes, int pre
         stk_huffman_pair entry = first;
         entry.bits = (uint8_t)(length + size);
         entry.advance += stk_symbol_advance(last->symbol);
-        entry.base = (uint16_t) - (bits << size);
+        entry.base = (uint16_t)(0 - (bits << size));
         if (size == 0) {
             fill_pairs(pairs, bits, length, entry);
         } else if (length < STK_PAIR_WINDOW) {

@@ -24,7 +24,7 @@ local image = {}
 ---@field channels 0|1|3|4? 3 by default; 0 keeps the file's
 ---@field exif boolean? turn the picture upright; true by default
 ---@field depth 8|16? 16 keeps 16-bit files as uint16
----@field name string? for `decode`: what errors call the bytes; giving one also lets the loader cache them
+---@field name string? for `decode`: what errors call the bytes; giving one also lets the loader cache and mark them
 
 local EXIF = { type = "boolean", default = true }
 local LOAD_RULES = {
