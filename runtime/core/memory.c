@@ -9,6 +9,9 @@
 /* Far enough below SIZE_MAX that rounding a size up or adding a header cannot wrap. */
 #define LARGEST_SIZE (SIZE_MAX / 4)
 
+/* The largest block that glibc keeps for each thread. */
+enum { LARGEST_CACHED = 1024 };
+
 static _Atomic int64_t allocations_until_failure = -1;
 
 int64_t stk_fail_allocation_after(int64_t count) {
@@ -42,11 +45,19 @@ void *stk_reallocate(void *memory, size_t count, size_t item_size) {
     return moved;
 }
 
-void *stk_allocate(size_t count, size_t item_size) {
-    /* Not calloc(), which in glibc bypasses the per-thread cache and takes a lock. */
-    void *memory = stk_reallocate(NULL, count, item_size);
+/* glibc's calloc() leaves fresh pages untouched, but bypasses the thread's cache and locks. */
+static void *allocate_zeros(size_t size) {
+    if (size > LARGEST_CACHED) return calloc(size, 1);
+    void *memory = malloc(STK_MAX(size, 1));
     __asm__("" : : "r"(memory) : "memory"); /* Or the compiler would make calloc() of the two. */
-    if (memory) memset(memory, 0, count * item_size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void *stk_allocate(size_t count, size_t item_size) {
+    size_t size;
+    if (!stk_multiply_sizes(count, item_size, &size)) return NULL;
+    void *memory = stk_allocation_must_fail() ? NULL : allocate_zeros(size);
+    if (!memory) stk_fail_allocation(size);
     return memory;
 }
 
