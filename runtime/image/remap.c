@@ -16,7 +16,7 @@ enum { SHORTEST_RUN = 48 };
 static void find_span(const int *indices, int count, bool is_monotonic, int *first, int *length) {
     int least = STK_MIN(indices[0], indices[count - 1]),
         greatest = STK_MAX(indices[0], indices[count - 1]);
-    for (int i = 1; !is_monotonic && i < count; i++) {
+    for (int i = 0, searched = is_monotonic ? 0 : count; i < searched; i++) {
         least = STK_MIN(least, indices[i]);
         greatest = STK_MAX(greatest, indices[i]);
     }
@@ -136,6 +136,8 @@ static int direction_of(const int *indices, int count) {
 stk_image *stk_remap_finish(stk_remap *remap) {
     stk_node *node = &remap->node;
     if (node->inputs[0]->step == node->step && !node->inputs[0]->held) merge_with_input(remap);
+    if (STK_MAX(node->image.width, node->image.height) < SHORTEST_RUN)
+        return &node->image; /* Knowing the rest would save less than finding it out. */
     remap->is_monotonic = is_monotonic(remap->columns, node->image.width) &&
                           is_monotonic(remap->rows, node->image.height);
     remap->column_direction = direction_of(remap->columns, node->image.width);

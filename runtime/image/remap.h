@@ -8,8 +8,8 @@
 
 typedef struct {
     stk_node node;
-    bool is_monotonic;    /* Neither table turns back. */
-    int column_direction; /* 1 or -1 if the columns only count up, or down; else 0. */
+    bool is_monotonic;    /* It is known that neither table turns back. */
+    int column_direction; /* 1 or -1 if the columns are known only to count up, or down; else 0. */
     int *rows;
     int columns[];
 } stk_remap;

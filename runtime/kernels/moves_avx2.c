@@ -56,7 +56,7 @@ static bool plan_shuffle(shuffle *plan, const stk_gather *gather, int x) {
 }
 
 /* Going along the rows lets the processor see which memory comes next. */
-static void run_shuffles(stk_planes out, stk_gather gather, const shuffle *plans, int count) {
+static inline void run_shuffles(stk_planes out, stk_gather gather, const shuffle *plans, int count) {
     for (int channel = 0; channel < gather.channels; channel++) {
         for (int y = 0; y < gather.height; y++) {
             const uint8_t *from =
@@ -90,7 +90,11 @@ static void gather_bytes(stk_planes out, const stk_gather *gather) {
             count = 0;
         }
     }
-    run_shuffles(out, *gather, plans, count);
+    if (count == 2) { /* Those of a picture up to 32 wide can stay in registers. */
+        run_shuffles(out, *gather, (const shuffle[]){plans[0], plans[1]}, 2);
+    } else {
+        run_shuffles(out, *gather, plans, count);
+    }
 }
 
 static inline void transpose_byte_block(uint8_t *out, ptrdiff_t out_stride, const uint8_t *in,
