@@ -44,6 +44,7 @@ local transform = require("stoker.internal.augment.transform")
 ---@field private _candidates stoker.internal.Candidates?
 ---@field private _setup stoker.internal.Setup
 ---@field private _dataset stoker.Dataset
+---@field private _get_without_ctx function|false the script's `get`, if it has no parameter for that
 ---@field private _preprocess stoker.internal.Action?
 ---@field private _postprocess function|false|nil
 ---@field private _sample stoker.internal.Sample serves each in turn
@@ -75,6 +76,13 @@ local function prepared(dataset, name, keys)
   return result
 end
 
+---@param get any
+---@return boolean
+local function takes_ctx(get)
+  local info = type(get) == "function" and debug.getinfo(get, "u")
+  return not info or info.isvararg or info.nparams > 2
+end
+
 ---@param workers any an stk_workers
 ---@param seat any an stk_seat, or nil for a runner that only makes single samples
 ---@param on_caller boolean
@@ -101,6 +109,7 @@ function Runner.new(workers, seat, on_caller)
     _sample = Sample.new(false),
     _setup = setup,
     _dataset = dataset,
+    _get_without_ctx = not takes_ctx(dataset.get) and dataset.get,
     _preprocess = preprocess and transform.action(preprocess, "preprocess's function"),
     _postprocess = postprocessing,
     _samples = Collator.new(setup.collation),
@@ -110,16 +119,19 @@ end
 
 ---@private
 ---@param index integer
----@param ctx stoker.SampleContext
+---@param epoch integer
+---@param size integer?
 ---@return stoker.internal.Sample
-function Runner:_get(index, ctx)
+function Runner:_get(index, epoch, size)
   local dataset = self._dataset
   self._culprit = dataset.get
   local sample = self._sample
+  -- A table that is first made for the transforms is seldom allocated at all, once they are compiled.
+  local ctx = dataset.get ~= self._get_without_ctx and { epoch = epoch, size = size } or nil
   sample:set(dataset:get(index, ctx))
   if self._preprocess then
     self._culprit = not self._setup.transform and dataset.preprocess or dataset.get
-    self._preprocess(sample, ctx)
+    self._preprocess(sample, ctx or { epoch = epoch, size = size })
     self._culprit = dataset.get
   end
   return sample
@@ -131,7 +143,7 @@ end
 function Runner:sample(planned)
   C.stk_random_start(stream, self._setup.seed, planned.epoch, planned.positions[1], purposes.SAMPLE)
   local failure, sample = blame.attempt(function()
-    local sample = self:_get(planned.indices[1], { epoch = planned.epoch, size = planned.size })
+    local sample = self:_get(planned.indices[1], planned.epoch, planned.size)
     sample:open({}, "sample")
     for _, at in ipairs(sample.layout.spatial) do
       handles.release_all(sample.layout[at].kind.has_pixels and sample[at]:tensor())
@@ -179,7 +191,7 @@ function Runner:_run_from(first)
     local substitutions = samples[slot].substitutions
     C.stk_random_start(stream, seed, epoch, samples[slot].position, substitutions > 0 and -substitutions or purpose)
     begin_sample()
-    collator:store(slot, is_get and self:_get(index, { epoch = epoch, size = size }) or self:_measure(index))
+    collator:store(slot, is_get and self:_get(index, epoch, size) or self:_measure(index))
     end_sample()
   end
 end
