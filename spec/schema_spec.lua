@@ -31,6 +31,17 @@ describe("settings", function()
     assert.matches("it takes none", select(2, pcall(schema.apply, { x = 1 }, {}, "script")))
   end)
 
+  it("that come again are checked again if they have changed", function()
+    local checked = schema.checker({ depth = { one_of = { 8, 16 }, default = 8 }, exif = { type = "boolean" } }, "load")
+    local given = { depth = 16 }
+    assert.same({ { depth = 16 }, { depth = 16 }, { depth = 8 } }, { checked(given), checked(given), checked() })
+    given.depth = 12
+    assert.matches("depth must be one of 8, 16", select(2, pcall(checked, given)))
+    given.depth, given.exiff = 16, true
+    assert.matches('unknown option "exiff"', select(2, pcall(checked, given)))
+    assert.same({ depth = 8, exif = false }, checked({ exif = false }))
+  end)
+
   it("that are missing or ill-typed say what is wanted", function()
     for expected, given in pairs({
       ['the option "root" is required'] = {},

@@ -56,7 +56,8 @@ static bool plan_shuffle(shuffle *plan, const stk_gather *gather, int x) {
 }
 
 /* Going along the rows lets the processor see which memory comes next. */
-static inline void run_shuffles(stk_planes out, stk_gather gather, const shuffle *plans, int count) {
+static inline void run_shuffles(stk_planes out, stk_gather gather, const shuffle *plans,
+                                int count) {
     for (int channel = 0; channel < gather.channels; channel++) {
         for (int y = 0; y < gather.height; y++) {
             const uint8_t *from =

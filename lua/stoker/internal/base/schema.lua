@@ -1,6 +1,7 @@
 -- Checks a table of named settings against rules, and fills in the defaults.
 
 local check = require("stoker.internal.base.check")
+local count_keys = require("stoker.internal.base.traversal").count
 local errors = require("stoker.internal.base.errors")
 local pairs = require("stoker.internal.base.traversal").pairs
 local tables = require("stoker.internal.base.tables")
@@ -114,6 +115,31 @@ function schema.apply(given, rules, owner)
     result[key] = value
   end
   return result
+end
+
+---`apply` for options that come with every sample. Those equal to the last get the same result, which is read-only.
+---@param rules table<string, stoker.Rule>
+---@param owner string
+---@return fun(given: table?): table<string, any>
+function schema.checker(rules, owner)
+  local names, defaults = tables.sorted_keys(rules), schema.apply(nil, rules, owner)
+  local last, last_count, last_result = {}, 0, defaults
+  return function(given)
+    if given == nil then
+      return defaults
+    elseif type(given) ~= "table" or getmetatable(given) ~= nil then
+      return (schema.apply(given, rules, owner))
+    end
+    local count = count_keys(given)
+    local is_same = count == last_count
+    for i = 1, #names do
+      is_same = is_same and rawequal(given[names[i]], last[names[i]])
+    end
+    if not is_same then
+      last_result, last, last_count = schema.apply(given, rules, owner), tables.merged(given), count
+    end
+    return last_result
+  end
 end
 
 ---As `apply`, for a script's options, in which keys without a rule are the script's own business.

@@ -33,7 +33,8 @@ local LOAD_RULES = {
   exif = EXIF,
 }
 local DECODE_RULES = { channels = LOAD_RULES.channels, depth = LOAD_RULES.depth, exif = EXIF, name = { type = "path" } }
-local DEFAULTS = schema.apply(nil, LOAD_RULES, "image.load")
+local check_load_options = schema.checker(LOAD_RULES, "image.load")
+local DEFAULTS = check_load_options()
 
 image.is = base.class.is
 
@@ -41,7 +42,7 @@ image.is = base.class.is
 ---@param options stoker.LoadOptions?
 ---@return stoker.Image
 function image.load(path, options)
-  options = options == nil and DEFAULTS or schema.apply(options, LOAD_RULES, "image.load")
+  options = check_load_options(options)
   return (loading.from_file(path, C.STK_READ_COLOR, options, "image.load"))
 end
 
