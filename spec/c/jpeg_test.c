@@ -12,9 +12,8 @@ typedef struct {
     int across, down, chroma_down; /* Sampling factors. */
     int quality, noise;
     int interval;
-    bool optimized;
+    bool optimized, is_rgb;
     int tables; /* Bits that swap each component's DC, AC and quantisation tables. */
-    bool is_rgb;
     int sparsity; /* Not a picture, but blocks with a 1 or -1 at a few places. */
     int dc;       /* What those blocks' first coefficients climb to. */
 } recipe;
