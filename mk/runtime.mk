@@ -49,6 +49,9 @@ $(BUILD)/flags:
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$FLAGS" > $@
 
+# These loops are a few instructions long, so counting their turns is much of their cost.
+$(BUILD)/runtime/kernels/pointwise_avx2.o: AVX2_FLAGS += -funroll-loops
+
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "CC $<"

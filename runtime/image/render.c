@@ -31,13 +31,19 @@ bool stk_node_render(stk_node *node, stk_rect region, stk_planes out) {
 }
 
 bool stk_node_stream(stk_node *node, stk_rect region, stk_planes out) {
-    if (node->step->stream && !stk_node_is_stored(node, region))
-        return node->step->stream(node, region, out);
-    stk_planes pixels;
-    if (!stk_node_fetch(node, region, &pixels)) return false;
-    stk_kernel.stream(out, pixels, node->image.channels, region.height,
-                      (size_t)region.width * stk_pixel_size(node->image.dtype));
-    return true;
+    stk_scratch_mark mark = stk_scratch_save();
+    bool streamed;
+    if (node->step->stream && !stk_node_is_stored(node, region)) {
+        streamed = node->step->stream(node, region, out);
+    } else {
+        stk_planes pixels;
+        streamed = stk_node_fetch(node, region, &pixels);
+        if (streamed)
+            stk_kernel.stream(out, pixels, node->image.channels, region.height,
+                              (size_t)region.width * stk_pixel_size(node->image.dtype));
+    }
+    stk_scratch_restore(mark);
+    return streamed;
 }
 
 bool stk_node_fetch(stk_node *node, stk_rect region, stk_planes *pixels) {

@@ -157,15 +157,23 @@ stk_image *stk_image_channels(stk_image *image, int first, int count, int step) 
     return &view->node.image;
 }
 
-static bool render_join(stk_node *node, stk_rect region, stk_planes out) {
+static bool fill_both(stk_node *join, stk_rect region, stk_planes out,
+                      bool (*fill)(stk_node *node, stk_rect region, stk_planes out)) {
     stk_planes rest = out;
-    rest.data = stk_row(out, node->inputs[0]->image.channels, 0);
-    return stk_node_render(node->inputs[0], region, out) &&
-           stk_node_render(node->inputs[1], region, rest);
+    rest.data = stk_row(out, join->inputs[0]->image.channels, 0);
+    return fill(join->inputs[0], region, out) && fill(join->inputs[1], region, rest);
+}
+
+static bool render_join(stk_node *node, stk_rect region, stk_planes out) {
+    return fill_both(node, region, out, stk_node_render);
+}
+
+static bool stream_join(stk_node *node, stk_rect region, stk_planes out) {
+    return fill_both(node, region, out, stk_node_stream);
 }
 
 stk_image *stk_image_join(stk_image *first, stk_image *second) {
-    static const stk_step step = {.render = render_join};
+    static const stk_step step = {.render = render_join, .stream = stream_join};
     if (!stk_require_same_size(first, second) || !stk_require_dtype(second, first->dtype))
         return NULL;
     stk_shape shape = stk_shape_of(first);

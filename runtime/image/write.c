@@ -50,6 +50,15 @@ static bool convert_strip(stk_node *node, stk_rect strip, const stk_array *targe
     return true;
 }
 
+static bool stream_bytes_as_floats(stk_node *node, stk_rect strip, stk_planes out) {
+    stk_planes pixels;
+    if (!stk_node_fetch(node, strip, &pixels)) return false;
+    for (int c = 0; c < node->image.channels; c++)
+        stk_kernel.stream_linear(stk_plane_from(out, c, 0), stk_plane_from(pixels, c, 0), 1, 1, 0,
+                                 strip.width, strip.height);
+    return true;
+}
+
 static bool write_strip(stk_node *node, stk_rect strip, void *context) {
     const stk_array *target = context;
     ptrdiff_t size = (ptrdiff_t)stk_dtype_size(target->dtype);
@@ -57,9 +66,11 @@ static bool write_strip(stk_node *node, stk_rect strip, void *context) {
     out.data += strip.y * out.row_stride;
     bool is_direct =
         target->dtype == stk_stored_dtype(node->image.dtype) && target->strides[2] == 1;
-    if (is_direct && stk_array_count(target) * size < SMALLEST_STREAMED)
-        return stk_node_render(node, strip, out);
-    return is_direct ? stk_node_stream(node, strip, out) : convert_strip(node, strip, target, out);
+    bool is_large = stk_array_count(target) * size >= SMALLEST_STREAMED;
+    if (is_direct) return (is_large ? stk_node_stream : stk_node_render)(node, strip, out);
+    if (is_large && target->dtype == STK_FLOAT32 && target->strides[2] == 1)
+        return stream_bytes_as_floats(node, strip, out);
+    return convert_strip(node, strip, target, out);
 }
 
 bool stk_image_write(stk_image *image, const stk_array *target) {

@@ -72,10 +72,28 @@ static void stream_linear_avx2(stk_planes out, stk_planes in, float divisor, flo
     }
 }
 
+typedef uint32_t eight_words __attribute__((vector_size(32)));
+
+/* Neighbouring positions differ by a constant, which saves the first of the multiplications. */
+static void uniform_noise_avx2(float *out, const float *in, uint64_t key, int x, float amount,
+                               int count) {
+    uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
+    eight_words spread = ((eight_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)x) * NOISE_STEP + low;
+    int i = 0;
+    for (; i + 8 <= count; i += 8, spread += 8 * NOISE_STEP) {
+        eight_words bits = spread;
+        SCRAMBLE(bits, high);
+        __m256 noise = _mm256_cvtepi32_ps((__m256i)bits) * 0x1p-31F * amount;
+        _mm256_storeu_ps(out + i, _mm256_loadu_ps(in + i) + noise);
+    }
+    uniform_noise(out + i, in + i, key, x + i, amount, count - i);
+}
+
 void stk_install_pointwise_avx2(stk_kernels *kernels) {
     install_pointwise_loops(kernels);
     kernels->sum[STK_FLOATS] = sum_floats_avx2;
     kernels->stream_linear = stream_linear_avx2;
+    kernels->uniform_noise = uniform_noise_avx2;
     kernels->round_to_bytes = round_to_bytes_avx2;
     kernels->to_float16 = to_float16_avx2;
 }

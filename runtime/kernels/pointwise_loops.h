@@ -128,11 +128,17 @@ static void shift_hue(float *const out[3], const float *const in[3], float turns
     }
 }
 
+#define NOISE_STEP 0x9E3779B1U
+
+/* A macro, so that it serves vectors too. */
+#define SCRAMBLE(bits, key)                                                                        \
+    ((bits) = ((bits) ^ (bits) >> 16) * 0x7FEB352DU + (key),                                       \
+     (bits) = ((bits) ^ (bits) >> 15) * 0x846CA68BU)
+
 /* A hash of the position, so that any region of a noise field can be made alone. */
 static inline uint32_t noise_bits(uint32_t low_key, uint32_t high_key, int x) {
-    uint32_t bits = (uint32_t)x * 0x9E3779B1U + low_key;
-    bits = (bits ^ bits >> 16) * 0x7FEB352DU + high_key;
-    return (bits ^ bits >> 15) * 0x846CA68BU;
+    uint32_t bits = (uint32_t)x * NOISE_STEP + low_key;
+    return SCRAMBLE(bits, high_key);
 }
 
 static inline float between_minus_one_and_one(uint32_t bits) {
