@@ -2,6 +2,7 @@
  * same header and int16 pairs, vertical first. Only the length tells them apart. */
 #include <endian.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -48,18 +49,42 @@ static void split_shorts(float *restrict horizontal, float *restrict vertical,
     }
 }
 
+static float load_float(const uint8_t *bytes) {
+    union {
+        uint32_t bits;
+        float value;
+    } number;
+    memcpy(&number.bits, bytes, sizeof number);
+    number.bits = le32toh(number.bits);
+    return number.value;
+}
+
+static void split_floats(float *restrict horizontal, float *restrict vertical,
+                         float *restrict known, const uint8_t *restrict pairs, size_t count) {
+    for (size_t x = 0; x < count; x++) {
+        float u = load_float(pairs + x * FLOAT_PAIR),
+              v = load_float(pairs + x * FLOAT_PAIR + sizeof u);
+        bool is_known = (fabsf(u) <= STK_LONGEST_FLOW) & (fabsf(v) <= STK_LONGEST_FLOW);
+        horizontal[x] = is_known ? u : 0;
+        vertical[x] = is_known ? v : 0;
+        known[x] = is_known ? 1.0F : 0.0F;
+    }
+}
+
 static bool decode(const stk_decoding *job) {
     const uint8_t *pairs = job->file.data + HEADER_SIZE;
     ptrdiff_t width = job->picture->width;
     stk_rect region = job->region;
-    if (holds_pairs(job->file, width, job->picture->height, FLOAT_PAIR)) {
-        stk_packing packing = {STK_VECTORS, .samples = 2, .bits = 32, .kind = STK_FLOATING};
-        stk_rect whole = {0, 0, job->picture->width, job->picture->height};
-        return stk_store_pixels(job, &packing, whole, pairs, width * FLOAT_PAIR);
-    }
+    bool has_floats = holds_pairs(job->file, width, job->picture->height, FLOAT_PAIR);
     for (int y = 0; y < region.height; y++) {
-        split_shorts(stk_row(job->out, 0, y), stk_row(job->out, 1, y),
-                     pairs + ((region.y + y) * width + region.x) * SHORT_PAIR, region.width);
+        ptrdiff_t first = (region.y + y) * width + region.x;
+        float *horizontal = stk_row(job->out, 0, y), *vertical = stk_row(job->out, 1, y);
+        if (has_floats) {
+            split_floats(horizontal, vertical, stk_row(job->out, 2, y), pairs + first * FLOAT_PAIR,
+                         region.width);
+        } else {
+            split_shorts(horizontal, vertical, pairs + first * SHORT_PAIR, region.width);
+        }
     }
     return true;
 }

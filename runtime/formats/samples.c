@@ -15,8 +15,8 @@ enum { LARGEST_LABEL = 1 << 24 };
 enum { LUMA_RED = 19595, LUMA_GREEN = 38470, LUMA_BLUE = 7471 };
 
 static const int model_samples[] = {
-    [STK_GREY] = 1,    [STK_GREY_ALPHA] = 2, [STK_RGB] = 3, [STK_RGBA] = 4,          [STK_CMYK] = 4,
-    [STK_INDEXED] = 1, [STK_VECTORS] = 2,    [STK_XYZ] = 3, [STK_INDEXED_ALPHA] = 2,
+    [STK_GREY] = 1, [STK_GREY_ALPHA] = 2, [STK_RGB] = 3, [STK_RGBA] = 4,
+    [STK_CMYK] = 4, [STK_INDEXED] = 1,    [STK_XYZ] = 3, [STK_INDEXED_ALPHA] = 2,
 };
 
 /* Part of a row on the general path. Doubles hold every sample, and round as integers would. */
@@ -187,12 +187,11 @@ static bool to_labels(pixel_run *run, const stk_packing *packing, stk_reading re
 
 /* KITTI stores 64 v + 2^15 and a flag. Float formats mark an unknown pixel by a huge value. */
 static void to_flow(pixel_run *run, const stk_packing *packing) {
-    const double unknown_above = 1e9;
     bool kitti = packing->bits == 16;
     for (int i = 0; i < run->length; i++) {
         double u = run->values[0][i], v = run->values[1][i];
-        bool known =
-            kitti ? run->values[2][i] != 0 : fabs(u) <= unknown_above && fabs(v) <= unknown_above;
+        bool known = kitti ? run->values[2][i] != 0
+                           : fabs(u) <= STK_LONGEST_FLOW && fabs(v) <= STK_LONGEST_FLOW;
         run->values[0][i] = !known ? 0 : kitti ? (u - 32768) / 64 : u;
         run->values[1][i] = !known ? 0 : kitti ? (v - 32768) / 64 : v;
         run->values[2][i] = known;

@@ -5,6 +5,9 @@
 
 #include "formats/format.h"
 
+/* In flow stored as floats, a displacement beyond this marks the pixel unknown. */
+#define STK_LONGEST_FLOW 1e9F
+
 typedef enum {
     STK_GREY,
     STK_GREY_ALPHA,
@@ -14,7 +17,6 @@ typedef enum {
     STK_XYZ, /* CIE's, in floats. */
     STK_INDEXED,
     STK_INDEXED_ALPHA,
-    STK_VECTORS, /* Horizontal and vertical displacement. */
 } stk_color_model;
 
 typedef enum { STK_UNSIGNED, STK_SIGNED, STK_FLOATING } stk_number_kind;

@@ -8,12 +8,12 @@
  * this many times the node's height it takes them all, which ends that. */
 enum { MOST_HEIGHTS_SPENT = 3 };
 
-bool stk_pass_add_cache(stk_pass *pass, stk_node *node) {
+bool stk_pass_add_cache(stk_pass *pass, stk_node *node, bool is_piecemeal) {
     if (pass->cache_count == STK_MOST_ROW_CACHES) return false;
     int at = pass->cache_count++;
     for (; at > 0 && pass->caches[at - 1].node->depth < node->depth; at--)
         pass->caches[at] = pass->caches[at - 1];
-    pass->caches[at] = (stk_row_cache){.node = node};
+    pass->caches[at] = (stk_row_cache){.node = node, .is_piecemeal = is_piecemeal};
     return true;
 }
 
@@ -55,7 +55,8 @@ static void begin_strip(stk_pass *pass, stk_rect strip) {
     announce(pass->root, strip);
     for (int i = 0; i < pass->cache_count; i++) {
         stk_row_cache *cache = &pass->caches[i];
-        if (stk_rect_covers(cache->present, cache->needed)) continue;
+        if (cache->is_piecemeal) cache->present = (stk_rect){0};
+        if (cache->is_piecemeal || stk_rect_covers(cache->present, cache->needed)) continue;
         if (cache->rows_spent > (int64_t)MOST_HEIGHTS_SPENT * cache->node->wanted.height)
             cache->needed = cache->node->wanted;
         row_split rows = split_needed(cache);
@@ -83,10 +84,10 @@ static bool move_kept_rows(stk_row_cache *cache, stk_rect kept) {
     return true;
 }
 
-static bool compute_rows(const stk_row_cache *cache, stk_rect rows) {
-    if (stk_rect_is_empty(rows)) return true;
+static bool compute_part(const stk_row_cache *cache, stk_rect part) {
+    if (stk_rect_is_empty(part)) return true;
     stk_node *node = cache->node;
-    STK_EACH_STRIP(strip, rows) {
+    STK_EACH_STRIP(strip, part) {
         stk_scratch_mark mark = stk_scratch_save();
         bool computed = node->step->render(
             node, strip, stk_planes_within(cache->pixels, node->image.dtype, cache->needed, strip));
@@ -96,12 +97,23 @@ static bool compute_rows(const stk_row_cache *cache, stk_rect rows) {
     return true;
 }
 
+/* Each piece has its own place among the needed rows, so none disturbs an earlier one. */
+static bool fetch_piece(stk_row_cache *cache, stk_rect region, stk_planes *pixels) {
+    if (!stk_rect_covers(cache->present, region)) {
+        if (!move_kept_rows(cache, (stk_rect){0}) || !compute_part(cache, region)) return false;
+        cache->present = region;
+    }
+    *pixels = stk_planes_within(cache->pixels, cache->node->image.dtype, cache->needed, region);
+    return true;
+}
+
 /* Sliding waits for the first reader, since a mask may turn out to need none of this strip. */
 bool stk_row_cache_fetch(stk_row_cache *cache, stk_rect region, stk_planes *pixels) {
+    if (cache->is_piecemeal) return fetch_piece(cache, region, pixels);
     if (!stk_rect_covers(cache->present, cache->needed)) {
         row_split rows = split_needed(cache);
-        if (!move_kept_rows(cache, rows.kept) || !compute_rows(cache, rows.above) ||
-            !compute_rows(cache, rows.below))
+        if (!move_kept_rows(cache, rows.kept) || !compute_part(cache, rows.above) ||
+            !compute_part(cache, rows.below))
             return false;
         cache->present = cache->needed;
         cache->rows_spent += cache->needed.height;

@@ -10,14 +10,16 @@
 
 enum { STK_MOST_ROW_CACHES = 4 };
 
-/* Its rectangles all span the node's wanted columns. */
 struct stk_row_cache {
     stk_node *node;
+    /* For a node that is cheap to compute from held pixels: compute just what is asked for, which
+     * under a mask is little, and remember only the last of that. */
+    bool is_piecemeal;
     stk_buffer *buffer;
     stk_planes pixels;
     int capacity;       /* In rows. */
     stk_rect present;   /* What `pixels` has. */
-    stk_rect needed;    /* What the current strip may read. */
+    stk_rect needed;    /* The rows that this strip may read, in all wanted columns. */
     int64_t rows_spent; /* Computed or moved so far. */
 };
 
@@ -28,7 +30,7 @@ typedef struct {
 } stk_pass;
 
 /* Returns whether there was room for another. */
-bool stk_pass_add_cache(stk_pass *pass, stk_node *node);
+bool stk_pass_add_cache(stk_pass *pass, stk_node *node, bool is_piecemeal);
 
 /* Goes over the wanted region of a root whose inputs are prepared. If `holds`, each strip is first
  * computed into pixels that the root then keeps. `visitor` may be NULL. */

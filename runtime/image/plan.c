@@ -139,7 +139,8 @@ static bool settle(planner *plan, stk_node *node, demand asked) {
     if (asked.kept == HELD || node->step->hold) return hold(node, NULL);
     if (asked.kept == ROW_CACHED && !node->step->view) {
         bool is_worthwhile = plan->seams > 0 && node->discards < MOST_DISCARDS;
-        if (!is_worthwhile || !stk_pass_add_cache(&plan->pass, node)) return hold(node, NULL);
+        if (!is_worthwhile || !stk_pass_add_cache(&plan->pass, node, asked.is_repeated))
+            return hold(node, NULL);
         node->discards++;
         asked = (demand){STREAMED, .is_repeated = asked.is_repeated};
     }

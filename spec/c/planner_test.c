@@ -218,6 +218,21 @@ static void a_cheap_step_with_readers_in_two_passes_is_not_held(void **state) {
     assert_int_equal(made.pixels, PIXELS);
 }
 
+/* Under a mask, the second pass asks for only a few pieces of each strip. */
+static stk_image *mask_cheap_step(stk_image *image, bool is_read_elsewhere) {
+    stk_image *cheap = doubled(image), *corner = kept(stk_image_crop(cheap, 0, 0, 9, 9));
+    if (is_read_elsewhere) assert_true(stk_image_want(corner));
+    stk_image *dots = kept(stk_image_threshold(image, STK_PIXEL_EQ, 0));
+    return kept(stk_image_where(image, added(cheap, blur(cheap, 3)), dots));
+}
+
+static void a_cheap_step_is_the_same_in_pieces(void **state) {
+    (void)state;
+    stk_tensor *expected = computed(mask_cheap_step(start(), false));
+    expect_pixels(expected, mask_cheap_step(start(), true));
+    assert_null(stk_node_of(made.images[1])->held);
+}
+
 static void a_mean_is_found_in_the_pass_that_holds_its_input(void **state) {
     (void)state;
     stk_image *image = counted(start());
@@ -253,6 +268,7 @@ int main(void) {
         cmocka_unit_test(two_readers_in_a_pass_share_rows_without_holding_them_all),
         cmocka_unit_test(readers_far_apart_cost_a_bounded_number_of_passes),
         cmocka_unit_test(a_cheap_step_with_readers_in_two_passes_is_not_held),
+        cmocka_unit_test(a_cheap_step_is_the_same_in_pieces),
         cmocka_unit_test(a_mean_is_found_in_the_pass_that_holds_its_input),
         cmocka_unit_test(a_masked_step_is_computed_only_near_the_mask),
     };
