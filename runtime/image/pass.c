@@ -37,15 +37,16 @@ static row_split split_needed(const stk_row_cache *cache) {
 
 /* Tells the nearest caches what computing this region of `node` may read of them. */
 static void announce(const stk_node *node, stk_rect region) {
-    if (stk_rect_is_empty(region) || stk_node_holds(node, region)) return;
+    if (stk_rect_is_empty(region)) return;
     for (int i = 0; i < STK_MAX_INPUTS && node->inputs[i]; i++) {
         const stk_node *input = node->inputs[i];
         stk_rect read = stk_node_needs(node, i, region);
-        if (!input->row_cache) {
-            announce(input, read);
-        } else if (!stk_rect_is_empty(read)) {
+        if (stk_rect_is_empty(read)) continue;
+        if (input->row_cache) {
             input->row_cache->needed = stk_rect_union(
                 input->row_cache->needed, rows_between(input->wanted, read.y, bottom_of(read)));
+        } else if (!stk_node_holds(input, read)) {
+            announce(input, read);
         }
     }
 }

@@ -183,6 +183,14 @@ static void two_readers_in_a_pass_share_rows_without_holding_them_all(void **sta
     }
 }
 
+static void a_strip_computed_earlier_does_not_upset_the_caches(void **state) {
+    (void)state;
+    stk_tensor *expected = computed(sharpen(blur(counted(start()), 9), 0));
+    stk_image *lazy = sharpen(blur(counted(start()), 9), 0);
+    stk_release(computed(kept(stk_image_crop(lazy, 0, 0, WIDTH, STK_LANES))));
+    expect_pixels(expected, lazy);
+}
+
 /* The second reader goes the other way, or jumps between the top and the bottom. */
 static stk_image *read_far_apart(stk_image *image, int jumps) {
     if (!jumps) return added(image, kept(stk_image_flip(image, false, true)));
@@ -266,6 +274,7 @@ int main(void) {
         cmocka_unit_test(looking_at_each_link_does_not_start_the_chain_again),
         cmocka_unit_test(outputs_announced_together_share_a_chain),
         cmocka_unit_test(two_readers_in_a_pass_share_rows_without_holding_them_all),
+        cmocka_unit_test(a_strip_computed_earlier_does_not_upset_the_caches),
         cmocka_unit_test(readers_far_apart_cost_a_bounded_number_of_passes),
         cmocka_unit_test(a_cheap_step_with_readers_in_two_passes_is_not_held),
         cmocka_unit_test(a_cheap_step_is_the_same_in_pieces),
