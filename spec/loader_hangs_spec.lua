@@ -15,6 +15,32 @@ end
 describe("a loader never hangs:", function()
   after_each(loading.clean_up)
 
+  for _, hook in ipairs({ "will_read", "finish", "get", "sampler" }) do
+    it("closing the loader from " .. hook .. " is an error, and no crash", function()
+      local script = [[
+        local function may_close(name)
+          local wish = package.loaded.wish
+          if wish and wish.hook == name then wish.loader:close() end
+        end
+        function D:will_read() may_close("will_read") end
+        function D:finish(batch) may_close("finish") return batch end
+        function D:get(i) may_close("get") return { i = i } end]]
+      local program = [[
+        local hook, wish = %q, {}
+        package.loaded.wish = wish
+        local function sampler()
+          if wish.hook == "sampler" then wish.loader:close() end
+          return { 1, 2, 3, 4 }
+        end
+        wish.loader = stoker.loader({ dataset = DATASET, threads = hook == "get" and 0 or 1, sampler = sampler })
+        wish.hook = hook
+        print(pcall(function() for _ = 1, 3 do for _ in wish.loader:run() do end end end))]]
+      local output, code = loading.program(script, program:format(hook), { env = { MALLOC_PERTURB_ = "165" } })
+      assert.equal(0, code, output)
+      assert.matches("^false.*loader: .*close", output)
+    end)
+  end
+
   it("a timeout names the stuck sample, and close returns", function()
     local output, code = run(
       SPINS_AT_3,

@@ -157,6 +157,7 @@ static bool join(const stk_job *job, stk_column *column) {
     return column->result != NULL;
 }
 
+/* Covers all that read_headings in results.lua reads, since that reuses its answer for a hash. */
 static uint64_t hash_outline(uint64_t hash, const stk_column *column) {
     const stk_form *form = column->form;
     hash = stk_hash_bytes(hash, column->key, strlen(column->key) + 1);

@@ -1,5 +1,6 @@
 /* The making of one batch. The consumer describes the samples and submits the job; workers fill
- * it; once it is done it is the consumer's again. */
+ * it; once it is done it is the consumer's again. Numbers that Lua compares for each batch are
+ * doubles, which it need not box. */
 #ifndef STK_LOADER_JOB_H
 #define STK_LOADER_JOB_H
 
@@ -45,6 +46,7 @@ typedef struct stk_job {
     stk_parcel *result; /* What the script's postprocess made of it. The job releases it. */
 } stk_job;
 
+/* `count` is at least 1. */
 STK_API stk_job *stk_job_new(int64_t count);
 
 /* The column with this key, made if need be. It lives as long as the job. */

@@ -24,7 +24,6 @@ struct stk_queue {
     int ready;
     bool stopped;
     char failure[2048];
-    stk_effort effort;
     int64_t polled_at;
     stk_seat seats[];
 };
@@ -159,9 +158,14 @@ int64_t stk_queue_overdue(stk_queue *queue, const stk_job *job) {
 }
 
 void stk_queue_measure(stk_queue *queue, stk_effort *effort) {
-    pthread_mutex_lock(&queue->lock);
-    *effort = queue->effort;
-    pthread_mutex_unlock(&queue->lock);
+    *effort = (stk_effort){0};
+    for (const stk_seat *seat = queue->seats; seat < queue->seats + seat_count(queue); seat++) {
+        effort->busy += seat->busy;
+        for (int stage = 0; stage < STK_STAGE_COUNT; stage++)
+            effort->stages[stage] += seat->stages[stage];
+        effort->pictures += seat->pictures;
+        effort->turned += seat->turned;
+    }
 }
 
 static bool has_samples_left(const stk_job *job) {
@@ -182,26 +186,16 @@ static stk_job *oldest_open_job(stk_queue *queue) {
     return queue->oldest;
 }
 
-static void add_effort(stk_effort *total, const stk_effort *part) {
-    total->busy += part->busy;
-    for (int stage = 0; stage < STK_STAGE_COUNT; stage++)
-        total->stages[stage] += part->stages[stage];
-    total->pictures += part->pictures;
-    total->turned += part->turned;
-}
-
 static void leave_job(stk_seat *seat, bool is_done) {
     stk_queue *queue = seat->queue;
     stk_job *job = seat->job;
     pthread_mutex_lock(&queue->lock);
     if (is_done) job->done = true;
-    add_effort(&queue->effort, &seat->effort);
     seat->job = NULL;
     oldest_open_job(queue); /* So that the list does not keep a finished batch alive. */
     bool is_news = is_done && job == queue->awaited;
     pthread_mutex_unlock(&queue->lock);
     if (is_news) pthread_cond_signal(&queue->has_news);
-    seat->effort = (stk_effort){0};
     stk_release(job);
 }
 
@@ -251,20 +245,24 @@ static void adapt_appetite(stk_seat *seat) {
     seat->appetite = STK_CLAMP(CLAIM_NANOSECONDS / STK_MAX(each, 1), 1, seat->appetite * 2);
 }
 
-static void account(stk_effort *effort, const stk_seat *seat) {
-    const stk_meter *meter = stk_meter_of_thread();
-    effort->busy += stk_now() - seat->claimed_at;
+/* Adds what the thread has done since the claim, or since the last call, to the seat's totals. */
+static void account(stk_seat *seat) {
+    const stk_meter *meter = stk_meter_of_thread(), *before = &seat->meter_at_claim;
+    int64_t now = stk_now();
+    seat->busy += now - seat->claimed_at;
     for (int stage = 0; stage < STK_STAGE_COUNT; stage++)
-        effort->stages[stage] +=
-            meter->nanoseconds[stage] - seat->meter_at_claim.nanoseconds[stage];
-    effort->pictures += meter->pictures - seat->meter_at_claim.pictures;
-    effort->turned += meter->turned - seat->meter_at_claim.turned;
+        seat->stages[stage] += meter->nanoseconds[stage] - before->nanoseconds[stage];
+    seat->pictures += meter->pictures - before->pictures;
+    seat->turned += meter->turned - before->turned;
+    seat->claimed_at = now;
+    seat->meter_at_claim = *meter;
 }
 
 bool stk_seat_collate(stk_seat *seat) {
     stk_job *job = seat->job;
     seat->since = 0;
     adapt_appetite(seat);
+    account(seat); /* Before the job can be done, so that a delivered batch is fully counted. */
     int64_t count = seat->stop - seat->first;
     bool is_last = atomic_fetch_add(&job->finished, count) + count == job->count;
     seat->has_collated = is_last && !job->cancelled;
@@ -274,6 +272,7 @@ bool stk_seat_collate(stk_seat *seat) {
 
 void stk_seat_finish(stk_seat *seat) {
     seat->since = 0;
-    account(&seat->effort, seat);
+    if (seat->has_collated) account(seat);
+    /* Whoever collates has seen every sample claimed, and so always leaves. */
     if (!has_samples_left(seat->job)) leave_job(seat, seat->has_collated);
 }

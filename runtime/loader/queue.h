@@ -29,7 +29,8 @@ typedef struct {
     stk_meter meter_at_claim;
     STK_ATOMIC(int64_t) index, since; /* The running sample. `since` is 0 when there is none. */
     int64_t watched_since, watched; /* The consumer's: a `since`, and how long it has seen that. */
-    stk_effort effort;              /* Not yet added to the queue's. */
+    STK_ATOMIC(int64_t)
+    busy, stages[STK_STAGE_COUNT], pictures, turned; /* Its share of the stk_effort. */
 } stk_seat;
 
 /* With no threads there is one seat, for the consumer itself. `timeout` is in seconds, or 0. */

@@ -119,9 +119,30 @@ static void survives_the_failure_of_any_allocation(void **state) {
     stop_team(&workers);
 }
 
+/* One seat pauses between two claims while another ends the job. */
+static void a_done_job_is_counted_whole(void **state) {
+    (void)state;
+    stk_queue *queue = stk_queue_new(2, 0);
+    stk_job *job = stk_job_new(SAMPLES);
+    stk_queue_submit(queue, job);
+    for (int claim = 0; !job->done; claim++) {
+        stk_seat *seat = stk_queue_seat(queue, claim > 0);
+        assert_true(stk_seat_claim(seat));
+        for (int64_t slot = seat->first; slot < seat->stop; slot++) stk_meter_count_picture(false);
+        stk_seat_collate(seat);
+        stk_seat_finish(seat);
+    }
+    stk_effort effort;
+    stk_queue_measure(queue, &effort);
+    assert_int_equal(effort.pictures, SAMPLES);
+    stk_release(job);
+    stk_release(queue);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cancelling_some_jobs_leaves_the_others_whole),
+        cmocka_unit_test(a_done_job_is_counted_whole),
         cmocka_unit_test(survives_the_failure_of_any_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

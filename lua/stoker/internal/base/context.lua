@@ -7,4 +7,5 @@
 ---@field marks ffi.cdata*? an stk_marks
 local PLAIN = { fast_decode = false, strict_decode = false }
 
+-- `images` is the context in force, which scope.lua sets. Outside any loader it is PLAIN.
 return { PLAIN = PLAIN, images = PLAIN }

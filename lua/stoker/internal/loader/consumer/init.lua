@@ -355,6 +355,9 @@ end
 
 ---For hosts' finalizers, which may run during a CUDA capture: closes without a call to the driver.
 function Loader:_stop()
+  if self._workers.is_running_on_caller then
+    errors.raise("loader: it cannot be closed from inside one of its own samples")
+  end
   if self._workers:is_usable() then
     self._final_usage = self._workers:usage()
     self._prefetch:switch_to(nil)

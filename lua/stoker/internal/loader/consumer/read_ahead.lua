@@ -10,7 +10,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _dataset stoker.Dataset
 ---@field private _workers stoker.internal.Workers
 ---@field private _seed integer
----@field private _threads any an stk_read_ahead, which the workers own
+---@field private _sender any an stk_read_ahead, which the workers own
 ---@field private _trial integer how many samples to hint in order to learn whether that is needed
 ---@field private _credit integer how many more samples to hint; if negative, how many have gone without
 ---@field private _samples integer planned since the workers' reading was last measured
@@ -37,7 +37,7 @@ function ReadAhead.new(dataset, workers, settings)
     _dataset = dataset,
     _workers = workers,
     _seed = settings.seed,
-    _threads = workers:add_read_ahead(depth),
+    _sender = workers:add_read_ahead(depth),
     _trial = trial,
     _credit = trial,
     _samples = 0,
@@ -48,7 +48,7 @@ end
 ---@private
 function ReadAhead:_review_credit()
   local seconds, has_cache_hits = self._workers:reading()
-  local earned = C.stk_read_ahead_newly_needed(self._threads) * CREDIT_PER_NEEDED_HINT
+  local earned = C.stk_read_ahead_newly_needed(self._sender) * CREDIT_PER_NEEDED_HINT
   local is_slow = seconds - self._read_seconds > SLOW_READ_SECONDS * self._samples
   if has_cache_hits then
     self._credit = 0 -- Hints would fetch the files that the image cache saves reading.
@@ -109,7 +109,8 @@ function ReadAhead:announce(planned)
     owned.consume(C.stk_hints_new(), "loader", function(hints)
       local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
       scope.call(keys, collect, hints, self._dataset, planned.indices)
-      C.stk_read_ahead_send(self._threads, hints)
+      self._workers:check_usable() -- The script may have closed the loader.
+      C.stk_read_ahead_send(self._sender, hints)
     end)
   end
 end

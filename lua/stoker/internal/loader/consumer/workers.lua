@@ -15,6 +15,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _queue any
 ---@field private _runner stoker.internal.Runner? if samples run on the caller
 ---@field private _spare stoker.internal.Runner? for single samples
+---@field is_running_on_caller boolean? a sample, which needs the workers' memory until it ends
 ---@field is_pinning boolean whether new jobs make page-locked batches
 ---@field private _settings table<string, any>
 local Workers = {}
@@ -70,13 +71,28 @@ function Workers:_new_runner(seat)
   end)
 end
 
+---@private
+---@param runner stoker.internal.Runner
+---@param body fun(runner: stoker.internal.Runner): any
+---@return any result
+function Workers:_run_on_caller(runner, body)
+  local was_running = self.is_running_on_caller
+  self.is_running_on_caller = true
+  local succeeded, result = pcall(scope.enter, runner.images, body, runner)
+  self.is_running_on_caller = was_running
+  if not succeeded then
+    error(result, 0)
+  end
+  return result
+end
+
 ---Runs one sample on the caller, in a copy of the script such as a worker has.
 ---@param planned stoker.internal.PlannedBatch
 ---@return table
 function Workers:sample(planned)
   local runner = self._spare or self:_new_runner()
   self._spare = runner
-  return scope.enter(runner.images, function()
+  return self:_run_on_caller(runner, function()
     return runner:sample(planned)
   end)
 end
@@ -151,7 +167,7 @@ end
 function Workers:wait(job, where)
   local runner, timeout = self._runner, self._settings.timeout
   while runner and not job.done do
-    if not scope.enter(runner.images, runner.serve, runner) then
+    if not self:_run_on_caller(runner, runner.serve) then
       errors.raise("loader: this batch was interrupted; begin a new run")
     end
   end

@@ -98,7 +98,9 @@ end
 function Collator:store(slot, sample)
   local layout = sample.layout
   if not (layout and (layout == self._layout or self:_agrees(layout))) then
-    sample:get()
+    if layout then
+      sample:get()
+    end
     layout = layouts.read(sample, self._is_item, self._recent)
   end
   if layout ~= self._layout then

@@ -102,6 +102,7 @@ end
 ---@type table<number, (stoker.internal.Heading|false)[]>
 local headings_by_outline = setmetatable({}, { __mode = "v" })
 
+---Whatever this reads must be part of collate.c's hash of the outline.
 ---@param job any
 ---@return (stoker.internal.Heading|false)[] headings false for a column that no sample has
 local function read_headings(job)
