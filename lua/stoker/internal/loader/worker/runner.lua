@@ -128,7 +128,7 @@ function Runner:_get(index, epoch, size)
   local sample = self._sample
   -- A table that is first made for the transforms is seldom allocated at all, once they are compiled.
   local ctx = dataset.get ~= self._get_without_ctx and { epoch = epoch, size = size } or nil
-  sample:set(dataset:get(index, ctx))
+  sample:set(dataset:get(index, ctx --[[@as stoker.SampleContext]]))
   if self._preprocess then
     self._culprit = not self._setup.transform and dataset.preprocess or dataset.get
     self._preprocess(sample, ctx or { epoch = epoch, size = size })
