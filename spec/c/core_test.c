@@ -54,6 +54,9 @@ static void *take_and_give(void *size) {
 
 static void a_shelf_is_private_and_bounded(void **state) {
     (void)state;
+#if defined(__SANITIZE_ADDRESS__) || defined(STK_ADDRESS_SANITIZER)
+    skip(); /* No block is reused. */
+#endif
     size_t size = MIB / 2;
     stk_pool_open_shelf();
     void *own = take_and_give(&size), *another = NULL;
