@@ -178,7 +178,7 @@ static stk_image *sharpen_widely(stk_image *image, int upside_down) {
 static void two_readers_in_a_pass_share_rows_without_holding_them_all(void **state) {
     (void)state;
     for (int upside_down = 0; upside_down < 2; upside_down++) {
-        assert_true(compute_link(sharpen_widely, upside_down) < IMAGE_BYTES / 4);
+        assert_true(compute_link(sharpen_widely, upside_down) < IMAGE_BYTES / 4.0);
         assert_int_equal(made.pixels, PIXELS);
     }
 }
