@@ -35,8 +35,8 @@ describe("resampling", function()
 
   for _, filter in ipairs({ "bilinear", "opencv_bilinear" }) do
     it(("resizes bytes as it does floats with %s, but for a level in a few pixels"):format(filter), function()
-      local noise = image.new(1201, 907, 0.5, "float32"):noise("uniform", 0.6, 1):uint8()
-      local white = image.new(1201, 907, 255)
+      local noise = image.new(1201, 907, { 0.5, 0.5, 0.5 }, "float32"):noise("uniform", 0.6, 1):uint8()
+      local white = image.new(1201, 907, { 255, 255, 255 })
       for _, width in ipairs({ 1777, 1201, 1000, 811, 640, 347, 97, 39, 37 }) do
         local height = math.floor(width * 0.77)
         local exact = noise:float():resize(width, height, filter):linear(255)
@@ -47,6 +47,15 @@ describe("resampling", function()
       end
     end)
   end
+
+  it("rounds grey and alpha only once, since labels are drawn from them", function()
+    for _, color in ipairs({ { 0.5 }, { 0.5, 0.5, 0.5, 0.5 } }) do
+      local noise = image.new(301, 207, color, "float32"):noise("uniform", 0.6, 1):uint8()
+      local exact = image.from(noise:tensor():to("float32")):resize(224, 224)
+      local distance = noise:resize(224, 224):float():linear(255):sub(exact):tensor()
+      assert.is_true(math.max(distance:max(), -distance:min()) < 0.5001)
+    end
+  end)
 
   it("resamples 16-bit images at their own precision", function()
     local row = pixels.image({ { 0, 10000, 20000, 65535 } }, "uint16"):resize(2, 1, "opencv_bilinear")

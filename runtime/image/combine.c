@@ -71,7 +71,7 @@ static bool render_where(stk_node *node, stk_rect region, stk_planes out) {
         return false;
     bool costs_nothing = chosen->held && node->image.dtype == STK_UINT8;
     if (costs_nothing) return copy_shown(chosen, region, region, mask, out);
-    /* This goes along the rows, which brings them from memory sooner than the search would. */
+    /* Most strips of a mask are blank, and a look along the rows finds that soonest. */
     if (stk_is_blank(mask, (stk_rect){0, 0, region.width, region.height})) return true;
     for (stk_rect run = next_shown(mask, region, 0); run.width > 0;
          run = next_shown(mask, region, run.x + run.width)) {

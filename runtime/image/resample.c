@@ -175,9 +175,12 @@ static stk_image *finish(resample_node *self, bool has_tables) {
     return &self->node.image;
 }
 
-/* Fixed point moves a few pixels by a level. Video recipes resize twice with OpenCV's filter, where
- * two such moves could add up, and cubic filters have negative weights. */
-static bool may_use_fixed_point(stk_filter filter) { return filter == STK_FILTER_BILINEAR; }
+/* Fixed point moves a few pixels by a level, so it is only for colour: labels are drawn from alpha
+ * and grey. Video recipes resize twice with OpenCV's filter, where two such moves could add up, and
+ * cubic filters have negative weights. */
+static bool may_use_fixed_point(const stk_image *image, stk_filter filter) {
+    return image->channels == 3 && filter == STK_FILTER_BILINEAR;
+}
 
 static stk_image *resize(stk_image *image, int width, int height, stk_filter filter, stk_box box) {
     stk_axis across = {image->width, width, box.x, box.width};
@@ -192,7 +195,7 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
     resample_node *self = new_resample(image, width, height, true);
     return finish(self, self && stk_weights_for_resize(&self->across, across, filter) &&
                             stk_weights_for_resize(&self->down, down, filter) &&
-                            choose_kernels(self, may_use_fixed_point(filter)));
+                            choose_kernels(self, may_use_fixed_point(image, filter)));
 }
 
 /* Pillow clamps bicubic overshoot between its two passes, which changes edges by several levels. */

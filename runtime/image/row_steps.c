@@ -12,8 +12,7 @@ static stk_planes from_row(stk_planes planes, int y) {
     return planes;
 }
 
-/* Asks for one of `parts` shares of each channel's row. All at once, the requests would queue up.
- */
+/* Asks for one of `parts` shares of each channel's row. All at once, requests would queue up. */
 static void prefetch_share(stk_planes row, int channels, int width, int part, int parts) {
     int lines = (int)((size_t)width * sizeof(float) / CACHE_LINE) + 1;
     ptrdiff_t first = lines * part / parts, end = lines * (part + 1) / parts;

@@ -9,29 +9,29 @@ typedef struct {
     stk_range range;
 } threshold_node;
 
-static const stk_range NOTHING = {1, 0, false};
-
+/* Not the next float after `value`: next to 0 lies a denormal, which a host may flush to zero. */
 static stk_range range_for(stk_pixel_operator comparison, float value) {
     switch (comparison) {
     case STK_PIXEL_LT:
-        if (value == -INFINITY) return NOTHING;
-        return (stk_range){-INFINITY, nextafterf(value, -INFINITY), false};
+        return (stk_range){-INFINITY, value, .except = value};
     case STK_PIXEL_LE:
-        return (stk_range){-INFINITY, value, false};
+        return (stk_range){-INFINITY, value, .except = NAN};
     case STK_PIXEL_GT:
-        if (value == INFINITY) return NOTHING;
-        return (stk_range){nextafterf(value, INFINITY), INFINITY, false};
+        return (stk_range){value, INFINITY, .except = value};
     case STK_PIXEL_GE:
-        return (stk_range){value, INFINITY, false};
+        return (stk_range){value, INFINITY, .except = NAN};
     default:
-        return (stk_range){value, value, comparison == STK_PIXEL_NE};
+        return (stk_range){value, value, NAN, .is_inverted = comparison == STK_PIXEL_NE};
     }
 }
 
 static stk_range narrowed_to_bytes(stk_range range) {
-    bool has_bytes = range.low <= UINT8_MAX && range.high >= 0; /* False for NaN. */
-    range.low = has_bytes ? ceilf(fmaxf(range.low, 0)) : NOTHING.low;
-    range.high = has_bytes ? floorf(fminf(range.high, UINT8_MAX)) : NOTHING.high;
+    float low = ceilf(range.low), high = floorf(range.high);
+    if (low == range.except) low++;
+    if (high == range.except) high--;
+    bool has_bytes = low <= UINT8_MAX && high >= 0; /* False for NaN. */
+    range.low = has_bytes ? fmaxf(low, 0) : 1;
+    range.high = has_bytes ? fminf(high, UINT8_MAX) : 0;
     return range;
 }
 

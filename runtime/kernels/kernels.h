@@ -72,6 +72,7 @@ typedef struct {
 /* The values from `low` to `high`, which for bytes are bytes; or if `is_inverted`, all others. */
 typedef struct {
     float low, high;
+    float except; /* An end that is left out, or NaN. Only floats heed it. */
     bool is_inverted;
 } stk_range;
 
@@ -140,8 +141,8 @@ typedef struct {
                        const stk_band *band, int block, int count);
     /* From one plane of bytes to words, in a form that only the pass across understands. */
     void (*weigh_down_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span, int width);
-    /* From those words to bytes. This kernel does read past the
-     * end of each row and of the weights, by less than STK_FIXED_SLACK words. */
+    /* From those words to bytes. This kernel does read past the end of each row and of the
+     * weights, by less than STK_FIXED_SLACK words. */
     void (*weigh_across_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span,
                                int height);
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */

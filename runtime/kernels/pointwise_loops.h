@@ -39,7 +39,11 @@
         type low = (type)range->low, high = (type)range->high;                                     \
         uint8_t inverted = range->is_inverted;                                                     \
         const type *row = in;                                                                      \
-        EACH_PIXEL out[i] = (uint8_t)(((low <= row[i]) & (row[i] <= high)) ^ inverted);            \
+        float except = range->except;                                                              \
+        EACH_PIXEL {                                                                               \
+            bool is_excepted = sizeof(type) > 1 && row[i] == except;                               \
+            out[i] = (uint8_t)(((low <= row[i]) & (row[i] <= high) & !is_excepted) ^ inverted);    \
+        }                                                                                          \
     }                                                                                              \
     static void copy_where_##name(void *out, const void *in, const uint8_t *mask, int count) {     \
         EACH_PIXEL {                                                                               \

@@ -91,7 +91,7 @@ static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage 
     for (size_t i = 0; i < STK_COUNT(special); i++) row[below(width)] = special[i];
     k->round_to_bytes(out->bytes[0], row, width);
     k->mark[storage](out->bytes[4], row,
-                     &(stk_range){(float)below(99), (float)below(256), below(2)}, width);
+                     &(stk_range){(float)below(99), (float)below(256), 0.5F, below(2)}, width);
     k->round_to_words(out->floats[1], row, width);
     k->to_float16((uint16_t *)out->bytes[2], row, width);
     k->to_bfloat16((uint16_t *)out->bytes[3], row, width);
