@@ -106,20 +106,31 @@ static void unmap_chain(stk_block *block) {
     }
 }
 
+/* Only whole, aligned stretches can be huge pages, so a large block begins at the start of one. */
+static uint8_t *map_pages(size_t size) {
+    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    uint8_t *data =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) return NULL;
+    if (slack == 0) return data;
+    size_t before = -(uintptr_t)data % HUGE_PAGE;
+    if (before > 0) munmap(data, before);
+    data += before;
+    munmap(data + size, slack - before);
+#ifdef MADV_HUGEPAGE
+    madvise(data, size, MADV_HUGEPAGE);
+#endif
+    return data;
+}
+
 static stk_block *map_block(size_t capacity) {
     stk_block *block = stk_allocate(1, sizeof *block);
     if (!block) return NULL;
-    void *data = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED) {
-        free(block);
-        stk_fail_allocation(capacity);
-        return NULL;
-    }
-#ifdef MADV_HUGEPAGE
-    if (capacity >= HUGE_PAGE) madvise(data, capacity, MADV_HUGEPAGE);
-#endif
-    *block = (stk_block){.data = data, .capacity = capacity};
-    return block;
+    *block = (stk_block){.data = map_pages(capacity), .capacity = capacity};
+    if (block->data) return block;
+    free(block);
+    stk_fail_allocation(capacity);
+    return NULL;
 }
 
 static void count_as_lent(const stk_block *block) {

@@ -1,6 +1,7 @@
 #include "image/cache.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,8 +24,9 @@ struct stk_cache {
     int64_t budget;
     size_t chain_count;
     pthread_mutex_t lock;
-    stk_cache_usage usage; /* Under the lock, as are the chains. */
-    entry *chains[];
+    stk_cache_usage usage; /* Under the lock, but for its hits. */
+    _Atomic(int64_t) hits;
+    _Atomic(entry *) chains[]; /* They only grow, under the lock, so a search needs none. */
 };
 
 static void destroy_cache(void *self) {
@@ -54,9 +56,10 @@ void stk_cache_measure(stk_cache *cache, stk_cache_usage *usage) {
     pthread_mutex_lock(&cache->lock);
     *usage = cache->usage;
     pthread_mutex_unlock(&cache->lock);
+    usage->hits = cache->hits;
 }
 
-static entry **chain_of(stk_cache *cache, const stk_cache_key *key) {
+static _Atomic(entry *) *chain_of(stk_cache *cache, const stk_cache_key *key) {
     uint64_t hash = stk_hash_text(STK_HASH_START ^ key->content, key->name);
     return &cache->chains[(hash ^ hash >> 32) % cache->chain_count];
 }
@@ -82,12 +85,9 @@ static int64_t cost_of(const stk_cache_key *key, size_t size) {
 }
 
 stk_buffer *stk_cache_find(stk_cache *cache, const stk_cache_key *key, stk_picture *picture) {
-    entry **chain = chain_of(cache, key);
-    pthread_mutex_lock(&cache->lock);
-    const entry *found = search(*chain, key);
-    cache->usage.hits += found != NULL;
-    pthread_mutex_unlock(&cache->lock);
+    const entry *found = search(*chain_of(cache, key), key);
     if (!found) return NULL;
+    cache->hits++;
     *picture = found->picture;
     return stk_retain(found->pixels);
 }
@@ -122,7 +122,7 @@ void stk_cache_cancel(stk_cache *cache, const stk_cache_key *key, const stk_buff
 
 /* Another worker may have decoded the same file meanwhile. */
 static bool insert_unless_present(stk_cache *cache, entry *item) {
-    entry **chain = chain_of(cache, &item->key);
+    _Atomic(entry *) *chain = chain_of(cache, &item->key);
     pthread_mutex_lock(&cache->lock);
     bool is_new = !search(*chain, &item->key);
     if (is_new) {
