@@ -1,6 +1,5 @@
 -- The consumer is one thread, so its time for a sample bounds the rate however many workers there are.
 
--- With two threads the first epoch is the 4,096 samples for which the loader always reads ahead.
 local on = require("bench.frame.imagenet")(require("bench.frame.data").image_folder(2048), "train", 4)
 local stoker = on.stoker()
 
