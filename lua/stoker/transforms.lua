@@ -38,8 +38,10 @@ local transforms = {
   GaussianBlur = color.GaussianBlur,
   GaussianNoise = color.GaussianNoise,
   Grayscale = color.Grayscale,
+  JPEG = color.JPEG,
   Normalize = color.Normalize,
   RandomGrayscale = color.RandomGrayscale,
+  RandomPhotometricDistort = color.RandomPhotometricDistort,
   ToTensor = color.ToTensor,
   UniformNoise = color.UniformNoise,
 }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "formats/jpeg/errors.h"
 #include "formats/picture.h"
+#include "kernels/kernels.h"
 
 /* Trades a little size for speed. */
 enum { PNG_COMPRESSION_LEVEL = 3 };
@@ -20,6 +21,11 @@ typedef struct {
 /* Sixteen-bit samples are big-endian, as PNG wants them. */
 static uint8_t *pack_row(const encoding *job, int y) {
     uint8_t *row = job->row->data;
+    if (job->dtype == STK_UINT8 && job->channels == 3) {
+        stk_kernel.pack_three[0](row, stk_row(job->pixels, 0, y), job->pixels.plane_stride,
+                                 job->width);
+        return row;
+    }
     for (int c = 0; c < job->channels; c++) {
         const void *plane = stk_row(job->pixels, c, y);
         for (size_t x = 0, at = c; x < (size_t)job->width; x++, at += job->channels) {

@@ -1,4 +1,4 @@
-/* Images as the bytes of a file. Both compute the image. */
+/* Images as the bytes of a file. The first two functions compute the image. */
 #ifndef STK_IMAGE_ENCODE_H
 #define STK_IMAGE_ENCODE_H
 
@@ -9,5 +9,8 @@ STK_API stk_buffer *stk_image_to_png(stk_image *image);
 
 /* 1 or 3 channels of uint8, at a quality from 1 to 100. */
 STK_API stk_buffer *stk_image_to_jpeg(stk_image *image, int quality);
+
+/* A lazy image of what decoding that JPEG file would give. */
+STK_API stk_image *stk_image_recompress(stk_image *image, int quality);
 
 #endif

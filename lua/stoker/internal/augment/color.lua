@@ -82,6 +82,76 @@ color.ColorJitter = define("ColorJitter", JITTERS, function(given)
   end)
 end)
 
+---Shuffles the channels of every image alike.
+---@param sample stoker.internal.Sample
+local function shuffle_channels(sample)
+  local order
+  sample:recolor(function(picture)
+    order = order or random.permutation(picture:channels())
+    if picture:channels() ~= #order then
+      errors.raise(
+        "%s: the images have %d and %d channels (T.On restricts a transform)",
+        sample.what,
+        #order,
+        picture:channels()
+      )
+    end
+    return picture:select(order)
+  end)
+end
+
+---SSD's distortions, each with probability p.
+---@type fun(brightness: table?, ...: any): stoker.Transform
+color.RandomPhotometricDistort = define("RandomPhotometricDistort", {
+  { "brightness", default = { 0.875, 1.125 } },
+  { "contrast", default = { 0.5, 1.5 } },
+  { "saturation", default = { 0.5, 1.5 } },
+  { "hue", default = { -0.05, 0.05 } },
+  arguments.probability(0.5),
+}, function(given, name)
+  local function sometimes(method, low, high)
+    local least, most = arguments.range(given[method], name .. ": " .. method, low, high)
+    return function(sample)
+      if draw.chance(given.p) then
+        sample:recolor(Image[method], draw.uniform(least, most))
+      end
+    end
+  end
+  local brightness, contrast = sometimes("brightness", 0), sometimes("contrast", 0)
+  local saturation, hue = sometimes("saturation", 0), sometimes("hue", -0.5, 0.5)
+  return transform.of_values(name, function(sample)
+    local is_contrast_first = draw.chance(0.5)
+    brightness(sample)
+    if is_contrast_first then
+      contrast(sample)
+    end
+    saturation(sample)
+    hue(sample)
+    if not is_contrast_first then
+      contrast(sample)
+    end
+    if draw.chance(given.p) then
+      shuffle_channels(sample)
+    end
+  end)
+end)
+
+---Stores images as JPEG, at a random quality, and reads them back.
+---@type fun(quality: integer|table): stoker.Transform
+color.JPEG = define("JPEG", { { "quality", required = true } }, function(given)
+  local what, quality = "JPEG: quality", given.quality
+  local least, most = arguments.range(
+    type(quality) == "number" and { check.integer(quality, what, 1, 100), quality } or quality,
+    what,
+    1,
+    100
+  )
+  local spread = check.integer(most, what) - check.integer(least, what)
+  return transform.of_values("JPEG", function(sample)
+    sample:recolor(Image.jpeg, least + draw.up_to(spread))
+  end)
+end)
+
 ---@type fun(num_output_channels: integer|table?): stoker.Transform
 color.Grayscale = define("Grayscale", { { "num_output_channels", one_of = { 1, 3 }, default = 1 } }, function(given)
   local channels = given.num_output_channels

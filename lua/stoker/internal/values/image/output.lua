@@ -1,4 +1,4 @@
--- Image methods that write a file.
+-- Image methods that write a file, or show what one would keep.
 
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
@@ -29,6 +29,17 @@ function Image:encode(format, options)
     or C.stk_image_to_jpeg(picture._object, quality)
   hold(picture)
   return owned.string(encoded, "encode")
+end
+
+---What is left of the image after storing it as a JPEG file with halved chroma. It keeps its type.
+---@param quality integer from 1 to 100
+---@return stoker.Image
+function Image:jpeg(quality)
+  unwrap(self, "jpeg")
+  check.integer(quality, "jpeg: the quality", 1, 100)
+  local bytes, dtype = self:uint8(), self:dtype()
+  local stored = base.made(C.stk_image_recompress(bytes._object, quality), "jpeg", bytes)
+  return dtype == "float32" and stored:float() or dtype == "uint16" and stored:uint16() or stored
 end
 
 ---Writes a PNG or a JPEG file, as its name says.
