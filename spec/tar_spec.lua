@@ -61,6 +61,7 @@ describe("stoker.tar", function()
       { "b", cls = "7" },
     }, contents(index))
     assert.equal("picture", (tar.read(index, 1, { "png", "JPG", "seg.png" })))
+    assert.same({ 2, 1 }, tar.shard_sizes(index))
     assert.is_true(tar.has(index, 3, "cls"))
     assert.is_false(tar.has(index, 2, "cls"))
     assert_bad_data("0.tar:b: the sample has no cls member, only txt", tar.read, index, 2, "cls")

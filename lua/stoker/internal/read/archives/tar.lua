@@ -249,6 +249,20 @@ function tar.image_size(index, i, extension, options)
   return sides[0], sides[1]
 end
 
+---How many samples each archive has.
+---@param index stoker.TarIndex
+---@return integer[]
+function tar.shard_sizes(index)
+  local archives, sizes = columns_of(index, "tar.shard_sizes").archives, {}
+  for place = 1, #index.paths do
+    sizes[place] = 0
+  end
+  for i = 1, index.count do
+    sizes[archives[i]] = sizes[archives[i]] + 1
+  end
+  return sizes
+end
+
 ---What identifies the samples and their order, as a script's `fingerprint` gives it. Keys may be mere numbers, which
 ---start again in each archive, so the archives' names and the members' sizes count too.
 ---@param index stoker.TarIndex
