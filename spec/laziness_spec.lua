@@ -57,6 +57,22 @@ local STEPS = {
   function(picture)
     return picture:noise(random.choice({ "uniform", "gaussian" }), 3, 1):select({ 3, 2, 1 })
   end,
+  function(picture)
+    local white = picture:dtype() == "uint8" and 255 or 1
+    return picture:lut(function(value)
+      return white - value / 2
+    end)
+  end,
+  function(picture)
+    return random.chance(0.5) and picture:gamma(random.uniform(0.3, 3)) or picture:hsv(random.uniform(-1, 1), 1.3, 0.9)
+  end,
+  function(picture)
+    local kernel = pixels.random(random.integer(1, 12), random.integer(1, 12), 1):tensor()[1]
+    return picture:convolve(kernel / (kernel:sum() + 1), random.choice(MODES))
+  end,
+  function(picture)
+    return picture:sub(picture:mean(picture:select(1):ge(0)) or 0):add(picture:histogram()[1][1] % 7)
+  end,
   function(picture, other)
     return picture:paste(fitted(other, picture), random.integer(-30, 30), random.integer(-30, 30))
   end,

@@ -179,6 +179,24 @@ stk_image *stk_image_clamp(stk_image *image, float low, float high) {
     return new_listed(&step, image, image->channels, (float[]){low, high}, 2);
 }
 
+static void map_power(const stk_node *node, const stk_row_job *job) {
+    const float *curve = ((const listed_node *)node)->values;
+    for (int c = 0; c < node->image.channels; c++)
+        stk_kernel.power(stk_row(job->out, c, 0), stk_row(job->in, c, 0), curve[0], curve[1],
+                         job->width);
+}
+
+stk_image *stk_image_power(stk_image *image, float exponent, float gain) {
+    static const stk_step step = {.render = stk_render_row_steps, .map_row = map_power};
+    return new_listed(&step, image, image->channels, (float[]){exponent, gain}, 2);
+}
+
+static stk_image *new_colored(const stk_step *step, stk_image *image, float parameter) {
+    if (image->channels == 3) return new_listed(step, image, 3, &parameter, 1);
+    stk_fail(STK_MISUSE, "expected 3 channels, got %d", image->channels);
+    return NULL;
+}
+
 static void map_hue(const stk_node *node, const stk_row_job *job) {
     float *to[] = {stk_row(job->out, 0, 0), stk_row(job->out, 1, 0), stk_row(job->out, 2, 0)};
     const float *from[] = {stk_row(job->in, 0, 0), stk_row(job->in, 1, 0), stk_row(job->in, 2, 0)};
@@ -187,9 +205,17 @@ static void map_hue(const stk_node *node, const stk_row_job *job) {
 
 stk_image *stk_image_shift_hue(stk_image *image, float turns) {
     static const stk_step step = {.render = stk_render_row_steps, .map_row = map_hue};
-    if (image->channels == 3) return new_listed(&step, image, 3, &turns, 1);
-    stk_fail(STK_MISUSE, "expected 3 channels, got %d", image->channels);
-    return NULL;
+    return new_colored(&step, image, turns);
+}
+
+static void map_hsv(const stk_node *node, const stk_row_job *job) {
+    bool to_hsv = ((const listed_node *)node)->values[0] != 0;
+    (to_hsv ? stk_kernel.to_hsv : stk_kernel.from_hsv)(job->out, job->in, job->width);
+}
+
+stk_image *stk_image_convert_hsv(stk_image *image, bool to_hsv) {
+    static const stk_step step = {.render = stk_render_row_steps, .map_row = map_hsv};
+    return new_colored(&step, image, to_hsv);
 }
 
 typedef struct {

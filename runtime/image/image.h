@@ -30,6 +30,15 @@ STK_API bool stk_image_want(stk_image *image);
  * channel, with any strides and any type. Values convert as stk_convert does. */
 STK_API bool stk_image_write(stk_image *image, const stk_array *target);
 
+/* All of an image's pixels, which must not be changed. */
+typedef struct {
+    stk_buffer *buffer; /* A reference, which keeps them whatever becomes of the image. */
+    stk_planes planes;
+} stk_pixels;
+
+/* Computes the image, which holds on to the result for its later readers. */
+STK_API bool stk_image_pixels(stk_image *image, stk_pixels *pixels);
+
 /* The bytes of pixels that this thread's images have come to hold since the previous call. */
 STK_API double stk_image_newly_held(void);
 

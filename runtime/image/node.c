@@ -97,6 +97,13 @@ void stk_node_keep(stk_node *node, stk_buffer *buffer, stk_planes pixels, stk_re
     node->held_region = region;
 }
 
+bool stk_image_pixels(stk_image *image, stk_pixels *pixels) {
+    stk_node *node = stk_node_of(image);
+    if (!stk_node_hold_all(node)) return false;
+    *pixels = (stk_pixels){stk_retain(node->held), node->held_pixels};
+    return true;
+}
+
 stk_buffer *stk_node_allocate(const stk_node *node, stk_rect region, stk_planes *pixels) {
     /* stk_node_new keeps these products below 2^58. */
     ptrdiff_t row_stride = stk_aligned_stride(node->image.dtype, region.width);

@@ -24,6 +24,12 @@ STK_API stk_image *stk_image_clamp(stk_image *image, float low, float high);
 /* Turns RGB colours by up to half a turn either way. */
 STK_API stk_image *stk_image_shift_hue(stk_image *image, float turns);
 
+/* gain * value ^ exponent, where negative values count as 0. */
+STK_API stk_image *stk_image_power(stk_image *image, float exponent, float gain);
+
+/* From RGB to hue, saturation and value, or back. Hues are in turns. */
+STK_API stk_image *stk_image_convert_hsv(stk_image *image, bool to_hsv);
+
 /* `b` has the channels of `a`, or one for them all. */
 STK_API stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator operation,
                                      float weight);

@@ -76,6 +76,12 @@ typedef struct {
     bool is_inverted;
 } stk_range;
 
+/* A weight of a kernel, and how far right and down its pixel lies. */
+typedef struct {
+    int x, y;
+    float weight;
+} stk_tap;
+
 /* Writes one of each pair of pixels. */
 typedef void stk_pick_kernel(void *out, const void *a, const void *b, int count);
 
@@ -114,6 +120,18 @@ typedef struct {
     void (*to_float16)(uint16_t *out, const float *in, int count);
     void (*to_bfloat16)(uint16_t *out, const float *in, int count);
 
+    /* Tables and curves. `out` may be `in` only where both are floats. */
+    void (*look_up_bytes)(uint8_t *out, const uint8_t *in, const uint8_t *table, int count);
+    void (*look_up_floats)(float *out, const uint8_t *in, const float *table, int count);
+    /* Reads the table at in * scale, limited to from 0 to `last`. One more entry follows that. */
+    void (*interpolate)(float *out, const float *in, const float *table, float scale, float last,
+                        int count);
+    /* gain * in ^ exponent, where negative values count as 0. */
+    void (*power)(float *out, const float *in, float exponent, float gain, int count);
+    /* Of one row in three planes. Hues are in turns. */
+    void (*to_hsv)(stk_planes out, stk_planes in, int count);
+    void (*from_hsv)(stk_planes out, stk_planes in, int count);
+
     /* Moving pixels. `out` overlaps no input. */
     /* Copies rows to memory that will not be read soon, without first loading it into the cache. */
     void (*stream)(stk_planes out, stk_planes in, int channels, int rows, size_t row_bytes);
@@ -145,6 +163,8 @@ typedef struct {
      * weights, by less than STK_FIXED_SLACK words. */
     void (*weigh_across_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span,
                                int height);
+    /* Output i is the weighted sum of the floats that the taps reach from pixel (i, 0). */
+    void (*correlate)(float *out, stk_planes in, const stk_tap *taps, int tap_count, int count);
     /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
     void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
 

@@ -6,14 +6,8 @@
 #include <math.h>
 
 #include "core/half.h"
+#include "kernels/loops.h"
 #include "kernels/versions.h"
-
-#ifdef __clang__ /* Sanitizers keep loops from being vectorised, which is no fault. */
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
-/* The pragma tells the compiler that working in place is safe. */
-#define EACH_PIXEL _Pragma("omp simd") for (int i = 0; i < count; i++)
 
 #define DEFINE_FOR_STORAGE(name, type)                                                             \
     static void linear_##name(float *out, const void *in, float divisor, float scale, float shift, \
@@ -109,13 +103,6 @@ static void mix_three(stk_planes out, stk_planes in, const float *matrix, int co
     }
 }
 
-/* One channel of an HSV colour whose hue, in sixths of a turn, is between 0 and 24. */
-static inline float hsv_channel(float hue, float value, float chroma) {
-    float wrapped = hue - 6 * (float)(int)(hue * (1.0F / 6));
-    float ramp = STK_MIN(wrapped, 4 - wrapped);
-    return value - chroma * STK_CLAMP(ramp, 0.0F, 1.0F);
-}
-
 static void shift_hue(float *const out[3], const float *const in[3], float turns, int count) {
     float *red = out[0], *green = out[1], *blue = out[2];
     const float *reds = in[0], *greens = in[1], *blues = in[2];
@@ -126,9 +113,9 @@ static void shift_hue(float *const out[3], const float *const in[3], float turns
         float sector = value == r ? 6.0F : value == g ? 8.0F : 10.0F;
         float offset = rise / chroma;
         float hue = sector + (offset >= -1 ? offset : 0) + 6 * turns; /* Grey gives NaN. */
-        red[i] = hsv_channel(hue + 5, value, chroma);
-        green[i] = hsv_channel(hue + 3, value, chroma);
-        blue[i] = hsv_channel(hue + 1, value, chroma);
+        red[i] = stk_hsv_channel(hue + 5, value, chroma);
+        green[i] = stk_hsv_channel(hue + 3, value, chroma);
+        blue[i] = stk_hsv_channel(hue + 1, value, chroma);
     }
 }
 

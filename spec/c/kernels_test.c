@@ -83,6 +83,28 @@ static void per_pixel(const stk_kernels *k, canvas *out, int width, stk_storage 
         k->combine[i](out->floats[11 + i], floats.floats[0], floats.floats[1], 0.3F, width);
 }
 
+static void tones(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    const float special[] = {NAN, INFINITY, -INFINITY, 0, 1e-42F, 1e30F};
+    for (size_t i = 0; i < STK_COUNT(special); i++) floats.floats[0][below(width)] = special[i];
+    k->look_up_bytes(out->bytes[0], bytes.bytes[0], bytes.bytes[1], width);
+    k->look_up_floats(out->floats[1], bytes.bytes[0], (const float *)&floats + STRIDE, width);
+    k->interpolate(out->floats[2], floats.floats[0], floats.floats[1], 0.3F, STRIDE - 2, width);
+    k->power(out->floats[3], floats.floats[0], between(0, 3), 1.5F, width);
+    stk_planes colors = {floats.bytes[1], 0, ROW_BYTES};
+    k->to_hsv((stk_planes){out->bytes[4], 0, ROW_BYTES}, colors, width);
+    k->from_hsv((stk_planes){out->bytes[7], 0, ROW_BYTES}, colors, width);
+}
+
+static void correlation(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    stk_tap taps[9];
+    for (size_t i = 0; i < STK_COUNT(taps); i++)
+        taps[i] = (stk_tap){below(STRIDE - WIDEST), below(ROWS), between(-1, 1)};
+    k->correlate(out->floats[0], (stk_planes){floats.bytes[0], ROW_BYTES, 0}, taps, below(10),
+                 width);
+}
+
 static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     const float special[] = {NAN, INFINITY, -INFINITY, 0.5F, 254.5F, 65520, 1e-6F, -0.0F};
     float row[STRIDE];
@@ -242,6 +264,8 @@ int main(void) {
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
     const struct CMUnitTest tests[] = {TRIAL(per_pixel),
+                                       TRIAL(tones),
+                                       TRIAL(correlation),
                                        TRIAL(narrowing),
                                        TRIAL(moves),
                                        TRIAL(streaming),

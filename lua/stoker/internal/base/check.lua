@@ -105,6 +105,20 @@ function check.no_gaps(list, what)
   return list
 end
 
+---Refuses the arguments that follow those which a function takes.
+---@param what string
+---@param count integer how many it takes
+---@param ... any the rest
+function check.no_more(what, count, ...)
+  if select("#", ...) > 0 then
+    local surplus = ...
+    if not rawequal(surplus, nil) then
+      errors.raise("%s: argument %d, %s, is one too many", what, count + 1, check.show(surplus))
+    end
+    check.no_more(what, count + 1, select(2, ...))
+  end
+end
+
 ---A picture's width or height.
 ---@param value any
 ---@param what string

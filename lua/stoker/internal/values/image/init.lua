@@ -13,9 +13,12 @@ local schema = require("stoker.internal.base.schema")
 
 require("stoker.internal.values.image.arithmetic")
 require("stoker.internal.values.image.color")
+require("stoker.internal.values.image.convolution")
 require("stoker.internal.values.image.kind")
 require("stoker.internal.values.image.neighbours")
 require("stoker.internal.values.image.output")
+require("stoker.internal.values.image.statistics")
+require("stoker.internal.values.image.tones")
 
 ---@class stoker.image
 local image = {}

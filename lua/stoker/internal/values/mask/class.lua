@@ -15,7 +15,7 @@ local spatial_methods = require("stoker.internal.values.spatial_methods")
 ---@class stoker.Mask: stoker.Spatial
 ---@field _image stoker.Image
 ---@field _fill number
-local Mask = {}
+local Mask = require("stoker.internal.values.mask.labels")
 Mask.__index = Mask
 
 Mask._is = kinds.test(Mask)
