@@ -12,6 +12,7 @@
 #include "storage/index.h"
 #include "storage/litter.h"
 #include "storage/parallel.h"
+#include "storage/source.h"
 
 typedef struct folder {
     const struct folder *parent;
@@ -19,6 +20,7 @@ typedef struct folder {
     dev_t device;
     ino_t inode;
     stk_bytes listing;
+    stk_strings *uncached; /* Holds the listing of a folder that is not a local one. */
     char path[];
 } folder;
 
@@ -36,7 +38,10 @@ struct stk_scan {
 static void destroy_scan(void *self) {
     stk_scan *scan = self;
     stk_release(scan->index);
-    for (int64_t i = 0; i < scan->count; i++) free(scan->folders[i]);
+    for (int64_t i = 0; i < scan->count; i++) {
+        stk_release(scan->folders[i]->uncached);
+        free(scan->folders[i]);
+    }
     free((void *)scan->folders);
     free(scan->group_starts);
 }
@@ -95,9 +100,18 @@ static bool check_no_cycle(const folder *current) {
     return true;
 }
 
+/* Only a local folder has a stamp by which to cache it, or links that could form a cycle. */
+static bool list_uncached(folder *current) {
+    const stk_strings *entries = current->uncached = stk_folder_list(current->path);
+    if (!entries) return false;
+    current->listing = (stk_bytes){(uint8_t *)entries->text, entries->starts[entries->count]};
+    return true;
+}
+
 static bool list_folder(void *context, int64_t place) {
     const stk_scan *scan = context;
     folder *current = scan->folders[place];
+    if (stk_source_kind_of(current->path) != &stk_file_source) return list_uncached(current);
     struct stat status;
     if (stat(current->path, &status) != 0) return stk_fail_errno("list the folder", current->path);
     current->device = status.st_dev;

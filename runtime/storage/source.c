@@ -1,13 +1,12 @@
 #include "storage/source.h"
 
-/* The one place that decides what a name means. Every name is a path. */
-static const stk_source_kind *kind_of(const char *name) {
+const stk_source_kind *stk_source_kind_of(const char *name) {
     (void)name;
     return &stk_file_source;
 }
 
 bool stk_source_open(stk_source *source, const char *name) {
-    const stk_source_kind *kind = kind_of(name);
+    const stk_source_kind *kind = stk_source_kind_of(name);
     *source = (stk_source){.name = name};
     if (!kind->open(source)) return false;
     source->kind = kind;
@@ -28,5 +27,5 @@ void stk_source_will_read(stk_source *source, int64_t offset, int64_t size) {
 }
 
 char *stk_source_identify(const char *name, stk_stamp *stamp) {
-    return kind_of(name)->identify(name, stamp);
+    return stk_source_kind_of(name)->identify(name, stamp);
 }

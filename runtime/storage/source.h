@@ -6,6 +6,7 @@
 #ifndef STK_STORAGE_SOURCE_H
 #define STK_STORAGE_SOURCE_H
 
+#include "storage/filesystem.h"
 #include "storage/stamp.h"
 
 /* The caller provides the memory, so that opening need not allocate. Zeroed, it is closed. */
@@ -43,7 +44,13 @@ typedef struct stk_source_kind {
     int64_t (*read)(stk_source *source, int64_t offset, void *target, size_t size);
     void (*will_read)(stk_source *source, int64_t offset, int64_t size);
     char *(*identify)(const char *name, stk_stamp *stamp);
+    stk_path_kind (*examine)(const char *name);
+    /* As stk_folder_list_all, but in any order. */
+    stk_strings *(*list)(const char *name);
 } stk_source_kind;
+
+/* The one place that decides what a name means. */
+const stk_source_kind *stk_source_kind_of(const char *name);
 
 /* Regular local files. Anything else in a file's place is refused without blocking. */
 extern const stk_source_kind stk_file_source;
