@@ -227,7 +227,7 @@ describe("an image", function()
     local cases = {
       { "7x1 at %(0, 0%) does not lie inside 6x1", row.crop, row, 0, 0, 7, 1 },
       { "the width must be a whole number", row.resize, row, 0.5, 1 },
-      { 'the filter must be one of .*"bilinear"', row.resize, row, 2, 2, "lanczos" },
+      { 'the filter must be one of .*"bilinear"', row.resize, row, 2, 2, "sinc" },
       { "max_pixels", row.resize, row, 2 ^ 20, 2 ^ 20 },
       { 'unknown option "fil"; did you mean "fill"', row.pad, row, 1, 1, 1, 1, { fil = 1 } },
       { "the fill must be a whole number from 0 to 255", row.pad, row, 1, 1, 1, 1, { fill = 256 } },

@@ -7,6 +7,7 @@ local placing = require("stoker.internal.augment.geometry.placing")
 ---@class stoker.geometry
 local geometry = {
   affine = placing.affine,
+  perspective = placing.perspective,
   place = placing.place,
 
   grow = people.grow,

@@ -36,7 +36,7 @@ def _define(name: str, rules: list[dict[str, Any]]) -> type:
 
 
 _FILTERS = next(rule["one_of"] for rule in _SIGNATURES["Resize"] if rule["name"] == "interpolation")
-_MODES = {name.upper(): name for name in _FILTERS} | {"NEAREST_EXACT": "nearest"}
+_MODES = {name.upper().replace("-", "_"): name for name in _FILTERS} | {"NEAREST_EXACT": "nearest"}
 InterpolationMode: Any = enum.Enum("InterpolationMode", _MODES, module=__name__, type=str)  # type: ignore[misc]
 
 globals().update({name: _define(name, rules) for name, rules in _SIGNATURES.items()})

@@ -2,10 +2,11 @@
 #ifndef STK_IMAGE_GEOMETRY_H
 #define STK_IMAGE_GEOMETRY_H
 
+#include "core/border.h"
 #include "image/origin.h"
 
 typedef enum {
-    STK_FILTER_BILINEAR, /* Pillow's three. */
+    STK_FILTER_BILINEAR, /* Pillow's usual three. */
     STK_FILTER_BICUBIC,
     STK_FILTER_NEAREST,
     STK_FILTER_OPENCV_BILINEAR,
@@ -13,15 +14,13 @@ typedef enum {
     STK_FILTER_OPENCV_NEAREST,
     STK_FILTER_TORCH7,
     STK_FILTER_TORCH7_NEAREST,
+    STK_FILTER_LANCZOS, /* Pillow's other three. */
+    STK_FILTER_HAMMING,
+    STK_FILTER_BOX,
+    STK_FILTER_OPENCV_LANCZOS,
+    STK_FILTER_OPENCV_AREA,
+    STK_FILTER_COUNT,
 } stk_filter;
-
-/* What lies beyond an image's edge. */
-typedef enum {
-    STK_BORDER_ZERO,
-    STK_BORDER_EDGE,      /* a a | a b c */
-    STK_BORDER_REFLECT,   /* c b | a b c */
-    STK_BORDER_SYMMETRIC, /* b a | a b c */
-} stk_border;
 
 STK_API stk_image *stk_image_crop(stk_image *image, int x, int y, int width, int height);
 STK_API stk_image *stk_image_flip(stk_image *image, bool horizontally, bool vertically);
@@ -50,11 +49,6 @@ STK_API stk_image *stk_image_resize(stk_image *image, int width, int height, stk
 /* Convolves both axes with odd numbers of weights. */
 STK_API stk_image *stk_image_convolve(stk_image *image, const double *across, int across_count,
                                       const double *down, int down_count, stk_border border);
-
-/* `inverse` takes an output point (x, y) to the source point (ax + by + c, dx + ey + f).
- * Points outside the source take `fill`, one value for each channel. */
-STK_API stk_image *stk_image_warp(stk_image *image, const double *inverse, int width, int height,
-                                  stk_filter filter, const float *fill);
 
 /* The least or greatest pixel from `above` rows up to `below` rows down, within the image. */
 STK_API stk_image *stk_image_column_extreme(stk_image *image, bool greatest, int above, int below);

@@ -144,17 +144,6 @@ stk_image *stk_remap_finish(stk_remap *remap) {
     return &node->image;
 }
 
-int stk_border_index(int index, int length, stk_border border) {
-    if (index >= 0 && index < length) return index;
-    if (border == STK_BORDER_ZERO) return -1;
-    if (border == STK_BORDER_EDGE || length <= 1) return index < 0 ? 0 : length - 1;
-    int repeated = border == STK_BORDER_SYMMETRIC;
-    int period = 2 * (length - 1 + repeated);
-    int phase = index < 0 ? -index - repeated : index;
-    if (phase >= period) phase %= period; /* Rarely, and dividing is slow. */
-    return phase < length ? phase : period - repeated - phase;
-}
-
 stk_image *stk_image_flip(stk_image *image, bool horizontally, bool vertically) {
     int width = image->width, height = image->height;
     stk_remap *flip = stk_remap_new(image, width, height);

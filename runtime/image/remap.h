@@ -20,7 +20,4 @@ stk_remap *stk_remap_new(stk_image *image, int64_t width, int64_t height);
 /* A remapping of a remapping becomes one, since neither changes a value. */
 stk_image *stk_remap_finish(stk_remap *remap);
 
-/* The pixel that stands at `index` of an axis with this border, or -1 for zero. */
-int stk_border_index(int index, int length, stk_border border);
-
 #endif

@@ -183,8 +183,9 @@ static bool may_use_fixed_point(const stk_image *image, stk_filter filter) {
 }
 
 static stk_image *resize(stk_image *image, int width, int height, stk_filter filter, stk_box box) {
-    stk_axis across = {image->width, width, box.x, box.width};
-    stk_axis down = {image->height, height, box.y, box.height};
+    bool is_enlarged = width > box.width || height > box.height;
+    stk_axis across = {image->width, width, box.x, box.width, is_enlarged};
+    stk_axis down = {image->height, height, box.y, box.height, is_enlarged};
     if (stk_filter_is_nearest(filter)) {
         stk_remap *remap = stk_remap_new(image, width, height);
         if (!remap) return NULL;
@@ -198,11 +199,12 @@ static stk_image *resize(stk_image *image, int width, int height, stk_filter fil
                             choose_kernels(self, may_use_fixed_point(image, filter)));
 }
 
-/* Pillow clamps bicubic overshoot between its two passes, which changes edges by several levels. */
-static stk_image *resize_in_two_passes(stk_image *image, int width, int height, stk_box box) {
+/* Pillow clamps overshoot between its two passes, which changes edges by several levels. */
+static stk_image *resize_in_two_passes(stk_image *image, int width, int height, stk_filter filter,
+                                       stk_box box) {
     stk_box across = {box.x, 0, box.width, image->height}, down = {0, box.y, width, box.height};
-    stk_image *halfway = resize(image, width, image->height, STK_FILTER_BICUBIC, across);
-    stk_image *resized = halfway ? resize(halfway, width, height, STK_FILTER_BICUBIC, down) : NULL;
+    stk_image *halfway = resize(image, width, image->height, filter, across);
+    stk_image *resized = halfway ? resize(halfway, width, height, filter, down) : NULL;
     stk_release(halfway);
     return resized;
 }
@@ -213,8 +215,9 @@ stk_image *stk_image_resize(stk_image *image, int width, int height, stk_filter 
     stk_box area = box ? *box : (stk_box){0, 0, image->width, image->height};
     stk_image *source = stk_image_reduced(image, &area, width, height);
     if (!source) return NULL;
-    stk_image *resized = filter == STK_FILTER_BICUBIC && source->dtype == STK_UINT8
-                             ? resize_in_two_passes(source, width, height, area)
+    bool overshoots = filter == STK_FILTER_BICUBIC || filter == STK_FILTER_LANCZOS;
+    stk_image *resized = overshoots && source->dtype == STK_UINT8
+                             ? resize_in_two_passes(source, width, height, filter, area)
                              : resize(source, width, height, filter, area);
     stk_release(source);
     return resized;

@@ -1,84 +1,146 @@
-/* Affine warps. */
+/* Affine, perspective and displacement-field warps. They differ only in how a row's source points
+ * are found. */
+#include "image/warp.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "image/node.h"
-#include "image/weights.h"
+#include "core/error.h"
+#include "image/mapping.h"
+
+enum { SOURCE, FIELD };
 
 typedef struct {
     stk_node node;
-    double inverse[6];
-    int taps;
-    float cubic;
+    double inverse[9];
+    bool is_affine;
+    stk_sampler sampler; /* Without its source. */
     float fill[];
 } warp_node;
 
-/* The input pixels, along one axis, that `region` can read through this row of the matrix. */
-static void reach(const double row[3], stk_rect region, int length, int *first, int *end) {
-    enum { MARGIN = 4 }; /* Half the widest kernel, and the rounding of float32 coordinates. */
-    double corner = row[0] * region.x + row[1] * region.y + row[2];
-    double across = row[0] * region.width, down = row[1] * region.height;
-    double least = corner + fmin(across, 0) + fmin(down, 0) - MARGIN;
-    double greatest = corner + fmax(across, 0) + fmax(down, 0) + MARGIN;
+/* Of the filters that mean something without antialiasing. */
+static const int TAPS[STK_FILTER_COUNT] = {
+    [STK_FILTER_NEAREST] = 1,     [STK_FILTER_OPENCV_NEAREST] = 1, [STK_FILTER_TORCH7_NEAREST] = 1,
+    [STK_FILTER_BILINEAR] = 2,    [STK_FILTER_TORCH7] = 2,         [STK_FILTER_OPENCV_BILINEAR] = 2,
+    [STK_FILTER_OPENCV_AREA] = 2, [STK_FILTER_BICUBIC] = 4,        [STK_FILTER_OPENCV_BICUBIC] = 4,
+    [STK_FILTER_LANCZOS] = 6,     [STK_FILTER_OPENCV_LANCZOS] = 8,
+};
+
+/* The pixels of an axis that the points from `least` to `greatest` can read. */
+static void reach(const stk_sampler *sampler, double least, double greatest, int length, int *first,
+                  int *end) {
+    int margin = sampler->taps / 2 + 2; /* Two for the rounding of float32 coordinates. */
+    double low = least - margin, high = greatest + margin;
+    bool reflects = sampler->border >= STK_BORDER_REFLECT;
+    least = reflects ? fmin(low, 2.0 * (length - 1) - high) : low;
+    greatest = reflects ? fmax(high, -low) : high;
     /* Never empty, so that the kernel always has a pixel to clamp to. */
     *first = (int)fmin(fmax(least, 0), length - 1);
     *end = (int)fmin(fmax(greatest, *first), length - 1) + 1;
 }
 
+/* A rectangle's source lies within that of its corners, unless the horizon crosses it. */
 static stk_rect warp_needs(const stk_node *node, int input, stk_rect region) {
+    if (input == FIELD) return region;
     const warp_node *warp = (const warp_node *)node;
+    const double *m = warp->inverse;
+    stk_point least = {HUGE_VAL, HUGE_VAL}, greatest = {-HUGE_VAL, -HUGE_VAL};
+    int sides = 0;
+    for (int corner = 0; corner < 4; corner++) {
+        int x = region.x + (corner & 1 ? region.width : 0);
+        int y = region.y + (corner & 2 ? region.height : 0);
+        double depth = m[6] * x + m[7] * y + m[8];
+        sides += (depth > 0) - (depth < 0);
+        stk_point point = stk_project(m, x, y);
+        least = (stk_point){fmin(least.x, point.x), fmin(least.y, point.y)};
+        greatest = (stk_point){fmax(greatest.x, point.x), fmax(greatest.y, point.y)};
+    }
+    if (node->inputs[FIELD] || (sides != 4 && sides != -4))
+        return stk_node_bounds(node->inputs[SOURCE]);
     int left, top, right, bottom;
-    reach(warp->inverse, region, node->inputs[input]->image.width, &left, &right);
-    reach(warp->inverse + 3, region, node->inputs[input]->image.height, &top, &bottom);
+    reach(&warp->sampler, least.x, greatest.x, warp->sampler.width, &left, &right);
+    reach(&warp->sampler, least.y, greatest.y, warp->sampler.height, &top, &bottom);
     return stk_rect_between(left, top, right, bottom);
+}
+
+/* One coordinate of an affine row's points, by that row of the matrix. */
+static void find_along_line(float *positions, const double row[3], stk_rect line) {
+    float origin = (float)(row[0] * 0.5 + row[1] * (line.y + 0.5) + row[2]), step = (float)row[0];
+    for (int i = 0; i < line.width; i++) positions[i] = origin + (float)(line.x + i) * step;
+}
+
+static void find_points(const warp_node *warp, stk_rect line, float *restrict xs,
+                        float *restrict ys) {
+    if (warp->is_affine) {
+        find_along_line(xs, warp->inverse, line);
+        find_along_line(ys, warp->inverse + 3, line);
+    } else {
+        for (int i = 0; i < line.width; i++) {
+            stk_point point = stk_project(warp->inverse, line.x + i + 0.5, line.y + 0.5);
+            xs[i] = (float)point.x;
+            ys[i] = (float)point.y;
+        }
+    }
+    const stk_node *field = warp->node.inputs[FIELD];
+    if (!field) return;
+    stk_planes shifts =
+        stk_planes_within(field->held_pixels, STK_FLOAT32, field->held_region, line);
+    const float *across = stk_row(shifts, 0, 0), *down = stk_row(shifts, 1, 0);
+    for (int i = 0; i < line.width; i++) {
+        xs[i] += across[i];
+        ys[i] += down[i];
+    }
 }
 
 static bool render_warp(stk_node *node, stk_rect region, stk_planes out) {
     const warp_node *warp = (const warp_node *)node;
-    const stk_node *input = node->inputs[0];
-    const double *m = warp->inverse;
-    stk_warp_row row = {
-        .source = input->held_pixels,
-        .storage = stk_storage_of(node->image.dtype),
-        .available = input->held_region,
-        .width = input->image.width,
-        .height = input->image.height,
-        .channels = node->image.channels,
-        .fill = warp->fill,
-        .taps = warp->taps,
-        .cubic = warp->cubic,
-        .dx = (float)m[0],
-        .dy = (float)m[3],
-    };
-    bool rounds = row.storage == STK_BYTES;
-    stk_planes unrounded;
-    if (!stk_scratch_planes(&unrounded, STK_FLOAT32, row.channels, region.width, 1)) return false;
+    stk_sampler sampler = warp->sampler;
+    sampler.source = node->inputs[SOURCE]->held_pixels;
+    sampler.available = node->inputs[SOURCE]->held_region;
+    bool rounds = sampler.storage == STK_BYTES;
+    stk_planes unrounded, points;
+    if (!stk_scratch_planes(&unrounded, STK_FLOAT32, sampler.channels, region.width, 1) ||
+        !stk_scratch_planes(&points, STK_FLOAT32, 2, region.width, 1))
+        return false;
+    float *xs = stk_row(points, 0, 0), *ys = stk_row(points, 1, 0);
     for (int y = 0; y < region.height; y++) {
-        double centre_y = region.y + y + 0.5;
-        row.x0 = (float)(m[0] * 0.5 + m[1] * centre_y + m[2]);
-        row.y0 = (float)(m[3] * 0.5 + m[4] * centre_y + m[5]);
+        find_points(warp, (stk_rect){region.x, region.y + y, region.width, 1}, xs, ys);
         stk_planes line = {stk_row(out, 0, y), 0, out.plane_stride};
-        stk_kernel.warp(rounds ? unrounded : line, &row, region.x, region.width);
-        for (int c = 0; rounds && c < row.channels; c++)
+        stk_kernel.warp(rounds ? unrounded : line, &sampler, xs, ys, region.width);
+        for (int c = 0; rounds && c < sampler.channels; c++)
             stk_kernel.round_to_bytes(stk_row(line, c, 0), stk_row(unrounded, c, 0), region.width);
     }
     return true;
 }
 
-stk_image *stk_image_warp(stk_image *image, const double *inverse, int width, int height,
-                          stk_filter filter, const float *fill) {
+static bool check_filter(const stk_image *image, stk_filter filter) {
+    if (TAPS[filter] == 0) return stk_fail(STK_MISUSE, "this filter is only for resizing");
+    return TAPS[filter] == 1 || image->dtype == STK_UINT8 || stk_require_dtype(image, STK_FLOAT32);
+}
+
+stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *field, int width,
+                          int height, stk_filter filter, stk_border border, const float *fill) {
     static const stk_step step = {.needs = warp_needs, .render = render_warp};
-    bool is_nearest = stk_filter_is_nearest(filter);
-    if (!is_nearest && image->dtype != STK_UINT8 && !stk_require_dtype(image, STK_FLOAT32))
+    if (!check_filter(image, filter) || (field && !stk_require_field(field, width, height)))
         return NULL;
     size_t fill_size = (size_t)image->channels * sizeof *fill;
     stk_shape shape = {width, height, image->channels, image->dtype};
-    warp_node *warp = stk_node_new(&step, sizeof *warp + fill_size, shape, STK_INPUTS(image));
+    warp_node *warp =
+        stk_node_new(&step, sizeof *warp + fill_size, shape, STK_INPUTS(image, field));
     if (!warp) return NULL;
-    warp->taps = is_nearest ? 1 : stk_filter_is_cubic(filter) ? 4 : 2;
-    warp->cubic = filter == STK_FILTER_BICUBIC ? -1 : -0.75F; /* Pillow resizes with -0.5. */
     warp->node.holds_inputs = true;
     memcpy(warp->inverse, inverse, sizeof warp->inverse);
     memcpy(warp->fill, fill, fill_size);
+    warp->is_affine = inverse[6] == 0 && inverse[7] == 0 && inverse[8] == 1;
+    warp->sampler = (stk_sampler){
+        .storage = stk_storage_of(image->dtype),
+        .width = image->width,
+        .height = image->height,
+        .channels = image->channels,
+        .border = border,
+        .fill = warp->fill,
+        .taps = TAPS[filter],
+        .cubic = filter == STK_FILTER_BICUBIC ? -1 : -0.75F, /* Pillow resizes with -0.5. */
+    };
     return &warp->node.image;
 }

@@ -4,15 +4,11 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "image/remap.h"
+#include "kernels/sinc.h"
 
 bool stk_filter_is_nearest(stk_filter filter) {
     return filter == STK_FILTER_NEAREST || filter == STK_FILTER_OPENCV_NEAREST ||
            filter == STK_FILTER_TORCH7_NEAREST;
-}
-
-bool stk_filter_is_cubic(stk_filter filter) {
-    return filter == STK_FILTER_BICUBIC || filter == STK_FILTER_OPENCV_BICUBIC;
 }
 
 /* Each library's own arithmetic, since rounding decides the pixel when a position is whole. */
@@ -29,40 +25,50 @@ void stk_nearest_indices(int *indices, stk_axis axis, stk_filter filter) {
     }
 }
 
-typedef enum { TRIANGLE, CUBIC, AREA } kernel_shape;
+typedef enum { TRIANGLE, CUBIC, LANCZOS, HAMMING, AREA } kernel_shape;
+
+typedef struct {
+    kernel_shape shape;
+    int lobes;      /* Its radius, before it is stretched. */
+    double cubic;   /* The Keys kernel's parameter. */
+    bool stretches; /* It antialiases. */
+    bool clamps;    /* Taps beyond the edge go to the edge pixel, rather than being left out. */
+} filter_kernel;
+
+static const filter_kernel KERNELS[STK_FILTER_COUNT] = {
+    [STK_FILTER_BILINEAR] = {TRIANGLE, 1, .stretches = true},
+    [STK_FILTER_BICUBIC] = {CUBIC, 2, -0.5, .stretches = true},
+    [STK_FILTER_LANCZOS] = {LANCZOS, 3, .stretches = true},
+    [STK_FILTER_HAMMING] = {HAMMING, 1, .stretches = true},
+    [STK_FILTER_OPENCV_BILINEAR] = {TRIANGLE, 1, .clamps = true},
+    [STK_FILTER_OPENCV_BICUBIC] = {CUBIC, 2, -0.75, .clamps = true},
+    [STK_FILTER_OPENCV_LANCZOS] = {LANCZOS, 4, .clamps = true},
+    [STK_FILTER_OPENCV_AREA] = {AREA, 1, .stretches = true},
+    [STK_FILTER_TORCH7] = {AREA, 1, .stretches = true},
+};
 
 /* Output i is centred on the input position origin + i * step, where pixel j's centre is j. */
 typedef struct {
-    kernel_shape shape;
-    double cubic;   /* The Keys kernel's parameter. */
+    filter_kernel kernel;
     double stretch; /* Above 1 when antialiasing. */
     double origin, step;
-    bool clamps; /* Taps beyond the edge go to the edge pixel, rather than being left out. */
     double radius;
     int reach; /* The most pixels strictly within the radius. */
 } sampling;
 
 static sampling sampling_for(stk_axis axis, stk_filter filter) {
     double scale = axis.extent / axis.outputs;
-    sampling plan = {
-        .shape = TRIANGLE, .stretch = 1, .origin = axis.start + scale / 2 - 0.5, .step = scale};
-    if (stk_filter_is_cubic(filter)) {
-        plan.shape = CUBIC;
-        plan.cubic = filter == STK_FILTER_BICUBIC ? -0.5 : -0.75;
-    }
-    if (filter == STK_FILTER_BILINEAR || filter == STK_FILTER_BICUBIC) {
-        plan.stretch = fmax(scale, 1);
-    } else if (filter != STK_FILTER_TORCH7) {
-        plan.clamps = true;
-    } else if (scale >= 1) {
-        plan.shape = AREA;
-        plan.stretch = scale;
-    } else { /* Torch7 enlarges with the corner pixels aligned. */
+    sampling plan = {.kernel = KERNELS[filter],
+                     .stretch = KERNELS[filter].stretches ? fmax(scale, 1) : 1,
+                     .origin = axis.start + scale / 2 - 0.5,
+                     .step = scale};
+    if (filter == STK_FILTER_TORCH7 && scale < 1) { /* It aligns the corner pixels. */
+        plan.kernel.shape = TRIANGLE;
         plan.origin = axis.start;
         plan.step = fmax(axis.extent - 1, 0) / STK_MAX(axis.outputs - 1, 1);
     }
     plan.radius =
-        plan.shape == AREA ? (plan.stretch + 1) / 2 : plan.stretch * (plan.shape == CUBIC ? 2 : 1);
+        plan.kernel.shape == AREA ? (plan.stretch + 1) / 2 : plan.stretch * plan.kernel.lobes;
     plan.reach = (int)ceil(2 * plan.radius);
     return plan;
 }
@@ -72,9 +78,12 @@ static double centre_of(const sampling *plan, int output) {
 }
 
 static inline double weight_at(const sampling *plan, double distance) {
-    if (plan->shape == AREA) return STK_CLAMP(plan->radius - distance, 0, 1);
-    double t = distance / plan->stretch, a = plan->cubic;
-    if (plan->shape == TRIANGLE) return STK_MAX(1 - t, 0);
+    kernel_shape shape = plan->kernel.shape;
+    if (shape == AREA) return STK_CLAMP(plan->radius - distance, 0, 1);
+    double t = distance / plan->stretch, a = plan->kernel.cubic;
+    if (shape == TRIANGLE) return STK_MAX(1 - t, 0);
+    if (shape == LANCZOS) return stk_lanczos(t, plan->kernel.lobes);
+    if (shape == HAMMING) return stk_hamming(t);
     if (t < 1) return ((a + 2) * t - (a + 3)) * t * t + 1;
     return t < 2 ? (((t - 5) * t + 8) * t - 4) * a : 0;
 }
@@ -100,7 +109,7 @@ static void weigh_at_edge(stk_weights *table, const sampling *plan, int output, 
     float *weights = table->weights + (ptrdiff_t)output * table->taps;
     for (int start = start_of(plan, output), j = start; j < start + plan->reach; j++) {
         int index = STK_CLAMP(j, 0, inputs - 1);
-        double weight = index == j || plan->clamps ? weight_at(plan, fabs(j - centre)) : 0;
+        double weight = index == j || plan->kernel.clamps ? weight_at(plan, fabs(j - centre)) : 0;
         weights[index - table->first[output]] += (float)weight;
         total += weight;
     }
@@ -132,9 +141,49 @@ static void weigh_inside(stk_weights *table, sampling plan, int output, int coun
         for (int i = 0; i < count; i++) weights[i * taps + tap] /= (float)totals[i];
 }
 
+/* The next two tables jump where a position is whole, so each has its library's own arithmetic. */
+
+/* Pillow's box: the mean of the pixels whose centres an output covers. */
+static bool weigh_box(stk_weights *table, stk_axis axis) {
+    double scale = axis.extent / axis.outputs, width = fmax(scale, 1);
+    if (!allocate(table, axis.outputs, STK_MIN((int)width + 1, axis.inputs))) return false;
+    for (int i = 0; i < axis.outputs; i++) {
+        double centre = axis.start + (i + 0.5) * scale;
+        int first = STK_CLAMP((int)(centre - width / 2 + 0.5), 0, axis.inputs - 1);
+        int last = STK_CLAMP((int)(centre + width / 2 + 0.5) - 1, first, axis.inputs - 1);
+        table->first[i] = STK_MIN(first, axis.inputs - table->taps);
+        if (first < last && (first - centre + 0.5) * (1 / width) <= -0.5) first++;
+        if (first < last && (last - centre + 0.5) * (1 / width) > 0.5) last--;
+        last = STK_MIN(last, table->first[i] + table->taps - 1);
+        float *weights = table->weights + (ptrdiff_t)i * table->taps;
+        for (int j = first; j <= last; j++)
+            weights[j - table->first[i]] = 1 / (float)(last - first + 1);
+    }
+    return true;
+}
+
+/* Once either axis grows, OpenCV's area filter reads only two pixels along both. */
+static bool weigh_area_in_pairs(stk_weights *table, stk_axis axis) {
+    if (!allocate(table, axis.outputs, STK_MIN(2, axis.inputs))) return false;
+    double growth = axis.outputs / axis.extent;
+    for (int i = 0; i < axis.outputs; i++) {
+        int left = floor_of(axis.start + i * (1 / growth));
+        float beyond = (float)(i + 1 - (left + 1 - axis.start) * growth);
+        beyond = beyond <= 0 ? 0 : beyond - floorf(beyond);
+        int first = table->first[i] = STK_CLAMP(left, 0, axis.inputs - table->taps);
+        float *weights = table->weights + (ptrdiff_t)i * table->taps;
+        weights[STK_CLAMP(left, 0, axis.inputs - 1) - first] += 1 - beyond;
+        weights[STK_CLAMP(left + 1, 0, axis.inputs - 1) - first] += beyond;
+    }
+    return true;
+}
+
 bool stk_weights_for_resize(stk_weights *table, stk_axis axis, stk_filter filter) {
     if (axis.start == 0 && axis.extent == axis.outputs && axis.outputs <= axis.inputs)
         return stk_weights_for_kernel(table, axis.outputs, &(double){1}, 1, STK_BORDER_EDGE);
+    if (filter == STK_FILTER_BOX) return weigh_box(table, axis);
+    if (filter == STK_FILTER_OPENCV_AREA && axis.is_enlarged)
+        return weigh_area_in_pairs(table, axis);
     sampling plan = sampling_for(axis, filter);
     if (!allocate(table, axis.outputs, STK_MIN(plan.reach, axis.inputs))) return false;
     int last_start = axis.inputs - table->taps;

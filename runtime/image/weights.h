@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     int inputs, outputs;
     double start, extent;
+    bool is_enlarged; /* The picture is, along either axis. */
 } stk_axis;
 
 bool stk_filter_is_nearest(stk_filter filter);
-bool stk_filter_is_cubic(stk_filter filter);
 void stk_nearest_indices(int *indices, stk_axis axis, stk_filter filter);
 
 /* Even after a failure, the table is the caller's to free. */

@@ -4,6 +4,7 @@
 #ifndef STK_KERNELS_KERNELS_H
 #define STK_KERNELS_KERNELS_H
 
+#include "core/border.h"
 #include "core/planes.h"
 #include "kernels/jpeg.h"
 #include "kernels/operators.h"
@@ -48,18 +49,22 @@ static inline int stk_fixed_pitch(int taps) {
     return taps <= 2 ? 2 : taps <= 4 ? 4 : (taps + 7) / 8 * 8;
 }
 
-/* One output row of an affine warp. Pixel x reads the point (x0 + x * dx, y0 + x * dy). */
+/* A warp takes no point further than this from the origin, so that float32 counts its taps. */
+enum { STK_FARTHEST_POINT = 2 * STK_MAX_SIDE };
+
+/* What a warp reads its points from. */
 typedef struct {
     stk_planes source; /* Its first pixel is the corner of `available`. */
     stk_storage storage;
     stk_rect available; /* Taps are clamped to this. */
-    int width, height;  /* Points outside the image take the fill. */
-    int channels;
+    int width, height, channels;
+    /* With STK_BORDER_ZERO, points outside the image take the fill, and taps repeat the edge.
+     * With the others, only NaN and points past STK_FARTHEST_POINT take it. */
+    stk_border border;
     const float *fill;
-    int taps;    /* Along each axis: 1, 2 or 4. */
-    float cubic; /* The Keys kernel's parameter, for 4 taps. */
-    float x0, y0, dx, dy;
-} stk_warp_row;
+    int taps;    /* Along each axis: 1, 2, 4 for a cubic, or 6 or 8 for Lanczos. */
+    float cubic; /* The Keys kernel's parameter. */
+} stk_sampler;
 
 /* Output pixel (x, y) is the source's (columns[x], rows[y]), which lies inside `available`. */
 typedef struct {
@@ -165,8 +170,9 @@ typedef struct {
                                int height);
     /* Output i is the weighted sum of the floats that the taps reach from pixel (i, 0). */
     void (*correlate)(float *out, stk_planes in, const stk_tap *taps, int tap_count, int count);
-    /* Writes a row of floats to each plane of `out`, for pixels x to x + count - 1. */
-    void (*warp)(stk_planes out, const stk_warp_row *row, int x, int count);
+    /* Writes a row of floats to each plane of `out`, with the source's value at each point. */
+    void (*warp)(stk_planes out, const stk_sampler *sampler, const float *xs, const float *ys,
+                 int count);
 
     stk_jpeg_kernels jpeg;
 } stk_kernels;

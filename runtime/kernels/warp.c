@@ -1,40 +1,60 @@
 #include <math.h>
 
+#include "kernels/sinc.h"
 #include "kernels/versions.h"
 
+enum { MOST_TAPS = 8 };
+
 typedef struct {
-    int index[4]; /* From the corner of the available pixels. */
-    float weight[4];
+    int index[MOST_TAPS]; /* From the corner of the available pixels. */
+    float weight[MOST_TAPS];
 } axis_taps;
 
-static axis_taps taps_at(const stk_warp_row *row, float position, int first, int count) {
+static void weigh_lanczos(float *weights, int lobes, float t) {
+    float total = 0;
+    for (int i = 0; i < 2 * lobes; i++) {
+        weights[i] = (float)stk_lanczos(fabs((double)t + lobes - 1 - i), lobes);
+        total += weights[i];
+    }
+    for (int i = 0; i < 2 * lobes; i++) weights[i] /= total;
+}
+
+/* Along an axis of `length` pixels, of which `count` from `first` are available. */
+static axis_taps taps_at(const stk_sampler *sampler, float position, int length, int first,
+                         int count) {
     axis_taps taps = {.weight = {1}};
-    float from_centre = row->taps == 1 ? position : position - 0.5F;
+    float from_centre = sampler->taps == 1 ? position : position - 0.5F;
     float whole = floorf(from_centre), t = from_centre - whole;
-    if (row->taps == 2) {
+    if (sampler->taps == 2) {
         taps.weight[0] = 1 - t;
         taps.weight[1] = t;
-    } else if (row->taps == 4) {
-        taps.weight[0] = STK_CUBIC_FAR(row->cubic, t + 1);
-        taps.weight[1] = STK_CUBIC_NEAR(row->cubic, t);
-        taps.weight[2] = STK_CUBIC_NEAR(row->cubic, 1 - t);
-        taps.weight[3] = STK_CUBIC_FAR(row->cubic, 2 - t);
+    } else if (sampler->taps == 4) {
+        taps.weight[0] = STK_CUBIC_FAR(sampler->cubic, t + 1);
+        taps.weight[1] = STK_CUBIC_NEAR(sampler->cubic, t);
+        taps.weight[2] = STK_CUBIC_NEAR(sampler->cubic, 1 - t);
+        taps.weight[3] = STK_CUBIC_FAR(sampler->cubic, 2 - t);
+    } else if (sampler->taps > 4) {
+        weigh_lanczos(taps.weight, sampler->taps / 2, t);
     }
-    int start = (int)whole - (row->taps == 4) - first;
-    for (int i = 0; i < row->taps; i++) taps.index[i] = STK_CLAMP(start + i, 0, count - 1);
+    stk_border border = sampler->border == STK_BORDER_ZERO ? STK_BORDER_EDGE : sampler->border;
+    int start = (int)whole - (sampler->taps - 1) / 2;
+    for (int i = 0; i < sampler->taps; i++) {
+        int index = stk_border_index(start + i, length, border) - first;
+        taps.index[i] = STK_CLAMP(index, 0, count - 1);
+    }
     return taps;
 }
 
-static float interpolate(const stk_warp_row *row, int channel, const axis_taps *across,
+static float interpolate(const stk_sampler *sampler, int channel, const axis_taps *across,
                          const axis_taps *down) {
     float total = 0;
-    for (int j = 0; j < row->taps; j++) {
-        const void *pixels = stk_row(row->source, channel, down->index[j]);
+    for (int j = 0; j < sampler->taps; j++) {
+        const void *pixels = stk_row(sampler->source, channel, down->index[j]);
         float line = 0;
-        for (int i = 0; i < row->taps; i++) {
+        for (int i = 0; i < sampler->taps; i++) {
             int x = across->index[i];
-            float pixel = row->storage == STK_BYTES ? (float)((const uint8_t *)pixels)[x]
-                                                    : ((const float *)pixels)[x];
+            float pixel = sampler->storage == STK_BYTES ? (float)((const uint8_t *)pixels)[x]
+                                                        : ((const float *)pixels)[x];
             line += across->weight[i] * pixel;
         }
         total += down->weight[j] * line;
@@ -42,19 +62,24 @@ static float interpolate(const stk_warp_row *row, int channel, const axis_taps *
     return total;
 }
 
-void stk_warp(stk_planes out, const stk_warp_row *row, int x, int count) {
+static bool is_shown(const stk_sampler *sampler, float position, int length) {
+    if (sampler->border == STK_BORDER_ZERO) return position >= 0 && position < (float)length;
+    return position >= -STK_FARTHEST_POINT && position < STK_FARTHEST_POINT;
+}
+
+void stk_warp(stk_planes out, const stk_sampler *sampler, const float *xs, const float *ys,
+              int count) {
+    stk_rect available = sampler->available;
     for (int i = 0; i < count; i++) {
-        float source_x = row->x0 + (float)(x + i) * row->dx;
-        float source_y = row->y0 + (float)(x + i) * row->dy;
-        bool inside = source_x >= 0 && source_x < (float)row->width && source_y >= 0 &&
-                      source_y < (float)row->height;
-        if (!inside) {
-            for (int c = 0; c < row->channels; c++) ((float *)stk_row(out, c, 0))[i] = row->fill[c];
+        if (!is_shown(sampler, xs[i], sampler->width) ||
+            !is_shown(sampler, ys[i], sampler->height)) {
+            for (int c = 0; c < sampler->channels; c++)
+                ((float *)stk_row(out, c, 0))[i] = sampler->fill[c];
             continue;
         }
-        axis_taps across = taps_at(row, source_x, row->available.x, row->available.width);
-        axis_taps down = taps_at(row, source_y, row->available.y, row->available.height);
-        for (int c = 0; c < row->channels; c++)
-            ((float *)stk_row(out, c, 0))[i] = interpolate(row, c, &across, &down);
+        axis_taps across = taps_at(sampler, xs[i], sampler->width, available.x, available.width);
+        axis_taps down = taps_at(sampler, ys[i], sampler->height, available.y, available.height);
+        for (int c = 0; c < sampler->channels; c++)
+            ((float *)stk_row(out, c, 0))[i] = interpolate(sampler, c, &across, &down);
     }
 }

@@ -6,7 +6,7 @@
 #include "kernels/avx2.h"
 
 typedef struct {
-    __m256 start; /* The first tap, from the corner of the available pixels. */
+    __m256 start; /* The first tap, counting from `first`. */
     __m256 weight[4];
 } axis_taps;
 
@@ -26,11 +26,10 @@ STK_INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic)
     return taps;
 }
 
-/* A bit for each lane whose value is at least 0 and below `end`. */
-STK_INLINE int lanes_within(__m256 values, int end) {
-    return _mm256_movemask_ps(
-        _mm256_and_ps(_mm256_cmp_ps(values, _mm256_setzero_ps(), _CMP_GE_OQ),
-                      _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ)));
+/* All ones in each lane whose value is at least `low` and below `end`. */
+STK_INLINE __m256 within(__m256 values, int low, int end) {
+    return _mm256_and_ps(_mm256_cmp_ps(values, _mm256_set1_ps((float)low), _CMP_GE_OQ),
+                         _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ));
 }
 
 STK_INLINE __m256 broadcast(const uint8_t *address) {
@@ -48,26 +47,38 @@ STK_INLINE __m256 gather(const uint8_t *line, const int32_t offsets[8]) {
                            _mm256_blend_ps(pairs[2], pairs[3], 0xCC), 0xF0);
 }
 
-STK_INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
-                             const int32_t offsets[8], const __m256 weights[4]) {
+/* The weighted sum of bytes from each lane's four. Those that `selectors` choose are the taps. */
+STK_INLINE __m256 weigh_bytes(int taps, __m256 four, const __m256i selectors[4],
+                              const __m256 weights[4]) {
     __m256 total = _mm256_setzero_ps();
-    if (storage == STK_FLOATS) {
-        for (int i = 0; i < taps; i++)
-            total += weights[i] * gather(line + i * sizeof(float), offsets);
-        return total;
-    }
-    __m256i four = _mm256_castps_si256(gather(line, offsets)); /* Adjacent bytes. */
     for (int i = 0; i < taps; i++) {
-        /* Byte i of each lane; a selector with its top bit set gives 0. */
-        __m256i select = _mm256_add_epi32(_mm256_set1_epi32(i - 0x100),
-                                          _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12));
-        __m256 part = weights[i] * _mm256_cvtepi32_ps(_mm256_shuffle_epi8(four, select));
+        __m256i tap = _mm256_shuffle_epi8(_mm256_castps_si256(four), selectors[i]);
+        __m256 part = weights[i] * _mm256_cvtepi32_ps(tap);
         if (i == 0)
             total = part;
         else
             total += part;
     }
     return total;
+}
+
+/* Chooses one of each lane's bytes. A selector with its top bit set gives 0. */
+STK_INLINE __m256i selector_of(__m256i byte) {
+    return _mm256_add_epi32(byte, _mm256_add_epi32(_mm256_set1_epi32(-0x100),
+                                                   _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12)));
+}
+
+STK_INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
+                             const int32_t offsets[8], const __m256 weights[4]) {
+    if (storage == STK_FLOATS) {
+        __m256 total = _mm256_setzero_ps();
+        for (int i = 0; i < taps; i++)
+            total += weights[i] * gather(line + i * sizeof(float), offsets);
+        return total;
+    }
+    __m256i selectors[4];
+    for (int i = 0; i < taps; i++) selectors[i] = selector_of(_mm256_set1_epi32(i));
+    return weigh_bytes(taps, gather(line, offsets), selectors, weights);
 }
 
 /* Eight pixels whose taps are all available. */
@@ -77,21 +88,26 @@ typedef struct {
     float *out;
 } block;
 
-typedef enum { INSIDE, OUTSIDE, AT_EDGE } placement;
+/* The lanes that do not take the fill. */
+STK_INLINE __m256 lanes_shown(const stk_sampler *sampler, __m256 xs, __m256 ys) {
+    if (sampler->border == STK_BORDER_ZERO)
+        return _mm256_and_ps(within(xs, 0, sampler->width), within(ys, 0, sampler->height));
+    return _mm256_and_ps(within(xs, -STK_FARTHEST_POINT, STK_FARTHEST_POINT),
+                         within(ys, -STK_FARTHEST_POINT, STK_FARTHEST_POINT));
+}
 
-STK_INLINE placement locate(block *found, const stk_warp_row *row, int x, stk_storage storage,
-                            int taps) {
-    __m256 xs = (float)x + _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
-    __m256 source_x = row->x0 + xs * row->dx, source_y = row->y0 + xs * row->dy;
-    if (!(lanes_within(source_x, row->width) & lanes_within(source_y, row->height))) return OUTSIDE;
-    axis_taps across = taps_at(source_x, row->available.x, taps, row->cubic);
-    axis_taps down = taps_at(source_y, row->available.y, taps, row->cubic);
+/* Fails unless every tap is available. */
+STK_INLINE bool locate(block *found, const stk_sampler *sampler, __m256 xs, __m256 ys,
+                       stk_storage storage, int taps) {
+    stk_rect available = sampler->available;
+    axis_taps across = taps_at(xs, available.x, taps, sampler->cubic);
+    axis_taps down = taps_at(ys, available.y, taps, sampler->cubic);
     int pixels_read = storage == STK_BYTES ? 4 : taps;
-    if ((lanes_within(across.start, row->available.width - pixels_read + 1) &
-         lanes_within(down.start, row->available.height - taps + 1)) != 0xFF)
-        return AT_EDGE;
+    __m256 inside = _mm256_and_ps(within(across.start, 0, available.width - pixels_read + 1),
+                                  within(down.start, 0, available.height - taps + 1));
+    if (_mm256_movemask_ps(inside) != 0xFF) return false;
 
-    __m256i stride = _mm256_set1_epi32((int)row->source.row_stride);
+    __m256i stride = _mm256_set1_epi32((int)sampler->source.row_stride);
     _mm256_storeu_si256(
         (__m256i *)found->offsets,
         _mm256_add_epi32(
@@ -101,7 +117,7 @@ STK_INLINE placement locate(block *found, const stk_warp_row *row, int x, stk_st
         found->across[i] = across.weight[i];
         found->down[i] = down.weight[i];
     }
-    return INSIDE;
+    return true;
 }
 
 STK_INLINE void interpolate(const block *blocks, int count, stk_planes source, int channels,
@@ -118,53 +134,113 @@ STK_INLINE void interpolate(const block *blocks, int count, stk_planes source, i
     }
 }
 
+/* stk_border_index of whole numbers, as one of the `count` available pixels from `first`. */
+STK_INLINE __m256i fold(__m256 index, int length, stk_border border, int first, int count) {
+    __m256i folded = _mm256_cvttps_epi32(index);
+    if (border >= STK_BORDER_REFLECT && length > 1) {
+        int repeated = border == STK_BORDER_SYMMETRIC, period = 2 * (length - 1 + repeated);
+        __m256 phase = _mm256_max_ps(index, (float)-repeated - index);
+        phase -= (float)period * _mm256_floor_ps(phase / (float)period);
+        folded = _mm256_cvttps_epi32(_mm256_min_ps(phase, (float)(period - repeated) - phase));
+    }
+    folded = _mm256_sub_epi32(folded, _mm256_set1_epi32(first));
+    return _mm256_min_epi32(_mm256_max_epi32(folded, _mm256_setzero_si256()),
+                            _mm256_set1_epi32(count - 1));
+}
+
+/* Eight pixels whose taps may lie past an edge. However they fold, those of one row stay within
+ * four adjacent pixels, so bytes still take one load for each row. */
+STK_INLINE void interpolate_at_edge(stk_planes out, const stk_sampler *sampler, __m256 xs,
+                                    __m256 ys, __m256 shown, stk_storage storage, int taps) {
+    stk_rect available = sampler->available;
+    axis_taps across = taps_at(xs, 0, taps, sampler->cubic);
+    axis_taps down = taps_at(ys, 0, taps, sampler->cubic);
+    __m256i columns[4], selectors[4], leftmost = _mm256_set1_epi32(available.width - 4);
+    for (int i = 0; i < taps; i++) {
+        columns[i] = fold(across.start + (float)i, sampler->width, sampler->border, available.x,
+                          available.width);
+        leftmost = _mm256_min_epi32(leftmost, columns[i]);
+    }
+    for (int i = 0; i < taps; i++)
+        selectors[i] = selector_of(_mm256_sub_epi32(columns[i], leftmost));
+
+    int32_t offsets[4][4][8];
+    for (int j = 0; j < taps; j++) {
+        __m256i row = _mm256_mullo_epi32(fold(down.start + (float)j, sampler->height,
+                                              sampler->border, available.y, available.height),
+                                         _mm256_set1_epi32((int)sampler->source.row_stride));
+        for (int i = 0; i < (storage == STK_BYTES ? 1 : taps); i++) {
+            __m256i column = storage == STK_BYTES ? leftmost : _mm256_slli_epi32(columns[i], 2);
+            _mm256_storeu_si256((__m256i *)offsets[j][i], _mm256_add_epi32(row, column));
+        }
+    }
+    for (int c = 0; c < sampler->channels; c++) {
+        const uint8_t *plane = stk_row(sampler->source, c, 0);
+        __m256 total = _mm256_setzero_ps();
+        for (int j = 0; j < taps; j++) {
+            __m256 line = _mm256_setzero_ps();
+            if (storage == STK_BYTES)
+                line = weigh_bytes(taps, gather(plane, offsets[j][0]), selectors, across.weight);
+            for (int i = 0; storage == STK_FLOATS && i < taps; i++)
+                line += across.weight[i] * gather(plane, offsets[j][i]);
+            total += down.weight[j] * line;
+        }
+        _mm256_storeu_ps(stk_row(out, c, 0),
+                         _mm256_blendv_ps(_mm256_set1_ps(sampler->fill[c]), total, shown));
+    }
+}
+
 /* Finding a block's taps and weighing them are two long chains of dependent instructions. Doing the
  * first for many blocks before the second lets the processor overlap them. */
-STK_INLINE void warp_row(stk_planes out, const stk_warp_row *given, int x, int count,
-                         stk_storage storage, int taps) {
-    const stk_warp_row row = *given; /* A copy that no store can alias stays in registers. */
+STK_INLINE void warp_row(stk_planes out, const stk_sampler *given, const float *all_xs,
+                         const float *all_ys, int count, stk_storage storage, int taps) {
+    const stk_sampler sampler = *given; /* A copy that no store can alias stays in registers. */
     block blocks[16];
     int waiting = 0;
     STK_EACH_BLOCK(i, 8, count) {
         stk_planes to = {out.data + (size_t)i * sizeof(float), 0, out.plane_stride};
-        placement place = locate(&blocks[waiting], &row, x + i, storage, taps);
-        if (place == INSIDE) {
+        __m256 xs = _mm256_loadu_ps(all_xs + i), ys = _mm256_loadu_ps(all_ys + i);
+        __m256 shown = lanes_shown(&sampler, xs, ys);
+        if (!_mm256_movemask_ps(shown)) {
+            for (int c = 0; c < sampler.channels; c++)
+                _mm256_storeu_ps(stk_row(to, c, 0), _mm256_set1_ps(sampler.fill[c]));
+        } else if (locate(&blocks[waiting], &sampler, xs, ys, storage, taps)) {
             blocks[waiting++].out = (float *)to.data;
-        } else if (place == AT_EDGE) {
-            stk_warp(to, given, x + i, 8);
         } else {
-            for (int c = 0; c < row.channels; c++)
-                _mm256_storeu_ps(stk_row(to, c, 0), _mm256_set1_ps(row.fill[c]));
+            interpolate_at_edge(to, &sampler, xs, ys, shown, storage, taps);
         }
         if (waiting == STK_COUNT(blocks) || i + 8 == count) {
-            interpolate(blocks, waiting, row.source, row.channels, out.plane_stride, storage, taps);
+            interpolate(blocks, waiting, sampler.source, sampler.channels, out.plane_stride,
+                        storage, taps);
             waiting = 0;
         }
     }
 }
 
-STK_INLINE void warp_storage(stk_planes out, const stk_warp_row *row, int x, int count,
-                             stk_storage storage) {
-    switch (row->taps) {
+STK_INLINE void warp_storage(stk_planes out, const stk_sampler *sampler, const float *xs,
+                             const float *ys, int count, stk_storage storage) {
+    switch (sampler->taps) {
     case 1:
-        warp_row(out, row, x, count, storage, 1);
+        warp_row(out, sampler, xs, ys, count, storage, 1);
         break;
     case 2:
-        warp_row(out, row, x, count, storage, 2);
+        warp_row(out, sampler, xs, ys, count, storage, 2);
         break;
     default:
-        warp_row(out, row, x, count, storage, 4);
+        warp_row(out, sampler, xs, ys, count, storage, 4);
     }
 }
 
-void stk_warp_avx2(stk_planes out, const stk_warp_row *row, int x, int count) {
-    bool offsets_fit = labs(row->source.row_stride) * (row->available.height + 1L) < INT32_MAX;
-    if (count < 8 || !offsets_fit) {
-        stk_warp(out, row, x, count);
-    } else if (row->storage == STK_BYTES) {
-        warp_storage(out, row, x, count, STK_BYTES);
+void stk_warp_avx2(stk_planes out, const stk_sampler *sampler, const float *xs, const float *ys,
+                   int count) {
+    stk_rect available = sampler->available;
+    bool offsets_fit = labs(sampler->source.row_stride) * (available.height + 1L) < INT32_MAX;
+    if (count < 8 || available.width < 4 || sampler->taps > 4 || !offsets_fit) {
+        stk_warp(out, sampler, xs, ys, count);
+    } else if (sampler->storage == STK_BYTES) {
+        warp_storage(out, sampler, xs, ys, count, STK_BYTES);
     } else {
-        warp_storage(out, row, x, count, STK_FLOATS);
+        warp_storage(out, sampler, xs, ys, count, STK_FLOATS);
     }
 }
 #endif

@@ -224,22 +224,26 @@ static void fixed_point(const stk_kernels *k, canvas *out, int width, stk_storag
 
 static void warps(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     for (int y = 0; y < ROWS; y += 2) {
-        stk_warp_row row = {
+        stk_sampler sampler = {
             .source = {(uint8_t *)input_of(storage), ROW_BYTES, ROW_BYTES * ROWS / 2},
             .storage = storage,
-            .available = {2, 1, 60, ROWS / 2},
-            .width = 64,
-            .height = ROWS / 2 + 1,
+            .available = {below(3), below(2), 1 + below(62), 1 + below(ROWS / 2)},
             .channels = 2,
+            .border = below(4),
             .fill = (float[]){7, 9},
             .taps = 1 << below(3),
             .cubic = -0.75F,
         };
-        row.x0 = between(-9, 60);
-        row.y0 = between(-1, 13);
-        row.dx = between(-1.5F, 1.5F);
-        row.dy = between(-0.1F, 0.1F);
-        k->warp((stk_planes){out->bytes[y], 0, ROW_BYTES}, &row, 3, width);
+        sampler.width = sampler.available.x + sampler.available.width + below(3);
+        sampler.height = sampler.available.y + sampler.available.height + below(2);
+        float xs[WIDEST], ys[WIDEST], x0 = between(-9, 60), y0 = between(-1, 13);
+        float dx = between(-1.5F, 1.5F), dy = between(-0.1F, 0.1F);
+        const float strays[] = {NAN, INFINITY, -1e30F, between(-9e6F, 9e6F), between(-300, 300)};
+        for (int x = 0; x < width; x++) {
+            xs[x] = below(40) ? x0 + (float)x * dx : strays[below(STK_COUNT(strays))];
+            ys[x] = below(40) ? y0 + (float)x * dy : strays[below(STK_COUNT(strays))];
+        }
+        k->warp((stk_planes){out->bytes[y], 0, ROW_BYTES}, &sampler, xs, ys, width);
     }
 }
 

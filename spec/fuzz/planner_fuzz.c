@@ -4,9 +4,9 @@
 
 #include "core/limits.h"
 #include "core/memory.h"
-#include "image/geometry.h"
 #include "image/measure.h"
 #include "image/pointwise.h"
+#include "image/warp.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -16,8 +16,15 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
     const uint8_t *n = code + 3;
     static const float numbers[STK_MAX_CHANNELS] = {0.5F, 1, 2, 0.25F};
     const double kernel[] = {0.1, 0.2, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1};
-    const double matrix[] = {(n[0] - 128) / 32.0, (n[1] - 128) / 64.0, n[2] - 64,
-                             (n[3] - 128) / 64.0, (n[4] - 128) / 32.0, n[5] - 64};
+    const double matrix[] = {(n[0] - 128) / 32.0,
+                             (n[1] - 128) / 64.0,
+                             n[2] - 64,
+                             (n[3] - 128) / 64.0,
+                             (n[4] - 128) / 32.0,
+                             n[5] - 64,
+                             n[0] & 1 ? (n[2] - 128) / 4096.0 : 0,
+                             n[0] & 1 ? (n[5] - 128) / 4096.0 : 0,
+                             1};
     const stk_box box = {a->width * (n[3] - 128) / 128.0, 0.25, a->width * (n[4] + 1) / 86.0,
                          a->height};
     switch (code[0] % 20) {
@@ -38,11 +45,15 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
         return a->channels + b->channels <= 6 ? stk_image_join(a, b) : NULL;
     case 7: /* A bicubic resize changes the width first, and that image must be within the limit. */
         return stk_image_resize(a, STK_MIN(1 + n[0] * 2, MOST_PIXELS / a->height), 1 + n[1] % 64,
-                                n[2] % 8, n[5] & 1 ? &box : NULL);
+                                n[2] % STK_FILTER_COUNT, n[5] & 1 ? &box : NULL);
     case 8:
         return stk_image_convolve(a, kernel, n[0] % 10, kernel, n[1] % 10, n[2] % 4);
     case 9:
-        return stk_image_warp(a, matrix, a->width, a->height, code[2] % 8,
+        if (n[1] % 8 == 0)
+            return stk_image_scatter(a, 1 + n[0], 1 + n[2] % 64, n[5] & 1 ? &box : NULL);
+        if (n[1] % 8 == 1) return stk_image_carry_vectors(a, matrix, matrix, n[2] & 1 ? b : NULL);
+        return stk_image_warp(a, matrix, n[1] % 8 == 2 ? b : NULL, a->width, a->height,
+                              code[2] % STK_FILTER_COUNT, n[3] % 4,
                               (const float[STK_MAX_CHANNELS]){0});
     case 10:
         return stk_image_column_extreme(a, n[0] & 1, n[1], n[2]);

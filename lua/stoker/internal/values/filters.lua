@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local tables = require("stoker.internal.base.tables")
 
 local filters = {}
 
@@ -9,9 +10,15 @@ local filters = {}
 ---| "bilinear" # Pillow's, antialiased: the default
 ---| "bicubic"
 ---| "nearest"
+---| "nearest-exact" # PyTorch's name for the same
+---| "lanczos"
+---| "hamming"
+---| "box"
 ---| "opencv_bilinear"
 ---| "opencv_bicubic"
 ---| "opencv_nearest"
+---| "opencv_lanczos"
+---| "opencv_area"
 ---| "torch7"
 ---| "torch7_nearest"
 
@@ -40,12 +47,23 @@ filters.BY_NAME = {
   bilinear = filter(C.STK_FILTER_BILINEAR, "nearest", "bilinear"),
   bicubic = filter(C.STK_FILTER_BICUBIC, "nearest", "bilinear"),
   nearest = filter(C.STK_FILTER_NEAREST, "nearest", "nearest"),
+  ["nearest-exact"] = filter(C.STK_FILTER_NEAREST, "nearest", "nearest"),
+  lanczos = filter(C.STK_FILTER_LANCZOS, "nearest", "bilinear"),
+  hamming = filter(C.STK_FILTER_HAMMING, "nearest", "hamming"),
+  box = filter(C.STK_FILTER_BOX, "nearest", "box"),
   opencv_bilinear = filter(C.STK_FILTER_OPENCV_BILINEAR, "nearest", "opencv_bilinear", 1),
   opencv_bicubic = filter(C.STK_FILTER_OPENCV_BICUBIC, "nearest", "opencv_bilinear", 2),
   opencv_nearest = filter(C.STK_FILTER_OPENCV_NEAREST, "opencv_nearest", "opencv_nearest"),
+  opencv_lanczos = filter(C.STK_FILTER_OPENCV_LANCZOS, "nearest", "opencv_bilinear", 4),
+  opencv_area = filter(C.STK_FILTER_OPENCV_AREA, "nearest", "opencv_area", 1),
   torch7 = filter(C.STK_FILTER_TORCH7, "torch7_nearest", "torch7"),
   torch7_nearest = filter(C.STK_FILTER_TORCH7_NEAREST, "torch7_nearest", "torch7_nearest"),
 }
+
+-- These two only antialias, which a warp does not.
+---@type table<stoker.Filter, stoker.internal.Filter>
+filters.FOR_WARPS = tables.merged(filters.BY_NAME)
+filters.FOR_WARPS.hamming, filters.FOR_WARPS.box = nil, nil
 
 ---@param name any nil for the default
 ---@param what string

@@ -2,11 +2,14 @@
 
 local C = require("stoker.internal.base.runtime")
 local Mask = require("stoker.internal.values.mask.class")
+local base = require("stoker.internal.values.image.base")
 local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
 local image = require("stoker.internal.values.image")
 local kinds = require("stoker.internal.values.kinds")
 local loading = require("stoker.internal.values.image.loading")
+local matrices = require("stoker.internal.values.matrices")
 local methods = require("stoker.internal.base.methods")
 local pixels = require("stoker.internal.values.image.kind")
 local schema = require("stoker.internal.base.schema")
@@ -19,39 +22,43 @@ local flow = {}
 ---@field _vectors stoker.Image horizontal and vertical; 0 where unknown
 ---@field _known stoker.Mask? nil when every pixel is
 ---@field _fill number
+---@field _is_sparse boolean
 local Flow = {}
 Flow.__index = Flow
 
 ---@class stoker.FlowOptions
 ---@field fill number? what unknown pixels read as; NaN by default, so that none can pass for data
+---@field sparse boolean? move each known vector whole, as RAFT does, and never interpolate
 ---@field valid stoker.Mask? for `from`: 0 where the flow is unknown
 ---@field name string? for `decode`, as in image.decode
 
 local move_mask = assert(kinds.find("mask")).move --[[@as function]]
 
-local FILL = { type = "number", default = 0 / 0 }
-local LOAD_RULES = { fill = FILL }
-local DECODE_RULES = { fill = FILL, name = { type = "path" } }
-local FROM_RULES = { fill = FILL, valid = { type = "table" } }
+local FILL, SPARSE = { type = "number", default = 0 / 0 }, { type = "boolean", default = false }
+local LOAD_RULES = { fill = FILL, sparse = SPARSE }
+local DECODE_RULES = { fill = FILL, sparse = SPARSE, name = { type = "path" } }
+local FROM_RULES = { fill = FILL, sparse = SPARSE, valid = { type = "table" } }
 
 ---@param vectors stoker.Image
 ---@param known stoker.Mask?
 ---@param fill number
+---@param is_sparse boolean
 ---@return stoker.Flow
-local function new(vectors, known, fill)
-  return setmetatable({ _vectors = vectors, _known = known, _fill = fill }, Flow)
+local function new(vectors, known, fill, is_sparse)
+  return setmetatable({ _vectors = vectors, _known = known, _fill = fill, _is_sparse = is_sparse }, Flow)
 end
 
 flow.is = kinds.test(Flow)
 
 ---@param stored stoker.Image with a third channel if the format can mark pixels unknown
 ---@param fill number
+---@param is_sparse boolean
 ---@return stoker.Flow
-local function from_stored(stored, fill)
+local function from_stored(stored, fill, is_sparse)
   if stored:channels() == 2 then
-    return (new(stored, nil, fill))
+    return (new(stored, nil, fill, is_sparse))
   end
-  return (new(stored:select({ 1, 2 }), stored:select(3):gt(0), fill))
+  return (new(stored:select({ 1, 2 }), stored:select(3):gt(0), fill, is_sparse))
 end
 
 ---Reads .flo (float32, or int16 with the vertical first), KITTI's 16-bit PNG, or PFM.
@@ -60,7 +67,7 @@ end
 ---@return stoker.Flow
 function flow.load(path, options)
   options = schema.apply(options, LOAD_RULES, "flow.load")
-  return (from_stored(loading.from_file(path, C.STK_READ_FLOW, options, "flow.load"), options.fill))
+  return (from_stored(loading.from_file(path, C.STK_READ_FLOW, options, "flow.load"), options.fill, options.sparse))
 end
 
 ---@param bytes string|stoker.Tensor a file's contents
@@ -68,7 +75,7 @@ end
 ---@return stoker.Flow
 function flow.decode(bytes, options)
   options = schema.apply(options, DECODE_RULES, "flow.decode")
-  return (from_stored(loading.from_bytes(bytes, C.STK_READ_FLOW, options, "flow.decode"), options.fill))
+  return (from_stored(loading.from_bytes(bytes, C.STK_READ_FLOW, options, "flow.decode"), options.fill, options.sparse))
 end
 
 ---@param vectors stoker.Image
@@ -90,7 +97,7 @@ function flow.from(tensor, options)
   local length = vectors:mul(vectors):mix({ { 1, 1 } })
   local known = length:lt(math.huge)
   known = options.valid and known:intersection(options.valid) or known
-  return (new(zero_unless(vectors, known), known, options.fill))
+  return (new(zero_unless(vectors, known), known, options.fill, options.sparse))
 end
 
 ---@return string
@@ -114,28 +121,59 @@ function Flow:image()
   return (background:blend(self._vectors, self._known))
 end
 
----Pixels that a step adds are unknown, whatever border the images get.
----@param self stoker.Flow
----@param step stoker.Step
----@return stoker.Flow
-local function move(self, step)
-  local filter, adds_pixels = filters.named(step.filter, step.name), step.name == "pad" or step.name == "warp"
-  step = step:_drawn(step.name ~= "warp" and filter.for_flow or filter.blends and "bilinear" or "nearest")
+local WARPS = { warp = true, perspective = true, displace = true }
+
+---The flow moved as a picture. Pixels that a step adds are unknown, whatever border the images get.
+---@type fun(self: stoker.Flow, step: stoker.Step): stoker.Image, stoker.Mask?
+local function resampled(self, step)
+  local filter, is_warp = filters.named(step.filter, step.name), WARPS[step.name]
+  local blends = filter.blends and not self._is_sparse and (is_warp or step.name == "resize")
+  step = step:_drawn(not is_warp and filter.for_flow or blends and "bilinear" or "nearest")
   local vectors = pixels.move(self._vectors, step)
-  local known = (self._known or adds_pixels) and move_mask(self:valid(), step) or nil
-  if known and self._known and filter.blends and (step.name == "resize" or step.name == "warp") then
+  local known = (self._known or is_warp or step.name == "pad") and move_mask(self:valid(), step) or nil
+  if known and self._known and blends then
     -- Unknown pixels were blended in as zeros, so dividing by the known ones' share takes them out again.
     local share = pixels.move(image.new(self:width(), self:height(), 0, "float32"):blend(1, self._known), step)
     known = known:intersection(share:gt(1e-6))
     vectors = zero_unless(vectors:div(share), known)
   end
+  return vectors, known
+end
+
+---The same for resizing a sparse flow.
+---@type fun(self: stoker.Flow, step: stoker.Step): stoker.Image, stoker.Mask?
+local function scattered(self, step)
+  local joined = image.concat({ self._vectors, base.cast(self:valid():image(), "float32", "resize") })
+  local box = step.box and ffi.new("stk_box", step.box)
+  local resized = base.made(C.stk_image_scatter(joined._object, step.width, step.height, box), "resize", joined)
+  return resized:select({ 1, 2 }), resized:select(3):gt(0)
+end
+
+---Vectors that are already in their new places, with their heads moved by the step too.
+---@type fun(vectors: stoker.Image, step: stoker.Step): stoker.Image
+local function carried(vectors, step)
+  if not step.matrix then
+    local matrix = ffi.new("double[9]", step.homography or matrices.IDENTITY)
+    local inverse, field = ffi.new("double[9]", step:_inverse()), step.field and pixels.pixels(step.field)
+    return (base.made(C.stk_image_carry_vectors(vectors._object, matrix, inverse, field), step.name, vectors, step))
+  end
   local a, b, _, d, e = unpack(step.matrix, 1, 5)
   if b ~= 0 or d ~= 0 then
-    vectors = vectors:mix({ { a, b }, { d, e } })
-  elseif a ~= 1 or e ~= 1 then
-    vectors = vectors:linear({ a, e })
+    return (vectors:mix({ { a, b }, { d, e } }))
   end
-  return (new(vectors, known, self._fill))
+  return (a ~= 1 or e ~= 1) and vectors:linear({ a, e }) or vectors
+end
+
+---@param self stoker.Flow
+---@param step stoker.Step
+---@return stoker.Flow
+local function move(self, step)
+  local scatters = self._is_sparse and step.name == "resize"
+  if scatters and not step.box and step.width == self:width() and step.height == self:height() then
+    return self
+  end
+  local vectors, known = (scatters and scattered or resampled)(self, step)
+  return (new(carried(vectors, step), known, self._fill, self._is_sparse))
 end
 
 methods.guard(Flow, "a flow")

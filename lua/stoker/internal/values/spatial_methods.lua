@@ -40,21 +40,23 @@ local function moved(value, name, a, b, c, d, e, f)
   return (kind.move(value, steps[name](width, height, a, b, c, d, e, f)))
 end
 
----The values of two options. Schema rules are slow for a call made in every sample, so they only explain a mistake.
+local PAD_RULES, WARP_RULES = { fill = {}, mode = {} }, { filter = {}, fill = {}, mode = {} }
+
+---The options that say how pixels are drawn. Rules are slow for a call in every sample, so they only explain a mistake.
 ---@param options any
----@param first string
----@param second string
+---@param rules table<string, stoker.Rule>
 ---@param what string
----@return any, any
-local function two_of(options, first, second, what)
+---@return any filter, any fill, any mode
+local function drawing(options, rules, what)
   if options == nil then
-    return nil, nil
+    return nil, nil, nil
   end
-  local a, b = check.type(options, what .. ": the options", "table")[first], options[second]
-  if traversal.count(options) ~= (a and 1 or 0) + (b and 1 or 0) then
-    schema.apply(options, { [first] = {}, [second] = {} }, what)
+  check.type(options, what .. ": the options", "table")
+  local filter, fill, mode = rules.filter and options.filter, options.fill, options.mode
+  if traversal.count(options) ~= (filter and 1 or 0) + (fill and 1 or 0) + (mode and 1 or 0) then
+    schema.apply(options, rules, what)
   end
-  return a, b
+  return filter, fill, mode
 end
 
 ---@return integer
@@ -120,8 +122,14 @@ end
 ---@param options { fill: number|number[]?, mode: stoker.Border? }?
 ---@return T
 function Spatial:pad(left, top, right, bottom, options)
-  return (moved(self, "pad", left, top, right, bottom, two_of(options, "fill", "mode", "pad")))
+  local _, fill, mode = drawing(options, PAD_RULES, "pad")
+  return (moved(self, "pad", left, top, right, bottom, fill, mode))
 end
+
+---@class stoker.WarpOptions
+---@field filter stoker.Filter?
+---@field fill number|number[]?
+---@field mode stoker.Border? what lies outside the picture
 
 ---An affine warp, without antialiasing.
 ---@generic T
@@ -129,10 +137,32 @@ end
 ---@param matrix number[] { a, b, c, d, e, f }: the point (x, y) lands at (a x + b y + c, d x + e y + f)
 ---@param width integer
 ---@param height integer
----@param options { filter: stoker.Filter?, fill: number|number[]? }?
+---@param options stoker.WarpOptions?
 ---@return T
 function Spatial:warp(matrix, width, height, options)
-  return (moved(self, "warp", matrix, width, height, two_of(options, "filter", "fill", "warp")))
+  return (moved(self, "warp", matrix, width, height, drawing(options, WARP_RULES, "warp")))
+end
+
+---A perspective warp, without antialiasing.
+---@generic T
+---@param self T
+---@param matrix number[] 3x3, row by row: it takes (x, y, 1) to (X, Y, W), and the point lands at (X / W, Y / W)
+---@param width integer
+---@param height integer
+---@param options stoker.WarpOptions?
+---@return T
+function Spatial:perspective(matrix, width, height, options)
+  return (moved(self, "perspective", matrix, width, height, drawing(options, WARP_RULES, "perspective")))
+end
+
+---A warp in which each pixel shows the point that the field's vector there leads to.
+---@generic T
+---@param self T
+---@param field stoker.Image of the same size, with two float channels: across and down, in pixels
+---@param options stoker.WarpOptions?
+---@return T
+function Spatial:displace(field, options)
+  return (moved(self, "displace", field, drawing(options, WARP_RULES, "displace")))
 end
 
 ---Lets the value outlive the sample that made it.

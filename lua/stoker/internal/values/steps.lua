@@ -2,30 +2,38 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
 local kinds = require("stoker.internal.values.kinds")
+local matrices = require("stoker.internal.values.matrices")
 local methods = require("stoker.internal.base.methods")
 local misfit = require("stoker.internal.values.misfit")
 
 local steps = {}
 
 ---@class stoker.Step
----@field name "crop"|"resize"|"hflip"|"vflip"|"transpose"|"pad"|"warp"
+---@field name "crop"|"resize"|"hflip"|"vflip"|"transpose"|"pad"|"warp"|"perspective"|"displace"
 ---@field width integer of the picture after the step
 ---@field height integer
----@field matrix number[] { a, b, c, d, e, f }: the point (x, y) lands at (a x + b y + c, d x + e y + f)
----@field filter stoker.Filter? for resize and warp
----@field fill number|number[]? for pad and warp
----@field mode stoker.Border? for pad
+---@field matrix number[] { a, b, c, d, e, f }: (x, y) lands at (a x + b y + c, d x + e y + f); nil if not affine
+---@field homography number[]? for perspective, its nine numbers
+---@field field stoker.Image? for displace
+---@field filter stoker.Filter? for resize and the warps
+---@field fill number|number[]? for pad and the warps
+---@field mode stoker.Border? for pad and the warps
 ---@field box number[]? for resize
 ---@field _x integer? for a step that only shifts or mirrors, the matrix's c
 ---@field _y integer? and its f
+---@field _mirrors boolean? for a step without a matrix
 local Step = {}
 
 ---Images need no matrix for a shift. Without one, a compiled sample never allocates the step at all.
 function Step:__index(key)
   if key ~= "matrix" then
     return Step[key]
+  elseif not self._x then
+    return nil
   end
   self.matrix = { self.name == "hflip" and -1 or 1, 0, self._x, 0, self.name == "vflip" and -1 or 1, self._y }
   return self.matrix
@@ -43,9 +51,9 @@ end
 ---@param name string
 ---@param width integer
 ---@param height integer
----@param matrix number[]
+---@param matrix number[]?
 ---@return stoker.Step
-local function new(name, width, height, matrix, filter, fill, box)
+local function new(name, width, height, matrix, filter, fill, mode, box)
   return setmetatable({
     name = name,
     width = width,
@@ -53,6 +61,7 @@ local function new(name, width, height, matrix, filter, fill, box)
     matrix = matrix,
     filter = filter,
     fill = fill,
+    mode = mode,
     box = box,
   }, Step)
 end
@@ -67,20 +76,35 @@ local function new_shift(name, width, height, x, y, fill, mode)
   return setmetatable({ name = name, width = width, height = height, _x = x, _y = y, fill = fill, mode = mode }, Step)
 end
 
+local landing = ffi.new("double[2]")
+
 ---Where a point lands.
 ---@param x number
 ---@param y number
 ---@return number, number
 function Step:point(x, y)
-  local matrix = self.matrix
   x, y = check.type(x, "point: x", "number"), check.type(y, "point: y", "number")
-  return matrix[1] * x + matrix[2] * y + matrix[3], matrix[4] * x + matrix[5] * y + matrix[6]
+  if self.field then
+    landing[0], landing[1] = x, y
+    errors.checked(C.stk_field_land(kinds.of(self.field).pixels(self.field), landing), "point")
+    return landing[0], landing[1]
+  end
+  local m = self.matrix or self.homography
+  local depth = m[7] and m[7] * x + m[8] * y + m[9] or 1
+  return (m[1] * x + m[2] * y + m[3]) / depth, (m[4] * x + m[5] * y + m[6]) / depth
 end
 
 ---Whether the step exchanges left and right.
 ---@return boolean
 function Step:mirrors()
-  return self.matrix[1] * self.matrix[5] < self.matrix[2] * self.matrix[4]
+  local m = self.matrix
+  return m and m[1] * m[5] < m[2] * m[4] or self._mirrors or false
+end
+
+---The perspective matrix that takes points back, before any field is added.
+---@return number[]
+function Step:_inverse()
+  return self.field and matrices.IDENTITY or matrices.inverse(self.matrix or self.homography, self.name)
 end
 
 ---The same movement, for pixels that are resampled or filled in another way.
@@ -92,10 +116,14 @@ function Step:_drawn(filter, fill, mode)
   if self._x then
     return new_shift(self.name, self.width, self.height, self._x, self._y, fill, mode)
   end
-  return new(self.name, self.width, self.height, self.matrix, filter, fill, self.box)
+  local drawn = new(self.name, self.width, self.height, self.matrix, filter, fill, mode, self.box)
+  if not self.matrix then
+    drawn.homography, drawn.field, drawn._mirrors = self.homography, self.field, self._mirrors
+  end
+  return drawn
 end
 
-methods.guard(Step, "a step", { filter = true, fill = true, mode = true, box = true })
+methods.guard(Step, "a step", { filter = true, fill = true, mode = true, box = true, homography = true, field = true })
 
 steps.is = kinds.test(Step)
 
@@ -124,7 +152,7 @@ function steps.resize(width, height, w, h, filter, box)
   end
   local across, down = new_side(w, "resize: the width") / width, new_side(h, "resize: the height") / height
   filters.named(filter, "resize: the filter")
-  return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, box)
+  return new("resize", w, h, { across, 0, 0 - x * across, 0, down, 0 - y * down }, filter, nil, nil, box)
 end
 
 ---@type fun(width: integer, height: integer): stoker.Step
@@ -151,16 +179,55 @@ function steps.pad(width, height, left, top, right, bottom, fill, mode)
   return new_shift("pad", w, h, left, top, fill, mode)
 end
 
----@type fun(width: integer, height: integer, matrix: any, w: any, h: any, filter: any, fill: any): stoker.Step
-function steps.warp(_, _, matrix, w, h, filter, fill)
-  if type(matrix) ~= "table" or #matrix ~= 6 then
-    check.fail(matrix, "warp: the matrix", "a list of 6 numbers")
+---@param matrix any
+---@param count integer
+---@param name string
+local function check_matrix(matrix, count, name)
+  if type(matrix) ~= "table" or #matrix ~= count then
+    check.fail(matrix, name .. ": the matrix", ("a list of %d numbers"):format(count))
   end
-  for i = 1, 6 do
-    check.number(matrix[i], "warp: each element of the matrix", -1e12, 1e12)
+  local what = name .. ": each element of the matrix"
+  for i = 1, count do
+    check.number(matrix[i], what, -1e12, 1e12)
   end
-  filters.named(filter, "warp: the filter")
-  return new("warp", new_side(w, "warp: the width"), new_side(h, "warp: the height"), matrix, filter, fill)
+end
+
+---@type fun(name: string, matrix: number[]?, w: any, h: any, filter: any, fill: any, mode: any): stoker.Step
+local function new_warp(name, matrix, w, h, filter, fill, mode)
+  check.choice(filter == nil and "bilinear" or filter, name .. ": the filter", filters.FOR_WARPS)
+  check.choice(mode == nil and "constant" or mode, name .. ": the mode", filters.BORDERS)
+  return new(name, new_side(w, name .. ": the width"), new_side(h, name .. ": the height"), matrix, filter, fill, mode)
+end
+
+---@type fun(width: integer, height: integer, matrix: any, w: any, h: any, ...): stoker.Step
+function steps.warp(_, _, matrix, w, h, filter, fill, mode)
+  check_matrix(matrix, 6, "warp")
+  return (new_warp("warp", matrix, w, h, filter, fill, mode))
+end
+
+---@type fun(width: integer, height: integer, matrix: any, w: any, h: any, ...): stoker.Step
+function steps.perspective(width, height, matrix, w, h, filter, fill, mode)
+  check_matrix(matrix, 9, "perspective")
+  local step = new_warp("perspective", nil, w, h, filter, fill, mode)
+  local depth_of_centre = matrix[7] * width / 2 + matrix[8] * height / 2 + matrix[9]
+  step.homography, step._mirrors = matrix, matrices.determinant(matrix) * depth_of_centre < 0
+  return step
+end
+
+---@type fun(width: integer, height: integer, field: any, ...): stoker.Step
+function steps.displace(width, height, field, filter, fill, mode)
+  local kind = kinds.of(field)
+  local pixels = kind and kind.name == "image" and kind.pixels(field) --[[@as any]]
+  if
+    not (pixels and pixels.channels == 2 and pixels.dtype == C.STK_FLOAT32)
+    or pixels.width ~= width
+    or pixels.height ~= height
+  then
+    check.fail(field, "displace: the field", ("an image %dx%d, 2 channels of float32"):format(width, height))
+  end
+  local step = new_warp("displace", nil, width, height, filter, fill, mode)
+  step.field = field
+  return step
 end
 
 return steps

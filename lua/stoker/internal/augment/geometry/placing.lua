@@ -1,8 +1,11 @@
--- Affine maps, and putting any spatial value on a canvas.
+-- Affine and perspective maps, and putting any spatial value on a canvas.
 
 local Spatial = require("stoker.internal.values.spatial_methods").shared
+local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
+local matrices = require("stoker.internal.values.matrices")
 local schema = require("stoker.internal.base.schema")
 
 local placing = {}
@@ -11,7 +14,8 @@ local POINT = { type = "table", default = { 0, 0 } }
 local AFFINE_RULES = {
   from = POINT,
   to = POINT,
-  scale = { type = "number", default = 1 },
+  scale = { default = 1 },
+  shear = { default = 0 },
   angle = { type = "number", default = 0 },
   mirror = { type = "boolean", default = false },
 }
@@ -34,18 +38,65 @@ local function coordinates(point)
   return check.number(point[1], what), check.number(point[2], what)
 end
 
----The matrix for `warp` that takes `from` to `to`, and about that point mirrors left and right,
----scales, and turns clockwise by `angle` degrees.
----@param options { from: number[]?, to: number[]?, scale: number?, angle: number?, mirror: boolean? }
+---@param value any a number or { x, y }
+---@param what string
+---@param limit number?
+---@return number x
+---@return number? y
+local function per_axis(value, what, limit)
+  if type(value) == "table" then
+    return arguments.pair(value, what, limit and -limit, limit)
+  end
+  return check.number(value, what, limit and -limit, limit)
+end
+
+---@class stoker.AffineOptions
+---@field from number[]?
+---@field to number[]?
+---@field mirror boolean?
+---@field scale number|number[]? for both axes, or { x, y }
+---@field shear number|number[]? degrees along x, or { x, y }, as in torchvision
+---@field angle number? degrees clockwise
+
+---The matrix for `warp` that takes `from` to `to`, and about that point mirrors, scales, shears and turns.
+---@param options stoker.AffineOptions
 ---@return number[]
 function placing.affine(options)
-  options = schema.apply(options, AFFINE_RULES, "geometry.affine")
-  local from_x, from_y = coordinates(options.from)
-  local to_x, to_y = coordinates(options.to)
-  local radians, sign = math.rad(options.angle), options.mirror and -1 or 1
-  local cosine, sine = options.scale * math.cos(radians), options.scale * math.sin(radians)
-  local a, b, d, e = sign * cosine, -sine, sign * sine, cosine
+  local given = schema.apply(options, AFFINE_RULES, "geometry.affine")
+  local from_x, from_y = coordinates(given.from)
+  local to_x, to_y = coordinates(given.to)
+  local across, down = per_axis(given.scale, "geometry.affine: scale")
+  local shear_x, shear_y = per_axis(given.shear, "geometry.affine: shear", 89.9)
+  across, down = given.mirror and -across or across, down or across
+  local slant_x, slant_y = -math.tan(math.rad(shear_x)), -math.tan(math.rad(shear_y or 0))
+  local cosine, sine = math.cos(math.rad(given.angle)), math.sin(math.rad(given.angle))
+  local a, d = cosine - sine * slant_y, sine + cosine * slant_y
+  local b, e = (a * slant_x - sine) * down, (d * slant_x + cosine) * down
+  a, d = a * across, d * across
   return { a, b, to_x - a * from_x - b * from_y, d, e, to_y - d * from_x - e * from_y }
+end
+
+---@param points any
+---@param what string
+---@return number[][]
+local function four_points(points, what)
+  if type(points) ~= "table" or #points ~= 4 then
+    check.fail(points, what, "a list of four points")
+  end
+  for i = 1, 4 do
+    arguments.pair(points[i], ("%s[%d]"):format(what, i), -1e12, 1e12)
+  end
+  return points
+end
+
+---The matrix for `perspective` that takes four points { x, y } to four others.
+---@param from number[][]
+---@param to number[][]
+---@return number[]
+function placing.perspective(from, to)
+  local what = "geometry.perspective"
+  return matrices.between(four_points(from, what .. ": from"), four_points(to, what .. ": to"))
+    or errors.raise("%s: three of the four points lie in a line", what)
 end
 
 ---A spatial value with its top-left corner at (x, y) of a canvas. What overhangs is lost.

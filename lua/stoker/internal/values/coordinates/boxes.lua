@@ -85,7 +85,31 @@ local function extremes(factor, from, to)
   return factor * from, factor * to
 end
 
----Each box becomes the bounds of its four mapped corners.
+-- A field bends a box's sides, so each is followed at up to this many points, a pixel or more apart.
+local MOST_POINTS = 256
+
+---The bounds of a box's outline after a step that is not affine.
+---@type fun(step: stoker.Step, x1: number, y1: number, x2: number, y2: number): number, number, number, number
+local function outline_bounds(step, x1, y1, x2, y2)
+  local left, top = step:point(x1, y1)
+  local right, bottom = left, top
+  local function include(x, y)
+    x, y = step:point(x, y)
+    left, top, right, bottom = math.min(left, x), math.min(top, y), math.max(right, x), math.max(bottom, y)
+  end
+  local longest = step.field and math.ceil(math.max(math.abs(x2 - x1), math.abs(y2 - y1))) or 1
+  local count = longest >= 1 and math.min(longest, MOST_POINTS) or 1
+  for i = 1, count do
+    local across, down = (x2 - x1) * i / count, (y2 - y1) * i / count
+    include(x1 + across, y1)
+    include(x2, y1 + down)
+    include(x2 - across, y2)
+    include(x1, y2 - down)
+  end
+  return left, top, right, bottom
+end
+
+---Each box becomes the bounds of its mapped outline.
 ---@param self stoker.Boxes
 ---@param step stoker.Step
 ---@return number[]
@@ -93,11 +117,16 @@ local function mapped(self, step)
   local source, matrix = self._numbers, step.matrix
   local numbers = table.move(source, 1, #source, 1, {})
   for at = 0, #source - 1, self._shape[2] do
-    for axis = 0, 1 do
-      local low_x, high_x = extremes(matrix[3 * axis + 1], source[at + 1], source[at + 3])
-      local low_y, high_y = extremes(matrix[3 * axis + 2], source[at + 2], source[at + 4])
-      numbers[at + axis + 1] = low_x + low_y + matrix[3 * axis + 3]
-      numbers[at + axis + 3] = high_x + high_y + matrix[3 * axis + 3]
+    if matrix then
+      for axis = 0, 1 do
+        local low_x, high_x = extremes(matrix[3 * axis + 1], source[at + 1], source[at + 3])
+        local low_y, high_y = extremes(matrix[3 * axis + 2], source[at + 2], source[at + 4])
+        numbers[at + axis + 1] = low_x + low_y + matrix[3 * axis + 3]
+        numbers[at + axis + 3] = high_x + high_y + matrix[3 * axis + 3]
+      end
+    else
+      numbers[at + 1], numbers[at + 2], numbers[at + 3], numbers[at + 4] =
+        outline_bounds(step, unpack(source, at + 1, at + 4))
     end
   end
   return numbers

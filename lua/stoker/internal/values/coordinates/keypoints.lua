@@ -119,7 +119,6 @@ end
 ---@param step stoker.Step
 ---@return number[]
 local function mapped(self, step)
-  local a, b, c, d, e, f = unpack(step.matrix, 1, 6)
   local exchanged = step:mirrors() and self._pairs or {}
   local joints, columns = self._shape[#self._shape - 1], self._shape[#self._shape]
   local source, numbers = self._numbers, {}
@@ -129,9 +128,9 @@ local function mapped(self, step)
       errors.raise("%s: joint %d has lost its counterpart to filter, so mirror the keypoints first", step.name, joint)
     end
     local to, from = row * columns, (row + (exchanged[joint] or joint) - joint) * columns
-    local x, y = source[from + 1], source[from + 2]
-    numbers[to + 1] = a * x + b * y + c
-    numbers[to + 2] = d * x + e * y + f
+    local x, y = step:point(source[from + 1], source[from + 2])
+    numbers[to + 1] = x
+    numbers[to + 2] = y
     for column = 3, columns do
       numbers[to + column] = source[from + column]
     end

@@ -1,5 +1,5 @@
 -- What boxes and keypoints share: rows of numbers that lie on a picture of a known size, and that
--- follow every geometric step as an affine map.
+-- follow every geometric step.
 
 local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")

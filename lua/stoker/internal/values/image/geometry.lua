@@ -3,7 +3,6 @@
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
-local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
 
@@ -60,30 +59,23 @@ function moves.pad(image, step)
   return (canvas:paste(image, left, top))
 end
 
----The map from output points back to source points, with the source moved by `margin`.
----@param matrix number[]
----@param margin integer
----@return ffi.cdata*
-local function inverse_of(matrix, margin)
-  local a, b, c, d, e, f = matrix[1], matrix[2], matrix[3], matrix[4], matrix[5], matrix[6]
-  local determinant = a * e - b * d
-  if math.abs(determinant) < 1e-12 then
-    errors.raise("warp: the matrix flattens the image, so it cannot be inverted")
+function moves.warp(image, step)
+  local name, fill, field = step.name, step.fill or 0, step.field
+  local filter, border = filters.named(step.filter, name), filters.BORDERS[step.mode or "constant"]
+  local margin = border == C.STK_BORDER_ZERO and filter.warp_margin or 0
+  local inverse = ffi.new("double[9]", step:_inverse())
+  for at = 0, margin > 0 and 5 or -1 do
+    inverse[at] = inverse[at] + margin * inverse[6 + at % 3]
   end
-  a, b, d, e = e / determinant, -b / determinant, -d / determinant, a / determinant
-  return ffi.new("double[6]", a, b, margin - a * c - b * f, d, e, margin - d * c - e * f)
+  local source = margin > 0 and image:pad(margin, margin, margin, margin, { fill = fill }) or image
+  source = resampleable(source, filter, name)
+  local values = base.pixel_values(fill, image:channels(), image:dtype(), name .. ": the fill")
+  local shifts = field and unwrap(field, name)
+  local warped = C.stk_image_warp(source._object, inverse, shifts, step.width, step.height, filter.code, border, values)
+  return (cast(made(warped, name, source, field), image:dtype(), name))
 end
 
-function moves.warp(image, step)
-  local filter, fill = filters.named(step.filter, "warp: the filter"), step.fill or 0
-  local margin = filter.warp_margin
-  local inverse = inverse_of(step.matrix, margin)
-  local source = margin > 0 and image:pad(margin, margin, margin, margin, { fill = fill }) or image
-  source = resampleable(source, filter, "warp")
-  local values = base.pixel_values(fill, image:channels(), image:dtype(), "warp: the fill")
-  local warped = C.stk_image_warp(source._object, inverse, step.width, step.height, filter.code, values)
-  return (cast(made(warped, "warp", source), image:dtype(), "warp"))
-end
+moves.perspective, moves.displace = moves.warp, moves.warp
 
 ---Lays `other` over the image with its corner at (x, y). What overhangs is lost.
 ---@param other stoker.Image
