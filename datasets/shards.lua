@@ -74,6 +74,11 @@ function Shards:image_size(i)
   return tar.image_size(self.index, i, self.options.image, self.decoding)
 end
 
+---@return integer[]
+function Shards:shard_sizes()
+  return tar.shard_sizes(self.index)
+end
+
 ---@return table
 function Shards:fingerprint()
   return tar.fingerprint(self.index)

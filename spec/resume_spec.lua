@@ -3,6 +3,8 @@ local stoker = require("stoker")
 
 local new, take, show, with = schedules.new, schedules.take, schedules.show, schedules.with
 
+local BUCKETS = { { 1, 2 }, { 3, 1 }, { 1, 1 }, { 2, 1 } }
+
 local function permuting(_, context)
   return stoker.random.permutation(context.size)
 end
@@ -15,7 +17,13 @@ local function arbitrary_case(seed)
   for i = 1, size do
     ratios[i] = random.choice({ 0.5, 0.5, 1, 2 })
   end
-  local sampler = random.chance(0.3) and permuting or nil
+  local window, buckets = random.chance(0.4) and random.integer(1, 3) or nil, random.chance(0.35) and BUCKETS or nil
+  local sampler = not window and random.chance(0.3) and permuting or nil
+  local shard_sizes, left = {}, size
+  while left > 0 do
+    shard_sizes[#shard_sizes + 1] = random.integer(0, math.min(left, 9))
+    left = left - shard_sizes[#shard_sizes]
+  end
   return size,
     {
       seed = seed,
@@ -23,10 +31,14 @@ local function arbitrary_case(seed)
       batch_size = random.integer(1, 5),
       world_size = random.integer(1, 5),
       sampler = sampler,
-      shuffle = not sampler and random.chance(0.7),
+      shuffle = window ~= nil or not sampler and random.chance(0.7),
+      shuffle_window = window,
+      shard_sizes = shard_sizes,
+      buckets = buckets,
+      even_steps = random.chance(0.3),
       even_shards = random.chance(0.7),
-      group_by_aspect = random.choice({ false, true, { 0.75, 1.5 } }),
-      multiscale = random.chance(0.5) and { sizes = { 1, 2, 3 }, step = 2 } or nil,
+      group_by_aspect = not buckets and random.choice({ false, true, { 0.75, 1.5 } }),
+      multiscale = not buckets and random.chance(0.5) and { sizes = { 1, 2, 3 }, step = 2 } or nil,
       shard = random.choice({ "strided", "contiguous" }),
       drop_last = random.chance(0.3),
     }
@@ -47,6 +59,17 @@ local function tally(seen, batches)
   end
 end
 
+---Under buckets, a batch has the shape of its samples, and the one that other ranks have at that step.
+local function assert_shapes(shapes, settings, batches)
+  for step, batch in ipairs(settings.buckets and batches or {}) do
+    shapes[step] = shapes[step] or batch.size
+    assert.same(shapes[step], batch.size, "seed " .. settings.seed)
+    for _, index in ipairs(batch.indices) do
+      assert.equal(settings.ratios[index], batch.size[1] / batch.size[2])
+    end
+  end
+end
+
 local function assert_each_once(seen, size, seed)
   for index = 1, size do
     assert.equal(1, seen[index], "seed " .. seed)
@@ -55,14 +78,15 @@ end
 
 describe("ranks under any mixture of settings", function()
   it("take as many steps as each other, and each sample once apart from flagged padding", function()
-    for seed = 1, 300 do
+    for seed = 1, 600 do
       local size, settings = arbitrary_case(seed)
-      local seen, steps = {}, nil
+      local seen, steps, shapes = {}, nil, {}
       for rank = 0, settings.world_size - 1 do
         local batches = take(new(size, with(settings, { rank = rank })))
         steps = settings.even_shards and steps or #batches
         assert.equal(steps, #batches, "seed " .. seed)
         tally(seen, batches)
+        assert_shapes(shapes, settings, batches)
         for _, batch in ipairs(settings.drop_last and batches or {}) do
           assert.equal(settings.batch_size, batch.count)
         end
@@ -115,16 +139,18 @@ describe("a saved state", function()
   end)
 
   it("moves between numbers of ranks several times in an epoch, leaving each sample once", function()
-    for seed = 1, 200 do
+    for seed = 1, 400 do
       local size, settings = arbitrary_case(seed)
       settings = with(settings, { shard = "strided", drop_last = false, even_shards = true })
       local seen, state = {}, nil
       repeat
         local stage = with(settings, { world_size = stoker.random.integer(1, 4), resume = state })
-        local most = stoker.random.integer(0, 3)
+        local most, shapes = stoker.random.integer(0, 3), {}
         for rank = 0, stage.world_size - 1 do
           local schedule = new(size, with(stage, { rank = rank }))
-          tally(seen, take(schedule, most))
+          local batches = take(schedule, most)
+          tally(seen, batches)
+          assert_shapes(shapes, settings, batches)
           assert.same(rank > 0 and state or schedule:state(), schedule:state())
           state = schedule:state()
         end
@@ -163,6 +189,16 @@ describe("a saved state", function()
       refused("seed was 0 and is now 9007199254740991", 20, {}, { seed = 2 ^ 53 - 1 })
       refused("batch_size was 2 and is now 3; shuffle was true", 20, {}, { batch_size = 3, shuffle = false })
       refused("limit was false and is now 9", 20, {}, { limit = 9 })
+      local windowed = { shuffle_window = 2, shard_sizes = { 5, 15 } }
+      refused("shuffle_window was false and is now 2", 20, {}, windowed)
+      refused("shuffle_window was 2 and is now 3", 20, windowed, { shuffle_window = 3 })
+      refused("its shards have other sizes", 20, windowed, { shard_sizes = { 15, 5 } })
+      local bucketed = { buckets = { { 4, 4 }, { 8, 4 } }, ratios = stoker.random.permutation(20) }
+      refused("buckets was false and is now 4x4 8x4", 20, {}, bucketed)
+      refused("buckets was 4x4 8x4 and is now 8x8 16x8", 20, bucketed, { buckets = { { 8, 8 }, { 16, 8 } } })
+      refused("buckets was 4x4 8x4 and is now false", 20, {}, {}, {
+        settings = new(20, with(base, bucketed)):state().settings,
+      })
       refused("iterations was false", 20, {}, { iterations = 9 })
       refused("only strided shards", 20, { shard = "contiguous" }, { world_size = 3 })
       refused("different epochs", 20, { iterations = 9, even_shards = false }, { world_size = 3 })

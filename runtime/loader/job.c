@@ -27,6 +27,7 @@ static void destroy_job(void *self) {
         if (job->samples[slot].faults) stk_release(job->samples[slot].faults);
     free(((locked_job *)job)->index);
     free(job->samples);
+    stk_release(job->window);
     stk_release(job->result);
     pthread_mutex_destroy(lock_of(job));
 }

@@ -24,7 +24,8 @@ typedef struct stk_job {
     stk_task task;
     int64_t epoch;
     bool pinned;
-    int size; /* Under multi-scale, else 0. */
+    int size[2];        /* Under buckets a height and a width, under multi-scale a side, else 0. */
+    stk_parcel *window; /* Where substitutes should come from, or NULL. The job releases it. */
     int64_t count;
     stk_sample *samples;
     stk_column *columns; /* Once collated, in the order of their keys. */

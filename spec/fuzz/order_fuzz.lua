@@ -8,6 +8,17 @@ local stoker = require("stoker")
 local BOOLEAN = { false, true }
 local NUMBERS = { 0, 1, 2, 3, 7, 100, -1, 0.5, 2 ^ 20, 2 ^ 31, 2 ^ 53, 0 / 0, "1", {}, { {} } }
 local STATE_KEYS = { "version", "epoch", "batches", "world_size", "stages", "iteration", "checksum", "settings" }
+local GROUPINGS = { group_by_aspect = { 0.75, 1.5 }, buckets = { { 1, 2 }, { 1, 1 }, { 5, 1 }, { 2, 1 } } }
+
+local function choose_shards(choose, size)
+  local sizes = {}
+  for i = 1, choose(0, 12) do
+    sizes[i] = choose(0, math.min(size, 9))
+    size = size - sizes[i]
+  end
+  sizes[#sizes + 1] = size
+  return sizes
+end
 
 local function choose_settings(choose, size)
   local settings = {
@@ -19,13 +30,18 @@ local function choose_settings(choose, size)
     seed = choose(0, 255),
   }
   if choose(BOOLEAN) then
-    settings.group_by_aspect, settings.ratios = { 0.75, 1.5 }, {}
+    settings.shuffle, settings.shuffle_window, settings.shard_sizes = true, choose(1, 5), choose_shards(choose, size)
+  end
+  if choose(BOOLEAN) then
+    local name = choose({ "group_by_aspect", "buckets" })
+    settings[name], settings.ratios, settings.even_steps = GROUPINGS[name], {}, choose(BOOLEAN)
     for i = 1, size do
       settings.ratios[i] = choose({ 0.5, 1, 2 })
     end
     settings.even_epochs = choose(BOOLEAN)
   elseif choose(BOOLEAN) then
-    settings.shard, settings.even_steps = settings.even_shards and "batches" or settings.shard, true
+    local may_deal = settings.even_shards and not settings.shuffle_window
+    settings.shard, settings.even_steps = may_deal and "batches" or settings.shard, true
   end
   return settings
 end
@@ -33,13 +49,17 @@ end
 ---Takes up to `most` batches on each rank, and counts their samples in `seen`.
 ---@return table? state unless the epoch is over
 local function run_stage(size, settings, most, seen)
-  local state, first_count, is_over = nil, nil, true
+  local state, first_count, is_over, shapes = nil, nil, true, {}
   for rank = 0, settings.world_size - 1 do
     local schedule = schedules.new(size, schedules.with(settings, { rank = rank }))
     local count = schedule:batches()
     first_count, is_over = first_count or count, is_over and count <= most
     assert(count == first_count or not settings.even_shards, "the ranks are out of step")
-    for _, batch in ipairs(schedules.take(schedule, most)) do
+    for step, batch in ipairs(schedules.take(schedule, most)) do
+      if settings.buckets then
+        shapes[step] = shapes[step] or settings.ratios[batch.indices[1]]
+        assert(batch.size[1] / batch.size[2] == shapes[step], "the ranks have different shapes")
+      end
       assert(batch.count >= 1 and batch.count <= settings.batch_size)
       for i, index in ipairs(batch.indices) do
         assert(not settings.ratios or settings.ratios[index] == settings.ratios[batch.indices[1]], "mixed shapes")
@@ -63,7 +83,8 @@ local function check_epoch(choose, size, settings)
       break
     end
     last_state = settings.resume
-    settings.world_size = settings.shard ~= "contiguous" and choose(1, 5) or settings.world_size
+    settings.world_size = (settings.shard ~= "contiguous" or settings.shuffle_window) and choose(1, 5)
+      or settings.world_size
   end
   for index = 1, size do
     assert(seen[index] == 1 or settings.drop_last and seen[index] == 0, "a sample is lost or given twice")

@@ -6,18 +6,23 @@ local schema = require("stoker.internal.base.schema")
 local schedules = {}
 
 ---@param size integer
----@param given table? the loader's settings, and `ratios`, each sample's height over its width
+---@param given table? the loader's settings, and `ratios`, each sample's height over its width, and `shard_sizes`
 function schedules.new(size, given)
   local settings, ratios = {}, given and given.ratios
   for key, value in pairs(given or {}) do
     settings[key] = value
   end
-  settings.ratios, settings.split = nil, nil
+  settings.ratios, settings.shard_sizes, settings.split = nil, nil, nil
   settings = schema.apply(settings, order.rules, "loader")
   settings.split = given and given.split or "val"
   return order.new(settings, {
     size = size,
-    dataset = { image_size = ratios and function() end },
+    dataset = {
+      image_size = ratios and function() end,
+      shard_sizes = given and given.shard_sizes and function()
+        return given.shard_sizes
+      end,
+    },
     fingerprint = function()
       return "the same"
     end,
@@ -51,7 +56,8 @@ function schedules.show(batches)
     for i, index in ipairs(batch.indices) do
       items[i] = index - 1
     end
-    shown[k] = "[" .. table.concat(items, " ") .. "]" .. (batch.size and "@" .. batch.size or "")
+    local size = type(batch.size) == "table" and table.concat(batch.size, "x") or batch.size
+    shown[k] = "[" .. table.concat(items, " ") .. "]" .. (size and "@" .. size or "")
   end
   return table.concat(shown, " ")
 end

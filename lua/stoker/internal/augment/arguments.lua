@@ -182,7 +182,10 @@ function arguments.size(size, name)
   if size == nil then
     return function(ctx)
       if not (ctx and ctx.size) then
-        errors.raise("%s was given no size, so it needs ctx.size, which a loader sets under multiscale", name)
+        errors.raise(
+          "%s was given no size, so it needs ctx.size, which a loader sets under multiscale or buckets",
+          name
+        )
       end
       return sides(ctx.size, what)
     end

@@ -35,6 +35,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field prefetch integer?
 ---@field seed integer?
 ---@field shuffle boolean?
+---@field shuffle_window integer?
 ---@field sampler (stoker.Sampler|"class_balanced")?
 ---@field rank integer?
 ---@field world_size integer?
@@ -46,6 +47,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field iterations integer?
 ---@field start_iteration integer?
 ---@field group_by_aspect (boolean|number[])?
+---@field buckets integer[][]?
 ---@field multiscale table?
 ---@field resume stoker.LoaderState?
 ---@field allow_changed_dataset boolean?

@@ -143,7 +143,13 @@ end
 ---@return any job an stk_job, to be given to `discard`
 function Workers:submit(task, plan)
   local job = owned.take(C.stk_job_new(plan.count), "loader")
-  job.task, job.epoch, job.size, job.pinned = task, plan.epoch, plan.size or 0, self.is_pinning
+  job.task, job.epoch, job.pinned = task, plan.epoch, self.is_pinning
+  if plan.size then
+    job.size = type(plan.size) == "table" and plan.size or { plan.size, 0 }
+  end
+  if plan.window and self._settings.on_error == "substitute" then
+    job.window = parcel.pack(plan.window, "loader")
+  end
   local samples, indices, positions = job.samples, plan.indices, plan.positions
   for i = 1, plan.count do
     local sample = samples[i - 1]

@@ -5,26 +5,32 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local handles = require("stoker.internal.base.handles")
 local tensor = require("stoker.internal.values.tensor")
-local traversal = require("stoker.internal.base.traversal")
 
 local aspect = {}
 
 local MOST_EDGES = 255
 
+---A rule that puts pictures in groups.
+---@class stoker.internal.Grouping
+---@field name string the setting's
+---@field description string
+---@field count integer how many groups there can be
+---@field group_of fun(width: integer, height: integer): integer from 0
+
 ---@class stoker.internal.AspectGroups
 ---@field description string
 ---@field count integer how many groups there can be
 ---@field occupied integer how many have a sample
+---@field members integer[] how many samples each has, at its number plus one
 ---@field of ffi.cdata* each sample's group, from 0, at its index
 ---@field checksum string of those
 ---@field candidates table the groups again, as workers need them to draw substitutes
 
----@param given true|number[]
----@return number[]
-local function read_edges(given)
-  if given == true then
-    return { 1 }
-  elseif #given == 0 or #given > MOST_EDGES then
+---@param given true|number[] the setting `group_by_aspect`
+---@return stoker.internal.Grouping
+function aspect.by_edges(given)
+  given = given == true and { 1 } or given --[[@as number[] ]]
+  if #given == 0 or #given > MOST_EDGES then
     errors.raise("loader: group_by_aspect must be true or a list of 1 to %d ratios of height to width", MOST_EDGES)
   end
   local edges = {}
@@ -32,47 +38,51 @@ local function read_edges(given)
     edges[i] = check.number(given[i], ("loader: group_by_aspect[%d]"):format(i), 0)
   end
   table.sort(edges)
-  return edges
+  local function group_of(width, height)
+    local group = 0
+    while group < #edges and edges[group + 1] <= height / width do
+      group = group + 1
+    end
+    return group
+  end
+  return { name = "group_by_aspect", description = table.concat(edges, " "), count = #edges + 1, group_of = group_of }
 end
 
 ---A sample that could not be measured counts as a square.
----@param given true|number[] the setting
+---@param grouping stoker.internal.Grouping
 ---@param source stoker.internal.OrderSource
 ---@param size integer
 ---@return stoker.internal.AspectGroups
-function aspect.new(given, source, size)
-  local edges = read_edges(given)
+function aspect.new(grouping, source, size)
   if type(source.dataset.image_size) ~= "function" then
-    errors.raise("loader: group_by_aspect needs a dataset with an image_size(i) method")
+    errors.raise("loader: %s needs a dataset with an image_size(i) method", grouping.name)
   end
-  local groups, counts, unmeasured = tensor.zeros("uint8", size + 1), { 0 }, {}
-  local is_occupied = {}
-  for i = 1, #edges do
-    counts[i + 1] = 0
+  local groups, members, measured, unmeasured, occupied = tensor.zeros("uint8", size + 1), {}, {}, {}, 0
+  for i = 1, grouping.count do
+    members[i], measured[i] = 0, 0
   end
   local sizes = source.image_sizes(size)
   local sides, group_of = sizes:data(), groups:data()
   for index = 1, size do
     local width, height = sides[2 * index - 2], sides[2 * index - 1]
-    local ratio, group = width > 0 and height / width or 1, 0
-    while group < #edges and edges[group + 1] <= ratio do
-      group = group + 1
-    end
-    group_of[index], is_occupied[group] = group, true
+    local group = grouping.group_of(math.max(width, 1), math.max(height, 1))
+    occupied = occupied + (members[group + 1] == 0 and 1 or 0)
+    group_of[index], members[group + 1] = group, members[group + 1] + 1
     if width > 0 then
-      counts[group + 1] = counts[group + 1] + 1
+      measured[group + 1] = measured[group + 1] + 1
     else
       unmeasured[index] = true
     end
   end
   handles.release_all(sizes)
   return {
-    description = table.concat(edges, " "),
-    count = #counts,
-    occupied = traversal.count(is_occupied),
+    description = grouping.description,
+    count = grouping.count,
+    occupied = occupied,
+    members = members,
     of = group_of,
     checksum = ("%08x"):format(C.stk_checksum_bytes(group_of + 1, size)),
-    candidates = { groups = groups, counts = counts, unmeasured = unmeasured },
+    candidates = { groups = groups, counts = measured, unmeasured = unmeasured },
   }
 end
 

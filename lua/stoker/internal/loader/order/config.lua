@@ -1,9 +1,11 @@
 -- The loader's settings that bear on order: their rules, and what they come to together.
 
 local aspect = require("stoker.internal.loader.order.aspect")
+local buckets = require("stoker.internal.loader.order.buckets")
 local errors = require("stoker.internal.base.errors")
 local launcher = require("stoker.internal.loader.order.launcher")
 local multiscale = require("stoker.internal.loader.order.multiscale")
+local shards = require("stoker.internal.loader.order.shards")
 local splits = require("stoker.internal.base.splits")
 local tables = require("stoker.internal.base.tables")
 
@@ -20,6 +22,7 @@ config.rules = {
   limit = { type = "integer", min = 0, help = "use only the dataset's first samples" },
   seed = { type = "integer", default = 0, help = "decides the order and every random draw" },
   shuffle = { type = "boolean", help = "a new order in each epoch; on if the split begins with train" },
+  shuffle_window = { type = "integer", min = 1, help = "shuffle shards, and samples within so many of them" },
   sampler = { type = "function|string", help = "class_balanced, or in Lua a function from an epoch to indices" },
   rank = { type = "integer", min = 0, help = "which share to load, from 0" },
   world_size = { type = "integer", min = 1, max = config.LARGEST_WORLD, help = "how many ranks share each epoch" },
@@ -31,6 +34,7 @@ config.rules = {
   iterations = { type = "integer", min = 0, help = "one run of this many batches, over many epochs" },
   start_iteration = { type = "integer", min = 0, help = "skip this many of the iterations, unread" },
   group_by_aspect = { type = "boolean|table", help = "batch images of like shape; true or a list of height/width" },
+  buckets = { type = "table", help = "shapes, each { height, width }; a batch has one, nearest its images'" },
   multiscale = { type = "table", help = "{ sizes, step, first }: a new size every few batches" },
   resume = { type = "table", help = "what loader:state() returned" },
   allow_changed_dataset = { type = "boolean", default = false, help = "resume although the samples are others" },
@@ -54,6 +58,8 @@ config.rules = {
 ---@field drop_last boolean
 ---@field seed integer
 ---@field shuffle boolean
+---@field shuffle_window integer?
+---@field shards stoker.internal.Shards? under `shuffle_window`
 ---@field sampler stoker.Sampler?
 ---@field rank integer
 ---@field world_size integer
@@ -63,7 +69,9 @@ config.rules = {
 ---@field even_epochs boolean
 ---@field iterations integer?
 ---@field start_iteration integer
----@field aspect stoker.internal.AspectGroups?
+---@field aspect stoker.internal.AspectGroups? under `group_by_aspect` or `buckets`
+---@field group_by_aspect any
+---@field buckets stoker.internal.Buckets?
 ---@field multiscale stoker.internal.Multiscale?
 
 ---@param settings table<string, any>
@@ -97,14 +105,29 @@ local function find_sampler(settings)
 end
 
 ---@param settings table<string, any>
----@param source stoker.internal.OrderSource
----@return stoker.internal.OrderConfig
-function config.resolve(settings, source)
+local function refuse_contradictions(settings)
   if settings.start_iteration and settings.start_iteration > 0 and not settings.iterations then
     errors.raise("loader: start_iteration needs iterations")
   elseif settings.shard == "batches" and (settings.group_by_aspect or not settings.even_shards) then
     errors.raise('loader: shard = "batches" needs even_shards, and cannot go with group_by_aspect')
+  elseif settings.shard == "batches" and (settings.buckets or settings.shuffle_window) then
+    errors.raise('loader: shard = "batches" cannot go with %s', settings.buckets and "buckets" or "shuffle_window")
+  elseif settings.shuffle_window and settings.sampler then
+    errors.raise("loader: a sampler decides the order, so it cannot go with shuffle_window")
+  elseif settings.shuffle_window and settings.shuffle == false then
+    errors.raise("loader: shuffle_window is a way to shuffle, so it cannot go with shuffle = false")
+  elseif settings.buckets and settings.group_by_aspect then
+    errors.raise("loader: buckets and group_by_aspect both group samples by shape; give only one")
+  elseif settings.buckets and settings.multiscale then
+    errors.raise("loader: buckets and multiscale both decide a batch's size; give only one")
   end
+end
+
+---@param settings table<string, any>
+---@param source stoker.internal.OrderSource
+---@return stoker.internal.OrderConfig
+function config.resolve(settings, source)
+  refuse_contradictions(settings)
   local size = math.min(source.size, settings.limit or source.size)
   if size > config.LARGEST_COUNT then
     errors.raise("loader: an epoch can have at most %d samples, got %d; set limit", config.LARGEST_COUNT, size)
@@ -112,8 +135,13 @@ function config.resolve(settings, source)
   local rank, world_size = find_rank(settings)
   local shuffle = settings.shuffle
   if shuffle == nil then
-    shuffle = not settings.sampler and splits.is_training(settings.split)
+    shuffle = settings.shuffle_window ~= nil or not settings.sampler and splits.is_training(settings.split)
   end
+  if settings.buckets and settings.sampler and settings.even_epochs and not settings.even_shards and world_size > 1 then
+    errors.raise("loader: with buckets and a sampler, even_epochs needs even_shards")
+  end
+  local shapes = settings.buckets and buckets.new(settings.buckets)
+  local grouping = shapes or settings.group_by_aspect and aspect.by_edges(settings.group_by_aspect)
   return tables.merged(settings, {
     dataset = source.dataset,
     dataset_size = source.size,
@@ -125,7 +153,10 @@ function config.resolve(settings, source)
     world_size = world_size,
     start_iteration = settings.start_iteration or 0,
     multiscale = settings.multiscale and multiscale.new(settings.multiscale, settings.seed),
-    aspect = source.aspect or settings.group_by_aspect and aspect.new(settings.group_by_aspect, source, size) or nil,
+    shards = settings.shuffle_window and shards.new(settings, source, size),
+    shard = settings.shuffle_window and "strided" or settings.shard, -- A tape makes each strided share one stretch.
+    buckets = shapes,
+    aspect = source.aspect or grouping and aspect.new(grouping, source, size) or nil,
   })
 end
 

@@ -18,6 +18,7 @@ local order = { rules = config.rules }
 ---@field even_shards boolean
 ---@field iterations integer?
 ---@field aspect stoker.internal.AspectGroups?
+---@field window_samples integer? under `shuffle_window`, the most samples that one of this rank's windows can have
 ---@field private _config stoker.internal.OrderConfig
 ---@field private _current stoker.internal.Run? the run that began last
 ---@field private _coming stoker.internal.Run? the next run, if it has been made
@@ -42,6 +43,8 @@ function order.new(settings, source)
     even_shards = resolved.even_shards,
     iterations = resolved.iterations,
     aspect = resolved.aspect,
+    window_samples = resolved.shards
+      and math.min(resolved.shards.largest_window, math.ceil(resolved.size / resolved.world_size)),
     _config = resolved,
     _coming = Run.new(plan, done, iteration),
   }, Schedule)

@@ -1,12 +1,13 @@
 -- One epoch's batches, as this rank takes them.
 --
--- Ranks divide a row of slots, each holding a position in the epoch's sequence. At first that is
--- the whole sequence. When an epoch is resumed on another number of ranks, it is what the earlier
--- stages left.
+-- Ranks divide a row of slots, and cut their shares into batches. Under `buckets` each bucket has a row of its own,
+-- and the rows take turns. When an epoch is resumed on another number of ranks, a row is what the earlier stages left.
 
+local Row = require("stoker.internal.loader.order.row")
 local Sequence = require("stoker.internal.loader.order.sequence")
 local Share = require("stoker.internal.loader.order.share")
-local ffi = require("ffi")
+local Tape = require("stoker.internal.loader.order.tape")
+local Turns = require("stoker.internal.loader.order.turns")
 local new_table = require("table.new")
 
 ---@class stoker.internal.Stage
@@ -16,41 +17,33 @@ local new_table = require("table.new")
 ---@class stoker.internal.Plan
 ---@field config stoker.internal.OrderConfig
 ---@field epoch integer
----@field sequence stoker.internal.Sequence
+---@field length integer how many samples the whole epoch has
+---@field checksum integer? of a sampler's order
 ---@field stages stoker.internal.Stage[]
 ---@field earlier_batches integer taken in those stages
 ---@field batches integer
----@field slots integer
----@field private _positions ffi.cdata*? what each slot holds, unless that is its own number
----@field private _share stoker.internal.Share
+---@field slots integer how many samples those stages left
+---@field private _whole stoker.internal.Row|stoker.internal.Tape
+---@field private _rows (stoker.internal.Row|stoker.internal.Tape)[]
+---@field private _shares stoker.internal.Share[] this rank's, of each row
+---@field private _own integer how many batches those have
+---@field private _turns stoker.internal.Turns?
 ---@field private _next stoker.internal.Plan?
 local Plan = {}
 Plan.__index = Plan
 
----@private
----@param slot integer padding starts again from the first slot
----@return integer position from 0
-function Plan:_position(slot)
-  slot = slot % self.slots
-  return self._positions and self._positions[slot] or slot
-end
-
----@private
+---@param config stoker.internal.OrderConfig
+---@param row stoker.internal.Row|stoker.internal.Tape
 ---@param world_size integer
 ---@return fun(rank: integer): stoker.internal.Share
-function Plan:_divide(world_size)
-  local config, slots = self.config, self.slots
-  local aspect, group_of_slot = config.aspect, nil
-  if aspect then
-    local padded = math.ceil(slots / world_size) * world_size
-    group_of_slot = ffi.new("uint8_t[?]", padded)
-    for slot = 0, padded - 1 do
-      group_of_slot[slot] = aspect.of[self.sequence:at(self:_position(slot))]
-    end
+local function divide(config, row, world_size)
+  local aspect = config.group_by_aspect and config.aspect
+  local function group_of_slot(slot)
+    return aspect.of[row:at(slot, world_size)]
   end
   return function(rank)
-    local share = Share.new(config, slots, rank, world_size)
-    if aspect and group_of_slot then
+    local share = Share.new(config, row.length, rank, world_size)
+    if aspect then
       share:group(group_of_slot, aspect.count, config.drop_last)
     end
     return share
@@ -61,23 +54,39 @@ end
 ---@private
 ---@param stage stoker.internal.Stage
 function Plan:_remove(stage)
-  local share_of, taken = self:_divide(stage.world_size), ffi.new("bool[?]", self.slots + stage.world_size)
-  for rank = 0, stage.world_size - 1 do
-    local share = share_of(rank)
-    for batch = 1, math.min(stage.batches, share.batches) do
-      for _, slot in ipairs(share:slots(batch)) do
-        taken[slot] = true
-      end
+  local config, rows, world_size = self.config, self._rows, stage.world_size
+  local taken = config.buckets and Turns.new(config, self.epoch, rows, world_size):taken_in(stage.batches)
+    or { stage.batches }
+  for i, row in ipairs(rows) do
+    if taken[i] then
+      rows[i] = row:after({ world_size = world_size, batches = taken[i] }, divide(config, row, world_size))
     end
   end
-  local positions, count = ffi.new("int32_t[?]", self.slots), 0
-  for slot = 0, self.slots - 1 do
-    if not taken[slot] then
-      positions[count], count = self:_position(slot), count + 1
-    end
-  end
-  self._positions, self.slots = positions, count
   self.earlier_batches = self.earlier_batches + stage.batches
+end
+
+---How many batches this rank takes, which under grouping may be more or fewer than it has.
+---@private
+---@return integer
+function Plan:_count_batches()
+  local config, batches = self.config, self._own
+  local aspect, batch_size, world_size = config.aspect, config.batch_size, config.world_size
+  if not aspect then
+    return batches
+  elseif config.buckets then
+    return config.even_epochs
+        and config.sampler
+        and Share.batches_in_any_grouping(self.slots, batch_size * world_size, aspect.occupied, config.drop_last)
+      or batches
+  elseif config.even_epochs and (config.sampler or config.shuffle and world_size > 1) then
+    return Share.batches_in_any_grouping(self._shares[1].length, batch_size, aspect.occupied, config.drop_last)
+  elseif config.even_shards and world_size > 1 then
+    local settle, share_of = config.drop_last and math.min or math.max, divide(config, self._rows[1], world_size)
+    for rank = 0, world_size - 1 do
+      batches = settle(batches, share_of(rank).batches)
+    end
+  end
+  return batches
 end
 
 ---@param config stoker.internal.OrderConfig
@@ -85,32 +94,31 @@ end
 ---@param stages stoker.internal.Stage[]?
 ---@return stoker.internal.Plan
 function Plan.new(config, epoch, stages)
-  local sequence = Sequence.new(config, epoch)
+  local sequence = not config.shards and Sequence.new(config, epoch) or nil
+  local whole = sequence and Row.new(sequence) or Tape.new(config, epoch)
   local self = setmetatable({
     config = config,
     epoch = epoch,
-    sequence = sequence,
+    length = whole.length,
+    checksum = sequence and sequence.checksum,
     stages = stages or {},
     earlier_batches = 0,
-    slots = sequence.length,
+    slots = 0,
+    _whole = whole,
+    _rows = config.buckets and whole:split(config.aspect) or { whole },
+    _shares = {},
+    _own = 0,
   }, Plan)
   for _, stage in ipairs(self.stages) do
     self:_remove(stage)
   end
 
-  local share_of = self:_divide(config.world_size)
-  self._share = share_of(config.rank)
-  self.batches = self._share.batches
-  -- Only grouping makes shares of one length differ in their number of batches.
-  if config.even_shards and config.aspect and config.world_size > 1 then
-    local settle = config.drop_last and math.min or math.max
-    for rank = 0, config.world_size - 1 do
-      self.batches = settle(self.batches, share_of(rank).batches)
-    end
+  for i, row in ipairs(self._rows) do
+    self._shares[i] = divide(config, row, config.world_size)(config.rank)
+    self.slots, self._own = self.slots + row.length, self._own + self._shares[i].batches
   end
-  if config.even_epochs and config.aspect and (config.sampler or config.shuffle and config.world_size > 1) then
-    self.batches = self._share:batches_in_any_grouping(config.aspect.occupied, config.drop_last)
-  end
+  self._turns = config.buckets and Turns.new(config, epoch, self._rows, config.world_size)
+  self.batches = self:_count_batches()
   return self
 end
 
@@ -133,20 +141,24 @@ end
 ---@field indices integer[]
 ---@field positions integer[] the keys of the samples' random streams
 ---@field repeated boolean[]
----@field size integer? under multi-scale
+---@field size (integer|integer[])? under `multiscale` a side, and under `buckets` a height and a width
+---@field window integer[]? under `shuffle_window`, the ranges of indices that its first sample is mixed with
 
 ---A rank with fewer batches than the others takes its first ones again.
 ---@param batch integer from 1 to `batches`
 ---@return stoker.internal.PlannedBatch
 function Plan:batch(batch)
-  local own, sequence, multiscale = self._share.batches, self.sequence, self.config.multiscale
-  local slots = self._share:slots((batch - 1) % own + 1)
+  local config, n = self.config, self.earlier_batches + batch
+  local laps, which, number = math.floor((batch - 1) / self._own), 1, (batch - 1) % self._own + 1
+  if self._turns then
+    which, number = self._turns:at(number)
+  end
+  local row, slots = self._rows[which], self._shares[which]:slots(number)
   local indices, positions, repeated = new_table(#slots, 0), new_table(#slots, 0), new_table(#slots, 0)
   for i, slot in ipairs(slots) do
-    local position, lap = self:_position(slot), math.floor(slot / self.slots) + math.floor((batch - 1) / own)
-    indices[i], positions[i], repeated[i] = sequence:at(position), lap * sequence.length + position + 1, lap > 0
+    local lap, index, key = laps + math.floor(slot / row.length), row:at(slot, config.world_size)
+    indices[i], positions[i], repeated[i] = index, lap * self.length + key, lap > 0
   end
-  local n = self.earlier_batches + batch
   return {
     n = n,
     epoch = self.epoch,
@@ -154,31 +166,40 @@ function Plan:batch(batch)
     indices = indices,
     positions = positions,
     repeated = repeated,
-    size = multiscale and multiscale.size(self.epoch, n),
+    size = config.buckets and config.buckets.shapes[which]
+      or config.multiscale and config.multiscale.size(self.epoch, n),
+    window = config.shards and select(3, row:at(slots[1], config.world_size)),
   }
+end
+
+---The number of the batch that has a stream's key, on whichever rank.
+---@private
+---@param key integer?
+---@return integer?
+function Plan:_batch_with(key)
+  local row, world_size = self._whole, self.config.world_size
+  local share_of = divide(self.config, row, world_size)
+  for rank = 0, key and world_size - 1 or -1 do
+    local share = share_of(rank)
+    for batch = 1, share.batches do
+      for _, slot in ipairs(share:slots(batch)) do
+        if slot < row.length and select(2, row:at(slot, world_size)) == key then
+          return batch
+        end
+      end
+    end
+  end
 end
 
 ---Where a sample first comes, on whichever rank, in a plan without stages.
 ---@param index integer
 ---@return integer position the key of its stream; its index, if the epoch leaves it out
----@return integer? size under multi-scale
+---@return (integer|integer[])? size
 function Plan:find(index)
-  local multiscale, world_size, slot = self.config.multiscale, self.config.world_size, 0
-  while slot < self.slots and self.sequence:at(slot) ~= index do
-    slot = slot + 1
-  end
-  local position, share_of = slot < self.slots and slot + 1 or index, self:_divide(world_size)
-  for rank = 0, multiscale and world_size - 1 or -1 do
-    local share = share_of(rank)
-    for batch = 1, share.batches do
-      for _, member in ipairs(share:slots(batch)) do
-        if member == slot then
-          return position, multiscale and multiscale.size(self.epoch, batch)
-        end
-      end
-    end
-  end
-  return position, multiscale and multiscale.size(self.epoch, 1)
+  local config, key = self.config, self._whole:key_of(index)
+  local size = config.buckets and config.buckets.shapes[config.aspect.of[index] + 1]
+    or config.multiscale and config.multiscale.size(self.epoch, self:_batch_with(key) or 1)
+  return key or index, size
 end
 
 return Plan

@@ -20,7 +20,7 @@ local function refuse_if_empty(plan)
     errors.raise(
       "loader: iterations cannot be reached, since epoch %d is empty: its %d samples give rank %d no batch",
       plan.epoch,
-      plan.sequence.length,
+      plan.length,
       plan.config.rank
     )
   end
@@ -48,7 +48,7 @@ end
 ---@return integer batch
 local function skip_to(plan, batch)
   local config = plan.config
-  if batch > plan.batches and not config.sampler and not config.aspect and #plan.stages == 0 then
+  if batch > plan.batches and not config.sampler and not config.group_by_aspect and #plan.stages == 0 then
     local epochs = math.floor((batch - 1) / plan.batches)
     return Plan.new(config, plan.epoch + epochs), batch - epochs * plan.batches
   end

@@ -9,7 +9,7 @@ local new_table = require("table.new")
 ---@field batches integer
 ---@field private _start integer the first slot
 ---@field private _stride integer
----@field private _length integer how many members; member m lies in slot start + m * stride
+---@field length integer how many members; member m lies in slot start + m * stride
 ---@field private _batch_size integer
 ---@field private _world_size integer? if ranks take whole batches in turn
 ---@field private _leaders ffi.cdata*? under grouping, each batch's first member
@@ -41,25 +41,25 @@ function Share.new(config, slots, rank, world_size)
     _world_size = config.shard == "batches" and world_size or nil,
     _start = start,
     _stride = stride,
-    _length = length,
+    length = length,
     _batch_size = config.batch_size,
   }, Share)
 end
 
 ---Cuts the share again so that no batch mixes groups. Batches come in their first members' order.
----@param group_of_slot ffi.cdata*
+---@param group_of_slot fun(slot: integer): integer
 ---@param groups integer
 ---@param drop_short boolean
 function Share:group(group_of_slot, groups, drop_short)
   local start, stride, batch_size = self._start, self._stride, self._batch_size
-  local leaders = ffi.new("int32_t[?]", math.floor(self._length / batch_size) + groups)
-  local links = ffi.new("int32_t[?]", self._length)
+  local leaders = ffi.new("int32_t[?]", math.floor(self.length / batch_size) + groups)
+  local links = ffi.new("int32_t[?]", self.length)
   local open = ffi.new("int32_t[?]", groups) -- Each group's latest batch,
   local room = ffi.new("int32_t[?]", groups) -- how many more it takes,
   local last = ffi.new("int32_t[?]", groups) -- and its latest member.
   local count = 0
-  for member = 0, self._length - 1 do
-    local group = group_of_slot[start + member * stride]
+  for member = 0, self.length - 1 do
+    local group = group_of_slot(start + member * stride)
     if room[group] == 0 then
       leaders[count], open[group], room[group] = member, count, batch_size
       count = count + 1
@@ -83,22 +83,44 @@ function Share:group(group_of_slot, groups, drop_short)
   self._leaders, self._links, self.batches = leaders, links, kept
 end
 
----The most batches that the share could be cut into, or the fewest whole ones.
+---The most batches that so many members could be cut into, or the fewest whole ones.
+---@param length integer
+---@param batch_size integer
 ---@param groups integer
 ---@param drop_short boolean
 ---@return integer
-function Share:batches_in_any_grouping(groups, drop_short)
-  local slack = math.min(groups, self._length) * (self._batch_size - 1)
+function Share.batches_in_any_grouping(length, batch_size, groups, drop_short)
+  local slack = math.min(groups, length) * (batch_size - 1)
   if drop_short then
-    return math.max(0, math.ceil((self._length - slack) / self._batch_size))
+    return math.max(0, math.ceil((length - slack) / batch_size))
   end
-  return math.floor((self._length + slack) / self._batch_size)
+  return math.floor((length + slack) / batch_size)
+end
+
+---Which members the first batches of a strided share hold.
+---@param batches integer
+---@return integer leading all members before this one, unless they were dropped
+---@return integer[] others and these, under grouping
+function Share:members_in(batches)
+  batches = math.min(batches, self.batches)
+  if not self._leaders then
+    return math.min(batches * self._batch_size, self.length - (self.batches - batches)), {}
+  end
+  local leading, others = batches < self.batches and self._leaders[batches] or self.length, {}
+  for batch = 0, batches - 1 do
+    local member = self._leaders[batch]
+    repeat
+      others[#others + 1] = member > leading and member or nil
+      member = self._links[member]
+    until member == 0
+  end
+  return leading, others
 end
 
 ---@param batch integer from 1
 ---@return integer[] slots
 function Share:slots(batch)
-  local slots, start, stride = new_table(math.min(self._batch_size, self._length), 0), self._start, self._stride
+  local slots, start, stride = new_table(math.min(self._batch_size, self.length), 0), self._start, self._stride
   if self._leaders then
     local member = self._leaders[batch - 1]
     repeat
@@ -108,8 +130,8 @@ function Share:slots(batch)
     return slots
   end
   -- Each batch leaves a member for every later one, which only matters under `even_steps`.
-  local first = math.min((batch - 1) * self._batch_size, self._length - (self.batches - batch + 1))
-  local count = math.min(batch * self._batch_size, self._length - (self.batches - batch)) - first
+  local first = math.min((batch - 1) * self._batch_size, self.length - (self.batches - batch + 1))
+  local count = math.min(batch * self._batch_size, self.length - (self.batches - batch)) - first
   if self._world_size then -- The same slots as strided shares have in this step, but side by side.
     start, stride, first = first * self._world_size + start * count, 1, 0
   end

@@ -23,6 +23,7 @@ local OLDEST_VERSION, VERSION = 1, 2
 ---@field checksum integer? of the sampler's order for that epoch
 ---@field fingerprint string? of the samples' identities
 ---@field groups string? a checksum of their aspect groups
+---@field shards string? under `shuffle_window`, a checksum of the shards' sizes
 ---@field settings table<string, string|boolean> what must not change
 
 local STAGE_RULES = {
@@ -41,9 +42,11 @@ local RULES = {
   checksum = { type = "integer" },
   fingerprint = { type = "string" },
   groups = { type = "string" },
+  shards = { type = "string" },
   settings = { type = "table", required = true },
 }
 
+---The last two are left out when they are off, as states from before they existed have it.
 ---@param config stoker.internal.OrderConfig
 ---@return table<string, string|boolean>
 local function fixed_settings(config)
@@ -58,8 +61,10 @@ local function fixed_settings(config)
     shard = config.shard == "contiguous" and "contiguous" or "strided", -- By batches, each step takes the same samples.
     even_shards = config.even_shards or config.even_steps and "false with even_steps",
     iterations = config.iterations ~= nil,
-    group_by_aspect = config.aspect ~= nil and config.aspect.description,
+    group_by_aspect = config.group_by_aspect and config.aspect.description or false,
     multiscale = config.multiscale ~= nil and config.multiscale.description,
+    buckets = config.buckets and config.buckets.description,
+    shuffle_window = config.shuffle_window and ("%d"):format(config.shuffle_window),
   }
 end
 
@@ -88,13 +93,14 @@ function state.save(config, plan, done, iteration)
     start_iteration = iteration and config.start_iteration,
     fingerprint = config.fingerprint(),
     groups = config.aspect and config.aspect.checksum,
+    shards = config.shards and config.shards.checksum,
     settings = fixed_settings(config),
   }
   if done > 0 and done >= plan.batches then
     saved.epoch, saved.batches = plan.epoch + 1, 0
   elseif done > 0 or #plan.stages > 0 then
     saved.stages = #plan.stages > 0 and copy_stages(plan.stages) or nil
-    saved.checksum = plan.sequence.checksum
+    saved.checksum = plan.checksum
   end
   return saved
 end
@@ -103,9 +109,9 @@ end
 ---@param config stoker.internal.OrderConfig
 local function refuse_other_settings(saved, config)
   local settings, differences = fixed_settings(config), {}
-  for _, name in ipairs(tables.sorted_keys(settings)) do
+  for _, name in ipairs(tables.sorted_keys(tables.merged(settings, { buckets = false, shuffle_window = false }))) do
     if saved.settings[name] ~= settings[name] then
-      local before, now = tostring(saved.settings[name]), tostring(settings[name])
+      local before, now = tostring(saved.settings[name] or false), tostring(settings[name] or false)
       local label = name == "dataset_size" and "the dataset size" or name
       differences[#differences + 1] = ("%s was %s and is now %s"):format(label, before, now)
     end
@@ -122,6 +128,7 @@ end
 local function refuse_other_samples(saved, config)
   local change = saved.fingerprint ~= config.fingerprint() and "its fingerprint shows other samples, or another order"
     or saved.groups ~= (config.aspect and config.aspect.checksum) and "its samples fall in other aspect groups"
+    or saved.shards ~= (config.shards and config.shards.checksum) and "its shards have other sizes"
   if change then
     errors.raise(
       "loader: cannot resume, since the dataset has changed: %s. Some samples could come twice in this epoch, "
@@ -181,7 +188,7 @@ function state.restore(given, config)
     stages[#stages + 1], done = { world_size = saved.world_size, batches = done }, 0
   end
   local plan = Plan.new(config, saved.epoch, stages)
-  if saved.checksum and saved.checksum ~= plan.sequence.checksum then
+  if saved.checksum and saved.checksum ~= plan.checksum then
     errors.raise("loader: cannot resume, since the sampler now gives another order for epoch %d", saved.epoch)
   elseif plan:is_used_up() then
     plan = Plan.new(config, saved.epoch + 1)

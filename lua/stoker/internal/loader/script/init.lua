@@ -26,13 +26,14 @@ local script = {}
 ---@field postprocess? fun(self: stoker.Dataset): (fun(batch: table, info: stoker.BatchInfo): table?)?
 ---@field fingerprint? fun(self: stoker.Dataset): any
 ---@field image_size? fun(self: stoker.Dataset, index: integer): integer, integer
+---@field shard_sizes? fun(self: stoker.Dataset): any
 ---@field will_read? fun(self: stoker.Dataset, index: integer): (string|string[])?, integer?, integer?
 ---@field finish? fun(self: stoker.Dataset, batch: table, info: stoker.BatchInfo): table?
 ---@field [string] any
 
 ---@class stoker.SampleContext
 ---@field epoch integer
----@field size any under multi-scale
+---@field size any under `multiscale` a side, and under `buckets` `{ height, width }`
 
 local METHODS = { "init", "size", "get", "preprocess", "image_size", "will_read", "finish" }
 local IS_REQUIRED = { size = true, get = true }

@@ -23,7 +23,10 @@ scope.purposes = {
   SAMPLER = 9,
   MULTISCALE = 10,
   POSTPROCESS = 11,
+  WINDOW = 20,
+  TURNS = 21,
   REDRAW = 1000, -- Plus n, for an nth substitute that fell in the wrong aspect group.
+  NEARBY = 2000, -- Plus n, for an nth substitute from the window.
 }
 
 ---Calls library code that runs a script. The caller's own random numbers and sample are left as they were.

@@ -20,7 +20,7 @@ local NORMALIZED_CHANNELS = C.STK_NORMALIZED_CHANNELS
 ---@field epoch integer
 ---@field indices integer[]
 ---@field repeated boolean[] which samples only pad this rank's share
----@field size any under multi-scale
+---@field size any under `multiscale` a side, and under `buckets` `{ height, width }`
 ---@field sizes table<string, integer[][]> each sample's own shape, for padded and concatenated keys
 ---@field kinds table<string, stoker.FieldKind>
 ---@field errors stoker.BadSample[]
@@ -154,6 +154,13 @@ local function put(batch, path, value)
   batch[path[#path]] = value
 end
 
+---@param job any an stk_job
+---@return (integer|integer[])? size as `ctx` and `info` have it
+function results.size(job)
+  local first, second = job.size[0], job.size[1]
+  return second > 0 and { first, second } or first > 0 and first or nil
+end
+
 ---Takes the batch out of a job that has one.
 ---@param job any an stk_job
 ---@param planned { indices: integer[], repeated: boolean[] }? saves reading those from the job
@@ -181,13 +188,12 @@ function results.batch(job, planned)
     end
     column = column.next
   end
-  local size = job.size
   return batch,
     {
       epoch = tonumber(job.epoch),
       indices = planned.indices,
       repeated = planned.repeated,
-      size = size > 0 and size or nil,
+      size = results.size(job),
       sizes = sizes,
       kinds = kinds,
     }

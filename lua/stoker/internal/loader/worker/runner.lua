@@ -12,6 +12,7 @@ local handles = require("stoker.internal.base.handles")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
 local postprocess = require("stoker.internal.loader.worker.postprocess")
+local results = require("stoker.internal.loader.worker.results")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local stream = require("stoker.internal.base.stream")
@@ -120,9 +121,10 @@ end
 ---@private
 ---@param index integer
 ---@param epoch integer
----@param size integer?
+---@param size (integer|integer[])?
 ---@return stoker.internal.Sample
 function Runner:_get(index, epoch, size)
+  size = type(size) == "table" and { size[1], size[2] } or size -- The script may change it.
   local dataset = self._dataset
   self._culprit = dataset.get
   local sample = self._sample
@@ -176,7 +178,7 @@ function Runner:_run_from(first)
   local job = seat.job
   local samples, is_get = job.samples, job.task == C.STK_TASK_GET
   local epoch = tonumber(job.epoch) --[[@as integer]]
-  local size = job.size > 0 and job.size or nil
+  local size = results.size(job)
   local collator = is_get and self._samples or self._sizes
   local purpose = is_get and purposes.SAMPLE or purposes.IMAGE_SIZE
   collator:begin(job)
@@ -203,7 +205,9 @@ end
 function Runner:_substitute(job, sample, faults)
   local setup, packed = self._setup, self._workers.candidates
   self._candidates = self._candidates or packed ~= nil and parcel.unpack(packed) or nil
-  sample.index = substitutes.draw({ setup.seed, job.epoch, sample.position }, setup.size, faults, self._candidates)
+  local keys, window =
+    { setup.seed, job.epoch, sample.position }, job.window ~= nil and parcel.unpack(job.window) or nil
+  sample.index = substitutes.draw(keys, setup.size, faults, self._candidates, window)
   sample.substitutions = #faults
 end
 

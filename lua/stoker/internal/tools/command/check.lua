@@ -27,7 +27,7 @@ local FIXED = { shuffle = false, on_error = "skip", strict_decode = true }
 local IGNORED = {
   "allow_changed_dataset", "batch_size", "channels_last", "distributed", "drop_last", "even_epochs", "even_shards",
   "even_steps", "group_by_aspect", "iterations", "max_errors", "on_error", "rank", "resume", "sampler", "shard",
-  "shuffle", "size_divisible", "start_iteration", "strict_decode", "world_size",
+  "shuffle", "shuffle_window", "size_divisible", "start_iteration", "strict_decode", "world_size",
 }
 
 ---@alias stoker.internal.Contents table<string, string> each field's bytes
@@ -167,7 +167,7 @@ local function run(flags, positionals)
   end
   if flags.sample then -- Its draws depend on its place in the order.
     settings.threads, settings.batch_size = 0, flags.batch_size
-    settings.shuffle, settings.sampler = flags.shuffle, flags.sampler
+    settings.shuffle, settings.shuffle_window, settings.sampler = flags.shuffle, flags.shuffle_window, flags.sampler
   elseif flags.epoch then
     misuse("--epoch needs --sample")
   end

@@ -1,0 +1,68 @@
+-- The `buckets` setting: a list of shapes, and which of them suits a picture.
+
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
+local traversal = require("stoker.internal.base.traversal")
+
+local buckets = {}
+
+local MOST_BUCKETS = 256
+
+---@class stoker.internal.Buckets: stoker.internal.Grouping
+---@field shapes integer[][] heights and widths
+
+---How many times larger the larger is. Unlike a logarithm, this is the same on every machine.
+---@param a number
+---@param b number
+---@return number
+local function factor_between(a, b)
+  return math.max(a, b) / math.min(a, b)
+end
+
+---@param given table
+---@return integer[][]
+local function read_shapes(given)
+  if #given == 0 or #given > MOST_BUCKETS or traversal.count(given) ~= #given then
+    errors.raise("loader: buckets must be a list of 1 to %d shapes, each { height, width }", MOST_BUCKETS)
+  end
+  local shapes = {}
+  for i = 1, #given do
+    local shape, what = given[i], ("loader: buckets[%d]"):format(i)
+    if type(shape) ~= "table" or #shape ~= 2 or traversal.count(shape) ~= 2 then
+      check.fail(shape, what, "a list of two numbers, { height, width }")
+    end
+    shapes[i] = { check.side(shape[1], what .. ": the height"), check.side(shape[2], what .. ": the width") }
+  end
+  return shapes
+end
+
+---A picture goes to the shape that is nearest in ratio, and among equals to the one that is nearest in area.
+---@param given table
+---@return stoker.internal.Buckets
+function buckets.new(given)
+  local shapes, shown = read_shapes(given), {}
+  for i, shape in ipairs(shapes) do
+    shown[i] = table.concat(shape, "x")
+  end
+  local function group_of(width, height)
+    local nearest, least_stretch, least_scaling = 0, math.huge, math.huge
+    for i = 1, #shapes do
+      local rows, columns = shapes[i][1], shapes[i][2]
+      local stretch = factor_between(height * columns, width * rows)
+      local scaling = factor_between(height * width, rows * columns)
+      if stretch < least_stretch or stretch == least_stretch and scaling < least_scaling then
+        nearest, least_stretch, least_scaling = i - 1, stretch, scaling
+      end
+    end
+    return nearest
+  end
+  return {
+    name = "buckets",
+    description = table.concat(shown, " "),
+    count = #shapes,
+    group_of = group_of,
+    shapes = shapes,
+  }
+end
+
+return buckets
