@@ -2,7 +2,7 @@
 
 .PHONY: bench
 
-$(BUILD)/bench/decode_crops: bench/peers/decode_crops.c
+$(BUILD)/bench/%: bench/peers/%.c
 	@mkdir -p $(@D)
 	@$(COMPILE) $< $(LDFLAGS) $(shell $(PKG_CONFIG) --libs libjpeg) -lm -o $@
 
@@ -10,5 +10,5 @@ $(BUILD)/bench/decode_crops: bench/peers/decode_crops.c
 bench: override export BASE := $(value BASE)
 
 # Variables given to make reach the benchmark through the environment.
-bench: all $(BUILD)/bench/decode_crops
+bench: all $(patsubst bench/peers/%.c,$(BUILD)/bench/%,$(wildcard bench/peers/*.c))
 	@$(LUA_ENV) BENCH_FOLDER='$(abspath $(BUILD))/bench' $(LUAJIT) bench/run.lua

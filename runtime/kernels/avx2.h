@@ -15,6 +15,20 @@
     for (int(at) = 0, at##_next = 0; at##_next < (count);                                          \
          at##_next += (step), (at) = STK_MIN(at##_next, (count) - (step)))
 
+/* Negative values and NaN give negative integers or 0, which packing turns to 0. */
+static inline __m256i stk_round_eight(__m256 values) {
+    return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), values) + 0.5F);
+}
+
+/* Stores 32 floats as bytes, as the kernel round_to_bytes does. */
+static inline void stk_store_rounded(uint8_t *out, __m256 a, __m256 b, __m256 c, __m256 d) {
+    const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    __m256i low = _mm256_packs_epi32(stk_round_eight(a), stk_round_eight(b));
+    __m256i high = _mm256_packs_epi32(stk_round_eight(c), stk_round_eight(d));
+    __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), in_order);
+    _mm256_storeu_si256((__m256i *)out, bytes);
+}
+
 /* Transposes the left 4x4 block of four rows, and the right one. */
 static inline void stk_transpose_halves(__m256 rows[4]) {
     __m256 low[] = {_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3])};

@@ -124,6 +124,9 @@ typedef struct {
     void (*round_to_words)(float *out, const float *in, int count);
     void (*to_float16)(uint16_t *out, const float *in, int count);
     void (*to_bfloat16)(uint16_t *out, const float *in, int count);
+    void (*to_doubles[STK_STORAGE_COUNT])(double *out, const void *in, int count);
+    /* Bytes are rounded as floats are, from the nearest float. */
+    void (*from_doubles[STK_STORAGE_COUNT])(void *out, const double *in, int count);
 
     /* Tables and curves. `out` may be `in` only where both are floats. */
     void (*look_up_bytes)(uint8_t *out, const uint8_t *in, const uint8_t *table, int count);

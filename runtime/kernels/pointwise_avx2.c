@@ -4,23 +4,14 @@
 #include "kernels/avx2.h"
 #include "kernels/pointwise_loops.h"
 
-/* Negative values and NaN give negative integers or 0, which packing turns to 0. */
-static inline __m256i round_eight(const float *in) {
-    return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), _mm256_loadu_ps(in)) +
-                               0.5F);
-}
-
 static void round_to_bytes_avx2(uint8_t *out, const float *in, int count) {
     if (count < 32) {
         round_to_bytes(out, in, count);
         return;
     }
-    const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     STK_EACH_BLOCK(i, 32, count) {
-        __m256i low = _mm256_packs_epi32(round_eight(in + i), round_eight(in + i + 8));
-        __m256i high = _mm256_packs_epi32(round_eight(in + i + 16), round_eight(in + i + 24));
-        __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), in_order);
-        _mm256_storeu_si256((__m256i *)(out + i), bytes);
+        stk_store_rounded(out + i, _mm256_loadu_ps(in + i), _mm256_loadu_ps(in + i + 8),
+                          _mm256_loadu_ps(in + i + 16), _mm256_loadu_ps(in + i + 24));
     }
 }
 

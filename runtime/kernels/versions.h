@@ -6,16 +6,22 @@
 #include "kernels/kernels.h"
 
 void stk_install_pointwise(stk_kernels *kernels);
+void stk_install_doubles(stk_kernels *kernels);
 void stk_install_tones(stk_kernels *kernels);
 void stk_install_moves(stk_kernels *kernels);
 void stk_install_resampling(stk_kernels *kernels);
 void stk_install_jpeg(stk_kernels *kernels);
 void stk_install_jpeg_avx2(stk_kernels *kernels);
 void stk_install_pointwise_avx2(stk_kernels *kernels);
+void stk_install_doubles_avx2(stk_kernels *kernels);
 void stk_install_tones_avx2(stk_kernels *kernels);
 void stk_install_moves_avx2(stk_kernels *kernels);
 void stk_install_resampling_avx2(stk_kernels *kernels);
 
+void stk_bytes_to_doubles(double *out, const void *in, int count);
+void stk_floats_to_doubles(double *out, const void *in, int count);
+void stk_doubles_to_bytes(void *out, const double *in, int count);
+void stk_doubles_to_floats(void *out, const double *in, int count);
 void stk_gather_bytes(stk_planes out, const stk_gather *gather);
 void stk_gather_floats(stk_planes out, const stk_gather *gather);
 void stk_transpose_bytes(void *out, ptrdiff_t out_stride, const void *in, ptrdiff_t in_stride,

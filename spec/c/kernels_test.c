@@ -114,6 +114,12 @@ static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage 
     k->round_to_bytes(out->bytes[0], row, width);
     k->mark[storage](out->bytes[4], row,
                      &(stk_range){(float)below(99), (float)below(256), 0.5F, below(2)}, width);
+    double doubles[STRIDE];
+    k->to_doubles[storage](doubles, row, width);
+    memcpy(out->bytes[5], doubles, (size_t)width * sizeof *doubles);
+    for (int i = 0; i < width; i++) doubles[i] *= 1.1;
+    k->from_doubles[STK_BYTES](out->bytes[7], doubles, width);
+    k->from_doubles[STK_FLOATS](out->bytes[8], doubles, width);
     k->round_to_words(out->floats[1], row, width);
     k->to_float16((uint16_t *)out->bytes[2], row, width);
     k->to_bfloat16((uint16_t *)out->bytes[3], row, width);

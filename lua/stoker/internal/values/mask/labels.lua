@@ -7,7 +7,9 @@ local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local hold = require("stoker.internal.base.handles").hold
+local mapping = require("stoker.internal.values.image.mapping")
 local pairs = require("stoker.internal.base.traversal").pairs
+local schema = require("stoker.internal.base.schema")
 local stream = require("stoker.internal.base.stream")
 
 ---@class stoker.Mask
@@ -85,6 +87,19 @@ function Mask:remap(changes, default, ...)
   local object = (self:dtype() == "uint8" and look_up or search)(labels, changes, default, dtype)
   local fill = changes[self._fill] or default or self._fill
   return (self._new(base.cast(made(object, "remap", labels), dtype, "remap"), fill, "remap"))
+end
+
+local check_map_options = schema.checker({ dtype = mapping.DTYPE, fill = { type = "number" } }, "map")
+
+---As `image:map`, with one result. It must fit the type, since a label is never rounded.
+---@param change fun(label: number, ...: number): number|boolean
+---@param ... stoker.Image|stoker.Mask|{ dtype: string?, fill: number? }
+---@return stoker.Mask
+function Mask:map(change, ...)
+  local others, options = mapping.split(...)
+  options = check_map_options(options)
+  local fill = options.fill or self._fill
+  return (self._new(mapping.run(self._image, change, others, options.dtype, true), fill, "map"))
 end
 
 ---Labels come in runs, and each run takes one look at the table.
