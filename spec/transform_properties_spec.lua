@@ -43,6 +43,18 @@ local GEOMETRIC = {
   function()
     return T.RandomAffine(60, { 0.1, 0.1 }, { 0.8, 1.3 }, { -15, 15, -15, 15 }, "bilinear")
   end,
+  function()
+    return T.RandomPerspective(0.3, 0.9)
+  end,
+  function()
+    return T.ElasticTransform(30, 6)
+  end,
+  function()
+    return T.ScaleJitter(60, { 0.8, 1.3 })
+  end,
+  function()
+    return T.RandomZoomOut(0, { 1, 1.3 })
+  end,
 }
 
 local COLOUR = {

@@ -84,7 +84,7 @@ describe("the transform setting", function()
     for message, transform in pairs({
       ['no transform "Resise"; did you mean "Resize"'] = { { name = "Resise" } },
       ['Resize: unknown option "sise"'] = { name = "Resize", sise = 8 },
-      ["Pad: padding"] = { name = "Pad", padding = -1 },
+      ["Pad: padding"] = { name = "Pad", padding = 0.5 },
       ["a step must be plain data.*got a function"] = { stoker.transforms.Resize(8) },
       ["a step must be plain data.*got a table"] = { size = 8 },
       ["nested too deeply"] = endless,

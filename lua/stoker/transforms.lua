@@ -6,6 +6,7 @@
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local crops = require("stoker.internal.augment.crops")
+local scales = require("stoker.internal.augment.scales")
 local sizes = require("stoker.internal.augment.sizes")
 local transform = require("stoker.internal.augment.transform")
 local views = require("stoker.internal.augment.views")
@@ -29,8 +30,15 @@ local transforms = {
   Resize = sizes.Resize,
   TenCrop = views.TenCrop,
 
+  RandomResize = scales.RandomResize,
+  RandomShortestSize = scales.RandomShortestSize,
+  RandomZoomOut = scales.RandomZoomOut,
+  ScaleJitter = scales.ScaleJitter,
+
+  ElasticTransform = warps.ElasticTransform,
   RandomAffine = warps.RandomAffine,
   RandomHorizontalFlip = warps.RandomHorizontalFlip,
+  RandomPerspective = warps.RandomPerspective,
   RandomRotation = warps.RandomRotation,
   RandomVerticalFlip = warps.RandomVerticalFlip,
 

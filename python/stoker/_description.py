@@ -22,6 +22,12 @@ _FILTER_NAMES = {
 }
 
 
+def _kind_name(kind: Any) -> Any:
+    """torchvision's keys for a fill are classes, such as tv_tensors.Mask."""
+    name = kind.__name__.lower() if isinstance(kind, type) else kind
+    return "image" if name in ("tensor", "video") else name
+
+
 def check_steps(steps: Any) -> None:
     """Raises if a recipe holds Python code."""
     if isinstance(steps, (list, tuple)):
@@ -60,6 +66,8 @@ class Transform:
         if "interpolation" in given:
             chosen = getattr(given["interpolation"], "value", given["interpolation"])
             given["interpolation"] = _FILTER_NAMES.get(chosen, chosen)
+        if isinstance(given.get("fill"), dict):
+            given["fill"] = {_kind_name(kind): fill for kind, fill in given["fill"].items()}
         return {"name": type(self).__name__, **given}
 
     def __call__(self, *_values: Any) -> NoReturn:

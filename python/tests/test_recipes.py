@@ -13,9 +13,11 @@ import torch
 from PIL import Image
 from stoker import transforms as T
 from support import CHECKOUT, SCRIPT
+from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 OURS_ALONE = {"InterpolationMode", "Letterbox", "On", "Transform", "UniformNoise"}
+FURTHER_PARAMETERS = {"RandomCrop": ["cat_max_ratio", "ignore_index", "mask_key"]}
 BIRDS = re.search(r"```lua\n(-- birds.lua.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
 
 
@@ -37,7 +39,7 @@ def open_photos(root, transform, **settings):
 @pytest.mark.parametrize("name", sorted(set(T.__all__) - OURS_ALONE))
 def test_has_torchvisions_signature(name):
     ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (T, v2))
-    assert list(ours) == list(theirs)
+    assert list(ours) == list(theirs) + FURTHER_PARAMETERS.get(name, [])
     for key, parameter in theirs.items():
         if key != "size":  # Under multiscale, ours may be left out.
             assert ours[key].default == getattr(parameter.default, "value", parameter.default)
@@ -60,6 +62,9 @@ def test_has_every_transform_of_the_library():
         lambda T: [T.Resize(32, Image.NEAREST), T.RandomApply([T.Pad([1, 2], padding_mode="reflect")], p=1)],
         lambda T: [T.RandomChoice([T.RandomVerticalFlip(1), T.CenterCrop(4)], p=[1, 0]), T.RandomCrop((40, 60))],
         lambda T: [T.ToTensor(), T.Resize(16, T.InterpolationMode.BILINEAR, antialias=False)],
+        lambda T: [T.Resize(None, T.InterpolationMode.LANCZOS, max_size=50)],
+        lambda T: [T.ScaleJitter((70, 30), (1.3, 1.3), Image.HAMMING), T.RandomShortestSize(50, 64, Image.BOX)],
+        lambda T: [T.RandomResize(25, 26), T.Pad((-3, 2), fill={Image.Image: (1, 2, 3), tv_tensors.Mask: 9})],
     ],
 )
 def test_a_recipe_gives_torchvisions_pixels(root, recipe):

@@ -75,12 +75,25 @@ function arguments.interpolation(default)
   return { "interpolation", one_of = tables.sorted_keys(filters.BY_NAME), default = default }
 end
 
+---The same for a transform that warps.
+---@param default stoker.Filter
+---@return stoker.internal.Parameter
+function arguments.warp_interpolation(default)
+  return { "interpolation", one_of = tables.sorted_keys(filters.FOR_WARPS), default = default }
+end
+
 -- PyTorch resizes as OpenCV does when it is told not to antialias.
 local WITHOUT_ANTIALIAS = { bilinear = "opencv_bilinear", bicubic = "opencv_bicubic" }
+local ALWAYS_ANTIALIAS = { lanczos = true, hamming = true, box = true, opencv_area = true }
+
+arguments.WITHOUT_ANTIALIAS = WITHOUT_ANTIALIAS
 
 ---@param given table<string, any> with interpolation, and perhaps antialias
 ---@return stoker.Filter
 function arguments.filter(given)
+  if given.antialias == false and ALWAYS_ANTIALIAS[given.interpolation] then
+    errors.raise('antialias cannot be false with the interpolation "%s", which always antialiases', given.interpolation)
+  end
   return given.antialias == false and WITHOUT_ANTIALIAS[given.interpolation] or given.interpolation
 end
 
@@ -119,6 +132,25 @@ end
 ---@return number|number[]
 function arguments.per_channel(value, what)
   return type(value) == "number" and check.number(value, what) or arguments.numbers(value, what)
+end
+
+local FILL_RULES = { image = {}, mask = { type = "number" }, others = {} }
+
+---A fill for a step: as `per_channel` gives, or from `{ image =, mask =, others = }` a list that also has a `mask`.
+---@param value any
+---@param name string the transform's
+---@return number|number[]
+function arguments.fill(value, name)
+  local what = name .. ": fill"
+  if not is_options(value) or next(value) == nil then
+    return arguments.per_channel(value, what)
+  end
+  local by_kind = schema.apply(value, FILL_RULES, what)
+  local others = by_kind.others ~= nil and arguments.per_channel(by_kind.others, what .. ".others") or nil
+  local for_images = by_kind.image ~= nil and arguments.per_channel(by_kind.image, what .. ".image") or others or 0
+  local fill = type(for_images) == "number" and { for_images } or for_images --[[@as table]]
+  fill.mask = by_kind.mask or type(others) == "number" and others or nil
+  return fill
 end
 
 ---@param value any

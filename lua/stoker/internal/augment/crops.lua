@@ -4,6 +4,7 @@ local arguments = require("stoker.internal.augment.arguments")
 local combine = require("stoker.internal.augment.combine")
 local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
+local errors = require("stoker.internal.base.errors")
 local sizes = require("stoker.internal.augment.sizes")
 local transform = require("stoker.internal.augment.transform")
 
@@ -31,6 +32,49 @@ local function anywhere(width, height, w, h)
   return draw.up_to(width - w), top, w, h
 end
 
+---The sample's only mask, or the one with this dotted name.
+---@param sample stoker.internal.Sample
+---@param key string?
+---@return stoker.Mask
+local function labels_of(sample, key)
+  local layout, found = assert(sample.layout), nil
+  for _, at in ipairs(layout.spatial) do
+    if layout[at].kind.name == "mask" and (not key or layout[at].name == key) then
+      if found then
+        local message = 'RandomCrop: "%s" and "%s" are both masks, so say by mask_key which cat_max_ratio is to count'
+        errors.raise(message, layout[found].name, layout[at].name)
+      end
+      found = at
+    end
+  end
+  if not found then
+    errors.raise("RandomCrop: cat_max_ratio needs a mask%s in the sample", key and (' named "%s"'):format(key) or "")
+  end
+  return sample[found]
+end
+
+---mmsegmentation's test of a crop: that no class has `cat_max_ratio` of its labelled pixels. Nil if any crop will do.
+---@param given table<string, any>
+---@return (fun(sample: stoker.internal.Sample, x: integer, y: integer, w: integer, h: integer): boolean)?
+local function mixture_test(given)
+  local most, ignored, key = given.cat_max_ratio, given.ignore_index, given.mask_key and tostring(given.mask_key)
+  if not most and (key or ignored ~= 255) then
+    errors.raise("RandomCrop: %s has no effect without cat_max_ratio", key and "mask_key" or "ignore_index")
+  elseif not most or most == 1 then
+    return nil
+  end
+  return function(sample, x, y, w, h)
+    local counts, labels = labels_of(sample, key):crop(x, y, w, h):histogram()
+    local largest, total = 0, 0
+    for _, label in ipairs(labels) do
+      if label ~= ignored then
+        largest, total = max(largest, counts[label]), total + counts[label]
+      end
+    end
+    return total > 0 and largest / total < most
+  end
+end
+
 ---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
 crops.RandomCrop = define("RandomCrop", {
   SIZE,
@@ -38,7 +82,11 @@ crops.RandomCrop = define("RandomCrop", {
   arguments.flag("pad_if_needed"),
   arguments.FILL,
   arguments.PADDING_MODE,
+  { "cat_max_ratio", type = "number", min = 0, max = 1 },
+  { "ignore_index", type = "number", default = 255 },
+  { "mask_key", type = "string|integer" },
 }, function(given)
+  local fill, is_mixed = arguments.fill(given.fill, "RandomCrop"), mixture_test(given)
   local sides, pad = arguments.crop_size(given.size, "RandomCrop"), sizes.padding(given, "RandomCrop")
   return transform.geometric("RandomCrop", function(sample, _, _, ctx)
     pad(sample)
@@ -46,11 +94,20 @@ crops.RandomCrop = define("RandomCrop", {
     local w, h = sides(ctx)
     if given.pad_if_needed and (w > width or h > height) then
       local across, down = max(w - width, 0), max(h - height, 0)
-      sample:move("pad", across, down, across, down, given.fill, given.padding_mode)
+      sample:move("pad", across, down, across, down, fill, given.padding_mode)
       width, height = width + 2 * across, height + 2 * down
     end
     sample:check_fits(w, h, width, height)
-    sample:move("crop", anywhere(width, height, w, h))
+    local x, y = anywhere(width, height, w, h)
+    if is_mixed then
+      for _ = 1, TRIES do
+        if is_mixed(sample, x, y, w, h) then
+          break
+        end
+        x, y = anywhere(width, height, w, h)
+      end
+    end
+    sample:move("crop", x, y, w, h)
   end)
 end)
 

@@ -4,6 +4,7 @@ local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local define = require("stoker.internal.augment.catalogue").define
 local errors = require("stoker.internal.base.errors")
+local misfit = require("stoker.internal.values.misfit")
 local transform = require("stoker.internal.augment.transform")
 
 local sizes = {}
@@ -15,12 +16,14 @@ local SIZE, FILL = arguments.SIZE, arguments.FILL
 
 ---@param width integer
 ---@param height integer
----@param short integer what the shorter side becomes
+---@param short integer? what the shorter side becomes; without it, the longer becomes `longest`
 ---@param longest integer?
 ---@return integer width, integer height
-local function scaled_size(width, height, short, longest)
+function sizes.scaled(width, height, short, longest)
+  local is_free = short == nil
+  short = short or math.min(width, height)
   local long = floor(short * max(width, height) / math.min(width, height))
-  if longest and long > longest then
+  if longest and (is_free or long > longest) then
     short, long = max(1, floor(longest * short / long)), longest
   end
   if width <= height then
@@ -29,7 +32,7 @@ local function scaled_size(width, height, short, longest)
   return long, short
 end
 
----Scales the shorter side to `size`, or the picture to `{ height, width }`.
+---Scales the shorter side to `size`, or the picture to `{ height, width }`, or else the longer side to `max_size`.
 ---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
 sizes.Resize = define("Resize", {
   SIZE,
@@ -42,9 +45,12 @@ sizes.Resize = define("Resize", {
     errors.raise("Resize: max_size needs a size of one number, the shorter side")
   end
   return transform.geometric("Resize", function(sample, width, height, ctx)
-    local h, w = sides(ctx)
+    local h, w
+    if given.size or not longest or ctx and ctx.size then
+      h, w = sides(ctx)
+    end
     if not w then
-      w, h = scaled_size(width, height, h, longest)
+      w, h = sizes.scaled(width, height, h, longest)
     end
     if w ~= width or h ~= height then
       sample:move("resize", w, h, filter)
@@ -61,19 +67,30 @@ function sizes.padding(given, name)
     check.fail(sides, name .. ": padding", "a number, { x, y } or { left, top, right, bottom }")
   end
   for i = 1, #sides do
-    check.integer(sides[i], name .. ": padding", 0)
+    check.integer(sides[i], name .. ": padding")
   end
   local left, top = sides[1], sides[2] or sides[1]
   local right, bottom = sides[3] or left, sides[4] or top
-  local fill, mode = arguments.per_channel(given.fill, name .. ": fill"), given.padding_mode
+  local fill, mode = arguments.fill(given.fill, name), given.padding_mode
+  local cut_left, cut_top = max(-left, 0), max(-top, 0)
+  local cut_across, cut_down = cut_left + max(-right, 0), cut_top + max(-bottom, 0)
+  left, top, right, bottom = max(left, 0), max(top, 0), max(right, 0), max(bottom, 0)
   return function(sample)
+    if cut_across + cut_down > 0 then
+      local width, height = sample:size()
+      if cut_across >= width or cut_down >= height then
+        local message = ("%s: the negative padding leaves nothing of %dx%d"):format(name, width, height)
+        misfit.too_small(sample:_first_picture(), cut_across + 1, cut_down + 1, message)
+      end
+      sample:move("crop", cut_left, cut_top, width - cut_across, height - cut_down)
+    end
     if left + top + right + bottom > 0 then
       sample:move("pad", left, top, right, bottom, fill, mode)
     end
   end
 end
 
----`padding` is for all sides, or is `{ x, y }` or `{ left, top, right, bottom }`.
+---`padding` is for all sides, or is `{ x, y }` or `{ left, top, right, bottom }`. A negative one crops.
 ---@type fun(padding: integer|table, ...: any): stoker.Transform
 sizes.Pad = define("Pad", { { "padding", required = true }, FILL, arguments.PADDING_MODE }, function(given)
   return transform.geometric("Pad", sizes.padding(given, "Pad"))
@@ -106,7 +123,7 @@ end
 ---Fits the picture in the middle of `size`, keeping its shape.
 ---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
 sizes.Letterbox = define("Letterbox", { SIZE, FILL, arguments.interpolation("opencv_bilinear") }, function(given)
-  local sides, fill = arguments.crop_size(given.size, "Letterbox"), arguments.per_channel(given.fill, "Letterbox: fill")
+  local sides, fill = arguments.crop_size(given.size, "Letterbox"), arguments.fill(given.fill, "Letterbox")
   return transform.geometric("Letterbox", function(sample, width, height, ctx)
     local w, h = sides(ctx)
     local fitted_width, fitted_height = sizes.fitted(width, height, w, h)

@@ -1,16 +1,18 @@
--- Transforms that mirror, turn and shear.
+-- Transforms that mirror, turn, shear and bend.
 
 local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
+local image = require("stoker.internal.values.image")
+local matrices = require("stoker.internal.values.matrices")
 local transform = require("stoker.internal.augment.transform")
 
 local warps = {}
 
 local round = draw.round
 local DEGREES = { "degrees", required = true }
-local INTERPOLATION, FILL = arguments.interpolation("nearest"), arguments.FILL
+local INTERPOLATION, FILL = arguments.warp_interpolation("nearest"), arguments.FILL
 local CENTER = { "center" }
 
 ---@param name string
@@ -61,7 +63,7 @@ end
 ---@return number? center_x
 ---@return number? center_y
 local function warp_settings(given, name)
-  local fill = arguments.per_channel(given.fill, name .. ": fill")
+  local fill = arguments.fill(given.fill, name)
   if given.center == nil then
     return fill
   end
@@ -157,6 +159,86 @@ warps.RandomAffine = define("RandomAffine", {
     local x, y = center_x or width / 2, center_y or height / 2
     local matrix = pinned(a, -a * slant - scale * sin, d, scale * cos - d * slant, x, y, x + shift_x, y + shift_y)
     sample:move("warp", matrix, width, height, given.interpolation, fill)
+  end)
+end)
+
+---Draws each corner inwards, by up to `distortion_scale` of half the picture.
+---@type fun(distortion_scale: number|table?, ...: any): stoker.Transform
+warps.RandomPerspective = define("RandomPerspective", {
+  { "distortion_scale", type = "number", min = 0, max = 1, default = 0.5 },
+  arguments.probability(0.5),
+  arguments.warp_interpolation("bilinear"),
+  FILL,
+}, function(given, name)
+  local fill = arguments.fill(given.fill, name)
+  return transform.geometric(name, function(sample, width, height)
+    if not draw.chance(given.p) then
+      return
+    end
+    local across = math.floor(given.distortion_scale * math.floor(width / 2))
+    local down = math.floor(given.distortion_scale * math.floor(height / 2))
+    local corners, moved = { { 0, 0 }, { width - 1, 0 }, { width - 1, height - 1 }, { 0, height - 1 } }, {}
+    for i, corner in ipairs(corners) do
+      moved[i] = { math.abs(corner[1] - draw.up_to(across)), math.abs(corner[2] - draw.up_to(down)) }
+    end
+    -- Three corners in a line would leave no picture.
+    local matrix = matrices.between(corners, moved)
+    if matrix then
+      sample:move("perspective", matrix, width, height, given.interpolation, fill)
+    end
+  end)
+end)
+
+---@param value any a number, or a list of one or two
+---@param what string
+---@param low number
+---@param high number
+---@return number[] values for x and y
+local function per_axis(value, what, low, high)
+  if type(value) == "number" then
+    return { check.number(value, what, low, high), value }
+  elseif type(value) ~= "table" or #value > 2 then
+    check.fail(value, what, "a number or { x, y }")
+  end
+  local numbers = arguments.numbers(value, what, low, high)
+  return { numbers[1], numbers[2] or numbers[1] }
+end
+
+local WIDEST_SIGMA = 500
+
+---One component of an elastic field. Its kernel's side follows from its own sigma, but both sigmas shape it.
+---@param noise stoker.Image
+---@param axis 1|2
+---@param sigma number[]
+---@return stoker.Image
+local function smoothed(noise, axis, sigma)
+  local side = 2 * math.floor(math.floor(8 * sigma[axis] + 1) / 2) + 1
+  if side == 1 then
+    return noise
+  elseif sigma[1] == sigma[2] then
+    return (noise:blur(side, sigma[1]))
+  end
+  return (noise:blur({ side, 1 }, math.max(sigma[1], 1e-9)):blur({ 1, side }, math.max(sigma[2], 1e-9)))
+end
+
+---Displaces pixels by blurred noise.
+---@type fun(alpha: number|table?, ...: any): stoker.Transform
+warps.ElasticTransform = define("ElasticTransform", {
+  { "alpha", default = 50 },
+  { "sigma", default = 5 },
+  arguments.warp_interpolation("bilinear"),
+  FILL,
+}, function(given, name)
+  local alpha = per_axis(given.alpha, name .. ": alpha", -1e6, 1e6)
+  local sigma, fill = per_axis(given.sigma, name .. ": sigma", 0, WIDEST_SIGMA), arguments.fill(given.fill, name)
+  -- torchvision samples even Pillow's images with PyTorch, on a grid that is 2 wide.
+  local filter = arguments.WITHOUT_ANTIALIAS[given.interpolation] or given.interpolation
+  return transform.geometric(name, function(sample, width, height)
+    local still, components = image.new(width, height, 0, "float32"), {}
+    for axis = 1, 2 do
+      components[axis] = smoothed(still:noise("uniform", 1, draw.up_to(2 ^ 48)), axis, sigma):linear(alpha[axis] / 2)
+    end
+    sample:move("displace", image.concat(components), filter, fill)
   end)
 end)
 

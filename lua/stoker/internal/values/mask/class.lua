@@ -169,7 +169,8 @@ spatial_methods.define(Mask, Mask, {
   end,
   move = function(mask, step)
     local filter = step.name == "resize" and filters.named(step.filter, "resize").for_masks or "nearest"
-    return (like(mask, pixels.move(mask._image, step:_drawn(filter, mask._fill, step.mode))))
+    local fill = type(step.fill) == "table" and step.fill.mask or mask._fill
+    return (like(mask, pixels.move(mask._image, step:_drawn(filter, fill, step.mode))))
   end,
   describe = function(mask, array)
     pixels.describe(mask._image, array)
