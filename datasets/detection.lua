@@ -222,6 +222,7 @@ end
 ---@return table
 function Detection:get(i, ctx)
   local size, sample = ctx.size or self.options.size, {}
+  assert(type(size) == "number", "this recipe's input is square, so it takes multiscale but not buckets")
   local image, boxes, placement
   if self.augmenting then
     image, boxes = self:augmented(i, size)

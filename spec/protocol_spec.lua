@@ -56,6 +56,7 @@ local GEOMETRIC = {
   RandomRotation = T.RandomRotation(180, "bilinear", true),
   RandomVerticalFlip = T.RandomVerticalFlip(1),
   Resize = T.Resize({ 50, 90 }),
+  ResizeToCover = T.ResizeToCover({ 50, 90 }),
 }
 
 describe("a user's kind of value", function()

@@ -28,6 +28,7 @@ local transforms = {
   RandomCrop = crops.RandomCrop,
   RandomResizedCrop = crops.RandomResizedCrop,
   Resize = sizes.Resize,
+  ResizeToCover = sizes.ResizeToCover,
   TenCrop = views.TenCrop,
 
   RandomResize = scales.RandomResize,

@@ -172,7 +172,8 @@ class Loader:
             return f"unless you pass distributed, all {world_size} ranks are about to get the same batches"
         if trainer and trainer.training:
             return "Lightning would resume this loader at the wrong place"
-        if in_framework and self.size() % world_size and self._settings.get("even_shards") is not False:
+        may_pad = self.size() % world_size or (world_size > 1 and self._settings.get("buckets") is not None)
+        if in_framework and may_pad and self._settings.get("even_shards") is not False:
             return f"{'Lightning' if trainer else 'gather_for_metrics'} would count some samples twice"
         return None
 

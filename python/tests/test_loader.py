@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy
 import pytest
 import stoker
+import stoker.torch
 import torch
 from support import SCRIPT
 
@@ -158,6 +159,33 @@ def test_resumes_exactly():
         resumed.load_state_dict({})
     assert len(resumed) == 4
     assert contents(resumed) == contents(batches) == contents(open_loader(**settings, resume=state))
+
+
+def test_buckets_and_windows(tmp_path):
+    (tmp_path / "shaped.lua").write_text(
+        """
+        local stoker = require("stoker")
+        local Script = {}
+        function Script:size() return 24 end
+        function Script:shard_sizes() return { 8, 8, 8 } end
+        function Script:image_size(i) return 30 + i % 2 * 30, 60 - i % 2 * 30 end
+        function Script:get(i)
+          local width, height = self:image_size(i)
+          return { input = stoker.image.new(width, height, i) }
+        end
+        return Script
+        """
+    )
+    steps = [stoker.transforms.ResizeToCover(), stoker.transforms.RandomCrop()]
+    settings = {"buckets": [(8, 12), (12, 8)], "shuffle_window": 2, "batch_size": 3, "transform": steps}
+    for make in (stoker.Loader, stoker.torch.DataLoader):
+        ranks = [make(tmp_path / "shaped.lua", rank=rank, world_size=2, **settings) for rank in range(2)]
+        seen = []
+        for first, second in zip(*ranks):
+            assert list(first["input"].shape[2:]) == first.info.size == second.info.size
+            assert {index % 2 for index in first.info.indices} == {first.info.size == [12, 8]}
+            seen += first.info.indices + second.info.indices
+        assert (len(ranks[0]), sorted(seen)) == (4, list(range(24)))
 
 
 def test_samplers():

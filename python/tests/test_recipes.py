@@ -16,7 +16,7 @@ from support import CHECKOUT, SCRIPT
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
-OURS_ALONE = {"InterpolationMode", "Letterbox", "On", "Transform", "UniformNoise"}
+OURS_ALONE = {"InterpolationMode", "Letterbox", "On", "ResizeToCover", "Transform", "UniformNoise"}
 FURTHER_PARAMETERS = {"RandomCrop": ["cat_max_ratio", "ignore_index", "mask_key"]}
 BIRDS = re.search(r"```lua\n(-- birds.lua.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
 

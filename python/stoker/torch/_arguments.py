@@ -12,7 +12,7 @@ from stoker import samplers
 # These concern worker processes, of which there are none, or allow an order that is never needed.
 _WITHOUT_EFFECT = ("in_order", "multiprocessing_context", "persistent_workers", "pin_memory_device", "worker_init_fn")
 _REFUSED = {
-    "batch_sampler": "use batch_size with sampler or group_by_aspect",
+    "batch_sampler": "use batch_size with sampler, group_by_aspect or buckets",
     "collate_fn": "use fields to pad, join, list or rename a key, or the script's postprocess",
     "framework": "its batches are always PyTorch's tensors",
 }

@@ -23,9 +23,13 @@ def _ranks(settings: dict[str, Any], trainer: Any, is_iterating: bool) -> dict[s
     return {"rank": rank, "world_size": world_size}
 
 
+def _is_grouped(settings: dict[str, Any]) -> bool:
+    return any(settings.get(name) is not None and settings[name] is not False for name in ("group_by_aspect", "buckets"))
+
+
 def _for_lightning_evaluation(settings: dict[str, Any], size: int, world_size: int, trainer: Any) -> dict[str, Any]:
     """Lightning counts whatever it is given, so there must be no padding."""
-    may_differ = settings.get("group_by_aspect") or (
+    may_differ = _is_grouped(settings) or (
         size % world_size and (settings["batch_size"] == 1 or size < world_size)
     )
     if may_differ and type(trainer.strategy).__name__ != "DDPStrategy":
@@ -38,12 +42,13 @@ def _for_lightning_evaluation(settings: dict[str, Any], size: int, world_size: i
 
 def _for_accelerate(settings: dict[str, Any], is_shuffled: bool) -> dict[str, Any]:
     """gather_for_metrics cuts the end off the last step's samples, so any padding must lie there."""
-    if not settings.get("group_by_aspect") and settings.get("shard", "batches") == "batches":
+    if not _is_grouped(settings) and "shuffle_window" not in settings and settings.get("shard", "batches") == "batches":
         return {"shard": "batches"} if settings.get("even_shards", True) else {}
     if not is_shuffled and "even_shards" not in settings:
         raise Error(
-            "with group_by_aspect or shard, Accelerate's gather_for_metrics cannot tell padding from samples; "
-            "pass even_shards=True, use accelerate.utils.gather_object, and leave out those in batch.info.repeated"
+            "with buckets, group_by_aspect or shard, Accelerate's gather_for_metrics cannot tell padding from "
+            "samples; pass even_shards=True, use accelerate.utils.gather_object, and leave out those in "
+            "batch.info.repeated"
         )
     return {}
 

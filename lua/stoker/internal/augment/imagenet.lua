@@ -1,5 +1,6 @@
 -- The ImageNet recipe, for any dataset of photographs.
 
+local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
@@ -8,6 +9,7 @@ local schema = require("stoker.internal.base.schema")
 local sizes = require("stoker.internal.augment.sizes")
 local splits = require("stoker.internal.base.splits")
 local tables = require("stoker.internal.base.tables")
+local transform = require("stoker.internal.augment.transform")
 local warps = require("stoker.internal.augment.warps")
 
 ---@class stoker.imagenet
@@ -23,6 +25,31 @@ local RULES = {
 }
 
 local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic" }
+
+---The recipe's first step, which under `buckets` must not stretch the picture to the batch's shape.
+---@param usual stoker.Transform
+---@param is_training boolean
+---@param filter stoker.Filter
+---@return stoker.Transform
+local function following_shape(usual, is_training, filter)
+  local function make(height, width)
+    if is_training then
+      local ratios = { 3 / 4 * width / height, 4 / 3 * width / height }
+      return crops.RandomResizedCrop({ height, width }, { ratio = ratios, interpolation = filter })
+    end
+    return sizes.ResizeToCover({ math.floor(height * 256 / 224), math.floor(width * 256 / 224) }, filter)
+  end
+  local for_side, for_shape, sides = transform.action(usual, ""), {}, arguments.crop_size(nil, "imagenet.recipe")
+  return transform.new(function(sample, ctx)
+    if type(ctx and ctx.size) ~= "table" then
+      return for_side(sample, ctx)
+    end
+    local width, height = sides(ctx)
+    local key = height * 2 ^ 26 + width
+    for_shape[key] = for_shape[key] or transform.action(make(height, width), "")
+    for_shape[key](sample, ctx)
+  end)
+end
 
 ---Rules for a script's `accepts`: its own, and those of the recipe.
 ---@param own table<string, stoker.Rule>?
@@ -54,6 +81,7 @@ function imagenet.recipe(split, options)
   else
     steps = { sizes.Resize(size_before_crop, FILTERS[given.recipe]), crops.CenterCrop(size) }
   end
+  steps[1] = following_shape(steps[1], splits.is_training(split), FILTERS[given.recipe])
   if given.normalize then
     steps[#steps + 1] = color.Normalize(imagenet.mean, imagenet.std)
   end

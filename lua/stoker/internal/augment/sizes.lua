@@ -132,4 +132,17 @@ sizes.Letterbox = define("Letterbox", { SIZE, FILL, arguments.interpolation("ope
   end)
 end)
 
+---Scales the picture, keeping its shape, to the smallest size out of which `size` can be cropped.
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+sizes.ResizeToCover = define("ResizeToCover", { SIZE, arguments.interpolation("bilinear") }, function(given, name)
+  local sides = arguments.crop_size(given.size, name)
+  return transform.geometric(name, function(sample, width, height, ctx)
+    local w, h = sides(ctx)
+    w, h = max(w, floor(h * width / height + 0.5)), max(h, floor(w * height / width + 0.5))
+    if w ~= width or h ~= height then
+      sample:move("resize", w, h, given.interpolation)
+    end
+  end)
+end)
+
 return sizes
