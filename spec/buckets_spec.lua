@@ -25,6 +25,10 @@ describe("buckets", function()
     assert.same({ "[0]@900x900" }, shares({ 1 }, 1, { buckets = { { 64, 64 }, { 900, 900 }, { 4000, 4000 } } }))
   end)
 
+  it("may name their sides", function()
+    assert.same({ "[0]@3x5" }, shares({ 1 }, 1, { buckets = { { width = 5, height = 3 } } }))
+  end)
+
   it("are divided among the ranks one by one", function()
     assert.same({
       "[0 8]@32x16 [1 4]@16x32 [3]@24x24 [7 10]@16x32",

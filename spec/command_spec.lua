@@ -117,6 +117,12 @@ describe("the stoker command", function()
       assert.matches('"input" varies in shape', run(0, "check", SCENE, "--set", "fault=shape"))
     end)
 
+    it("takes shapes that differ only from bucket to bucket", function()
+      local output = run(0, "check", CHECKOUT .. "/spec/fixtures/numbered.lua", "--buckets", "{{2, 4}, {6, 3}}")
+      assert.matches("input +%(2%-6%)x%(3%-4%)", output)
+      assert.not_matches("varies in shape", output)
+    end)
+
     it("counts the samples that were left out in its last line, and still succeeds", function()
       for name, label in pairs({ a = "0 .5 .5 .2 .2", b = "no box" }) do
         files.write(("%s/labels/%s.txt"):format(folder, name), label)

@@ -56,6 +56,20 @@ static void delivers_an_epoch_counting_from_zero(void **unused) {
     stoker_close(loader);
 }
 
+static void gives_a_batch_the_shape_of_its_bucket(void **unused) {
+    (void)unused;
+    stoker_loader *loader =
+        start("{\"batch_size\": 7, \"shuffle\": false, \"buckets\": [[6, 3], [2, 4]]}", NULL);
+    stoker_batch *wide = take(loader), *tall = take(loader);
+    const int64_t wide_shape[] = {7, 2, 4}, tall_shape[] = {3, 6, 3};
+    assert_memory_equal(stoker_batch_tensor(wide, "input")->shape, wide_shape, sizeof wide_shape);
+    assert_memory_equal(stoker_batch_tensor(tall, "input")->shape, tall_shape, sizeof tall_shape);
+    assert_non_null(strstr(tall->json, "\"size\":[6,3]"));
+    stoker_batch_release(wide);
+    stoker_batch_release(tall);
+    stoker_close(loader);
+}
+
 static void resumes_from_its_state(void **unused) {
     (void)unused;
     stoker_loader *first = start("{\"batch_size\": 3, \"threads\": 2}", NULL);
@@ -250,6 +264,7 @@ static void gives_a_sample_and_a_preview(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(delivers_an_epoch_counting_from_zero),
+        cmocka_unit_test(gives_a_batch_the_shape_of_its_bucket),
         cmocka_unit_test(resumes_from_its_state),
         cmocka_unit_test(lets_tensors_outlive_their_batch_and_loader),
         cmocka_unit_test(gives_up_waiting_and_loses_nothing),

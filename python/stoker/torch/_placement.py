@@ -24,14 +24,14 @@ def _ranks(settings: dict[str, Any], trainer: Any, is_iterating: bool) -> dict[s
 
 
 def _is_grouped(settings: dict[str, Any]) -> bool:
-    return any(settings.get(name) is not None and settings[name] is not False for name in ("group_by_aspect", "buckets"))
+    return any(
+        settings.get(name) is not None and settings[name] is not False for name in ("group_by_aspect", "buckets")
+    )
 
 
 def _for_lightning_evaluation(settings: dict[str, Any], size: int, world_size: int, trainer: Any) -> dict[str, Any]:
     """Lightning counts whatever it is given, so there must be no padding."""
-    may_differ = _is_grouped(settings) or (
-        size % world_size and (settings["batch_size"] == 1 or size < world_size)
-    )
+    may_differ = _is_grouped(settings) or (size % world_size and (settings["batch_size"] == 1 or size < world_size))
     if may_differ and type(trainer.strategy).__name__ != "DDPStrategy":
         raise Error(
             f"without padding, the ranks may take different numbers of evaluation steps, which would hang "

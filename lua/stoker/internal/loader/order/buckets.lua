@@ -28,10 +28,11 @@ local function read_shapes(given)
   local shapes = {}
   for i = 1, #given do
     local shape, what = given[i], ("loader: buckets[%d]"):format(i)
-    if type(shape) ~= "table" or #shape ~= 2 or traversal.count(shape) ~= 2 then
+    if type(shape) ~= "table" or traversal.count(shape) ~= 2 then
       check.fail(shape, what, "a list of two numbers, { height, width }")
     end
-    shapes[i] = { check.side(shape[1], what .. ": the height"), check.side(shape[2], what .. ": the width") }
+    local height, width = shape[1] or shape.height, shape[2] or shape.width
+    shapes[i] = { check.side(height, what .. ": the height"), check.side(width, what .. ": the width") }
   end
   return shapes
 end

@@ -34,7 +34,7 @@ config.rules = {
   iterations = { type = "integer", min = 0, help = "one run of this many batches, over many epochs" },
   start_iteration = { type = "integer", min = 0, help = "skip this many of the iterations, unread" },
   group_by_aspect = { type = "boolean|table", help = "batch images of like shape; true or a list of height/width" },
-  buckets = { type = "table", help = "shapes, each { height, width }; a batch has one, nearest its images'" },
+  buckets = { type = "table", help = "{{height, width}, ...}: batch images by their nearest shape" },
   multiscale = { type = "table", help = "{ sizes, step, first }: a new size every few batches" },
   resume = { type = "table", help = "what loader:state() returned" },
   allow_changed_dataset = { type = "boolean", default = false, help = "resume although the samples are others" },

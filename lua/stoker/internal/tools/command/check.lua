@@ -67,7 +67,7 @@ local function add_sample(visit, batch, info)
     table.insert(visit.indices, info.indices[1])
   end
   for _, field in ipairs(found) do
-    survey.add(visit.tallies, field, 1, info.indices[1], visit.class_name)
+    survey.add(visit.tallies, field, info, visit.class_name)
     visit.names[field.own_name] = true
   end
   for name in pairs(info.kinds) do -- Which has those that `finish` took away.

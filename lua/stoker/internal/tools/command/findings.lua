@@ -150,7 +150,7 @@ function findings.text(report)
   end
   for _, name in ipairs(tables.sorted_keys(report.fields)) do
     local field = report.fields[name]
-    if field.stacked and field.smallest_shape then
+    if field.stacked and field.mismatched then
       lines[#lines + 1] = ('\n"%s" varies in shape, so larger batches need a resize, or "pad" in fields.'):format(name)
     end
     if field.counts then

@@ -18,6 +18,8 @@ local MOST_CLASSES = 2 ^ 16
 ---@field dtype string
 ---@field least integer[] extents
 ---@field most integer[]
+---@field shapes table<string, string> the first that was seen with each `ctx.size`
+---@field mismatched boolean? whether samples that could share a batch differ in shape
 ---@field summary stoker.Summary?
 ---@field channels stoker.Summary[]
 ---@field counts table<number, integer>? until a value shows that these are not classes
@@ -62,9 +64,13 @@ end
 
 ---@param tally stoker.internal.Tally
 ---@param value stoker.Tensor
----@param index integer
-local function add_tensor(tally, value, index)
-  for d, extent in ipairs(value:size():totable()) do
+---@param info stoker.BatchInfo of that sample alone
+local function add_tensor(tally, value, info)
+  local index, extents = info.indices[1], value:size():totable()
+  local size = type(info.size) == "table" and table.concat(info.size, "x") or tostring(info.size)
+  tally.shapes[size] = tally.shapes[size] or table.concat(extents, "x")
+  tally.mismatched = tally.mismatched or tally.shapes[size] ~= table.concat(extents, "x") or nil
+  for d, extent in ipairs(extents) do
     tally.least[d], tally.most[d] = math.min(tally.least[d] or extent, extent), math.max(tally.most[d] or 0, extent)
   end
   local summary = value:summary(tally.summary)
@@ -84,11 +90,10 @@ end
 
 ---@param tallies table<string, stoker.internal.Tally>
 ---@param field stoker.internal.Field
----@param row integer
----@param index integer
+---@param info stoker.BatchInfo of a batch of one sample
 ---@param class_name fun(label: number): string?
-function survey.add(tallies, field, row, index, class_name)
-  local value = field.sample(row)
+function survey.add(tallies, field, info, class_name)
+  local value = field.sample(1)
   if value == nil then
     return
   end
@@ -101,6 +106,7 @@ function survey.add(tallies, field, row, index, class_name)
       dtype = dtype,
       least = {},
       most = {},
+      shapes = {},
       channels = {},
       counts = {},
       distinct = 0,
@@ -108,7 +114,7 @@ function survey.add(tallies, field, row, index, class_name)
   tallies[field.name], tally.samples = tally, tally.samples + 1
   value = type(value) == "number" and tensor.from(value, "float64") or value
   if tensor.is(value) then
-    add_tensor(tally, value, index)
+    add_tensor(tally, value, info)
     release(value)
   end
 end
@@ -142,7 +148,7 @@ function survey.describe(tally)
   if not summary then
     return report
   end
-  report.shape = {}
+  report.shape, report.mismatched = {}, tally.mismatched
   for d, least in ipairs(tally.least) do
     report.shape[d] = least == tally.most[d] and least or json.null
     if least ~= tally.most[d] then
