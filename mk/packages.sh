@@ -29,9 +29,11 @@ FFMPEG  libavformat-dev       library libavformat
 FFMPEG  libavcodec-dev        library libavcodec
 FFMPEG  libswscale-dev        library libswscale
 YAML    libyaml-dev           library yaml-0.1
+CURL    libcurl4-openssl-dev  library libcurl
 test    lua-busted            command ${BUSTED:-busted}
 test    libcmocka-dev         library cmocka
 test    curl                  command curl
+test    openssl               command openssl
 test    python3               command python3
 ci      git                   command git
 ci      luarocks              command luarocks

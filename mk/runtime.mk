@@ -2,16 +2,17 @@
 
 PKG_CONFIG ?= pkg-config
 REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
-OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG YAML
-# Not linked: runtime/video/ffmpeg.c loads them when the first video is opened.
+OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG YAML CURL
+# Not linked, but loaded when the first video or URL is opened.
 FFMPEG_PACKAGES := libavformat libavcodec libavutil libswscale
 
 # $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
-# WITHOUT="WEBP TIFF GIF FFMPEG YAML" leaves any of them out.
+# WITHOUT="WEBP TIFF GIF FFMPEG YAML CURL" leaves any of them out.
 optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 2>/dev/null \
   && echo -DSTK_HAVE_$1 $2))
 FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
-  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES)) $(call optional,YAML,yaml-0.1)
+  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES)) $(call optional,YAML,yaml-0.1) \
+  $(call optional,CURL,libcurl)
 PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
 
 CFLAGS ?= -O3 -g
@@ -23,7 +24,7 @@ INCLUDES := -iquote runtime $(filter -D%,$(FOUND)) \
   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags luajit $(PACKAGES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
   -pthread -fPIC -fvisibility=hidden -MMD -MP
-LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES),$(PACKAGES)) 2>/dev/null) \
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES) libcurl,$(PACKAGES)) 2>/dev/null) \
   -pthread -ldl -lrt -lm
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c runtime/*/*/*.c)

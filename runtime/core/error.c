@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/url.h"
+
 static _Thread_local stk_error last;
 
 bool stk_fail(stk_error_kind kind, const char *format, ...) {
@@ -13,6 +15,7 @@ bool stk_fail(stk_error_kind kind, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    stk_url_redact(cause);
     memcpy(last.cause, cause, strlen(cause) + 1);
     last.kind = kind;
     last.file[0] = '\0';
@@ -29,7 +32,9 @@ bool stk_fail_errno(const char *action, const char *path) {
 }
 
 bool stk_blame(const char *path) {
-    if (path && !last.file[0]) snprintf(last.file, sizeof last.file, "%s", path);
+    if (!path || last.file[0]) return false;
+    snprintf(last.file, sizeof last.file, "%s", path);
+    stk_url_redact(last.file);
     return false;
 }
 

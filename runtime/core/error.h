@@ -1,5 +1,6 @@
 /* A function that fails returns false or NULL and leaves the reason here, as errno does.
- * Each thread has its own error, valid until that thread next fails. */
+ * Each thread has its own error, valid until that thread next fails. It never holds the password or
+ * the query of a URL. */
 #ifndef STK_CORE_ERROR_H
 #define STK_CORE_ERROR_H
 
@@ -9,6 +10,8 @@ typedef enum {
     STK_MISUSE = 1, /* A bug in the calling program or script. */
     STK_BAD_DATA,   /* A missing or broken file: the only kind that on_error may pass over. */
     STK_EXHAUSTED,  /* Out of memory, threads or descriptors. */
+    /* A server is down, refuses us or has changed an object, or the wait for it was cancelled. */
+    STK_UNAVAILABLE,
 } stk_error_kind;
 
 typedef struct {

@@ -51,6 +51,7 @@ static void destroy_crew(void *object) {
     stk_release(self->shared.cache);
     stk_release(self->shared.marks);
     stk_release(self->shared.read_ahead);
+    stk_release(self->shared.client);
     free(self->running);
     free(self->path);
     free(self->cpath);
@@ -101,6 +102,7 @@ static void *run_thread(void *argument) {
     if (!state) {
         stk_queue_abort(queue, "out of memory: cannot make a worker's Lua state");
     } else {
+        stk_client_enter(self->owner->shared.client);
         stk_pool_open_shelf();
         if (lua_cpcall(state, run_lua, self) != 0)
             stk_queue_abort(queue, lua_type(state, -1) == LUA_TSTRING ? lua_tostring(state, -1)
@@ -143,6 +145,7 @@ void stk_workers_close(stk_workers *workers) {
     if (stk_workers_are_inherited(workers)) return;
     const crew *self = (const crew *)workers;
     stk_queue_stop(workers->queue);
+    if (workers->client) stk_client_stop(workers->client);
     if (workers->read_ahead) stk_read_ahead_stop(workers->read_ahead);
     stk_threads_join_or_abandon(self->running, self->started, JOIN_MILLISECONDS);
     stk_release(workers);

@@ -4,6 +4,7 @@
 #define STK_LOADER_WORKERS_H
 
 #include "loader/queue.h"
+#include "storage/client.h"
 #include "storage/read_ahead.h"
 
 /* Threads hold references, so all of this outlives a worker that is abandoned. */
@@ -15,6 +16,7 @@ typedef struct {
     /* For drawing substitutes, or NULL. The consumer gives it up before it submits any samples. */
     stk_parcel *candidates;
     stk_read_ahead *read_ahead; /* NULL unless the consumer gives one up. It stops with the rest. */
+    stk_client *client;         /* The consumer gives one up before the threads start. Likewise. */
 } stk_workers;
 
 /* Starts no threads yet. `timeout` is in seconds, or 0. */

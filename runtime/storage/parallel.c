@@ -1,8 +1,10 @@
 #include "storage/parallel.h"
 
 #include "core/error.h"
+#include "core/interrupt.h"
 #include "core/meter.h"
 #include "core/thread.h"
+#include "storage/client.h"
 
 /* Set by what a disk or a file server can overlap, and not by the number of cores. */
 enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
@@ -10,6 +12,8 @@ enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 10
 typedef struct {
     stk_disk_task task;
     void *context;
+    stk_client *client;
+    bool heeds_interrupt;
     int64_t first, deadline;
     pthread_mutex_t lock; /* Guards the rest. */
     int64_t next, end;    /* A failure moves `end` back to its index. */
@@ -31,6 +35,8 @@ static bool claim(crew *work, int64_t *index) {
 
 static void *run_tasks(void *argument) {
     crew *work = argument;
+    stk_client_enter(work->client);
+    stk_interrupt_heed(work->heeds_interrupt);
     for (int64_t index; claim(work, &index);) {
         if (work->task(work->context, index)) continue;
         pthread_mutex_lock(&work->lock);
@@ -44,8 +50,11 @@ static void *run_tasks(void *argument) {
 }
 
 bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end) {
+    bool is_watching = stk_interrupt_watch_begin();
     crew work = {.task = task,
                  .context = context,
+                 .client = stk_client_current(),
+                 .heeds_interrupt = stk_interrupt_is_heeded(),
                  .first = *next,
                  .deadline = stk_now() + SLICE_NANOSECONDS,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -57,6 +66,7 @@ bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_
         started++;
     run_tasks(&work); /* Enough by itself, if no thread could start. */
     for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
+    if (is_watching) stk_interrupt_watch_end();
     pthread_mutex_destroy(&work.lock);
     if (work.end < end) {
         stk_fail(work.error.kind, "%s", work.error.cause);

@@ -1,8 +1,9 @@
 #include "storage/source.h"
 
+#include "core/url.h"
+
 const stk_source_kind *stk_source_kind_of(const char *name) {
-    (void)name;
-    return &stk_file_source;
+    return stk_is_url(name) ? &stk_url_source : &stk_file_source;
 }
 
 bool stk_source_open(stk_source *source, const char *name) {

@@ -42,6 +42,8 @@ typedef struct stk_source_kind {
     bool (*open)(stk_source *source);
     void (*close)(stk_source *source);
     int64_t (*read)(stk_source *source, int64_t offset, void *target, size_t size);
+    /* Optional, for storage/read.h: opens and reads at once. It is short where the source ends. */
+    stk_buffer *(*read_part)(const char *name, int64_t offset, int64_t size, stk_stamp *stamp);
     void (*will_read)(stk_source *source, int64_t offset, int64_t size);
     char *(*identify)(const char *name, stk_stamp *stamp);
     stk_path_kind (*examine)(const char *name);
@@ -54,5 +56,8 @@ const stk_source_kind *stk_source_kind_of(const char *name);
 
 /* Regular local files. Anything else in a file's place is refused without blocking. */
 extern const stk_source_kind stk_file_source;
+
+/* Objects at http://, https:// and s3:// URLs. */
+extern const stk_source_kind stk_url_source;
 
 #endif

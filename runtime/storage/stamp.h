@@ -12,6 +12,10 @@ typedef struct {
     uint64_t inode, size, modified, changed;
 } stk_stamp;
 
+/* A remote object has no inode, and its `modified` is a digest of its ETag, or else the seconds of
+ * its Last-Modified. Its `changed` is 0, or this if a change might leave the stamp as it is. */
+#define STK_STAMP_UNSETTLED (UINT64_C(1) << 63)
+
 stk_stamp stk_stamp_of(const struct stat *status);
 
 /* The present, as a stamp would give it. */

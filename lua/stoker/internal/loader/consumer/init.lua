@@ -9,6 +9,7 @@ local Workers = require("stoker.internal.loader.consumer.workers")
 local blame = require("stoker.internal.loader.script.blame")
 local changed_settings = require("stoker.internal.loader.consumer.settings").changed
 local check = require("stoker.internal.base.check")
+local client = require("stoker.internal.base.client")
 local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
@@ -16,6 +17,7 @@ local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
 local methods = require("stoker.internal.base.methods")
 local now = require("stoker.internal.base.now")
 local order = require("stoker.internal.loader.order")
+local owned = require("stoker.internal.base.owned")
 local parcel = require("stoker.internal.loader.script.parcel")
 local pinning = require("stoker.internal.loader.consumer.pinning")
 local resolve_settings = require("stoker.internal.loader.consumer.settings").resolve
@@ -111,10 +113,9 @@ local function start(self)
   end
 end
 
----@param given stoker.LoaderSettings
+---@param settings table<string, any>
 ---@return stoker.Loader
-local function new(given)
-  local settings = resolve_settings(given)
+local function build(settings)
   local is_pinning = settings.pin_memory and pinning.start()
   local source = sources.find(settings.dataset)
   local dataset, data, notices = script.build(source, settings)
@@ -168,6 +169,16 @@ local function new(given)
     workers:close()
     error(problem, 0)
   end
+  return self
+end
+
+---@param given stoker.LoaderSettings
+---@return stoker.Loader
+local function new(given)
+  local settings = resolve_settings(given)
+  local handle = client.new()
+  local self = client.within(handle, build, settings)
+  owned.release(handle)
   return self
 end
 

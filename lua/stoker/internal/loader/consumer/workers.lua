@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local Runner = require("stoker.internal.loader.worker.runner")
+local client = require("stoker.internal.base.client")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
@@ -51,6 +52,7 @@ end
 ---@return stoker.internal.Workers
 function Workers.new(settings, setup)
   local handle = new_handle(settings, setup)
+  handle.client = C.stk_retain(C.stk_client_current())
   return setmetatable({ _handle = handle, _queue = handle.queue, _settings = settings }, Workers)
 end
 
@@ -78,7 +80,7 @@ end
 function Workers:_run_on_caller(runner, body)
   local was_running = self.is_running_on_caller
   self.is_running_on_caller = true
-  local succeeded, result = pcall(scope.enter, runner.images, body, runner)
+  local succeeded, result = pcall(client.within, self._handle.client, scope.enter, runner.images, body, runner)
   self.is_running_on_caller = was_running
   if not succeeded then
     error(result, 0)

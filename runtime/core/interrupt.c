@@ -1,4 +1,4 @@
-#include "loader/interrupt.h"
+#include "core/interrupt.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,8 +12,12 @@ enum { PATIENCE_NANOSECONDS = 500000000 };
 static struct sigaction hosts;
 static timer_t second_signal;
 
+static _Atomic bool has_come;
+static _Thread_local bool is_heeded;
+
 static void pass_on(int number) {
     int saved_errno = errno;
+    has_come = true;
     hosts.sa_handler(number);
     struct sigaction now;
     if (sigaction(SIGINT, NULL, &now) == 0 && now.sa_handler == SIG_DFL) {
@@ -31,10 +35,12 @@ static bool can_be_wrapped(const struct sigaction *action) {
 bool stk_interrupt_watch_begin(void) {
     struct sigaction action;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT};
-    if (syscall(SYS_gettid) != getpid() || sigaction(SIGINT, NULL, &action) != 0 ||
+    if (is_heeded || syscall(SYS_gettid) != getpid() || sigaction(SIGINT, NULL, &action) != 0 ||
         !can_be_wrapped(&action) || timer_create(CLOCK_MONOTONIC, &event, &second_signal) != 0)
         return false;
     hosts = action;
+    has_come = false;
+    is_heeded = true;
     action.sa_handler = pass_on;
     sigaction(SIGINT, &action, NULL);
     return true;
@@ -45,4 +51,11 @@ void stk_interrupt_watch_end(void) {
     if (sigaction(SIGINT, NULL, &now) == 0 && now.sa_handler == pass_on)
         sigaction(SIGINT, &hosts, NULL);
     timer_delete(second_signal);
+    is_heeded = false;
 }
+
+bool stk_interrupt_is_heeded(void) { return is_heeded; }
+
+void stk_interrupt_heed(bool heeded) { is_heeded = heeded; }
+
+bool stk_interrupt_has_come(void) { return is_heeded && has_come; }

@@ -1,0 +1,37 @@
+/* Getting an object, or a range of one, from an http://, https:// or s3:// URL.
+ *
+ * A call blocks, follows redirects, and retries for as long as docs/remote.md says. Any thread may
+ * call, and storage/client.h says what cancels it. A 404 is bad data. Whatever else a server does
+ * wrong is STK_UNAVAILABLE. Failures name the URL. */
+#ifndef STK_STORAGE_REMOTE_TRANSFER_H
+#define STK_STORAGE_REMOTE_TRANSFER_H
+
+#include "core/buffer.h"
+#include "storage/stamp.h"
+
+typedef struct {
+    const char *url;
+    int64_t offset, size; /* A size of -1 means the rest, and 0 only asks for the reply. */
+    bool accepts_whole;   /* From a server that ignores Range, which is otherwise an error. */
+    const char *listing;  /* The query that lists the bucket of an s3:// URL, or NULL. */
+} stk_request;
+
+typedef struct {
+    int64_t size; /* Of the whole object. It is -1 until the end if the server does not say. */
+    stk_stamp stamp;
+    int64_t offset; /* Of the bytes given: as asked, or 0 if they are the whole object instead. */
+    int64_t requests, bytes;
+    /* These two are set even after a failure. */
+    long status;    /* The server's last. */
+    bool is_folder; /* A web server has redirected to the same name with a slash after it. */
+} stk_reply;
+
+/* The buffer is short only where the object ends. It is within the max_file_bytes limit. */
+stk_buffer *stk_remote_get(const stk_request *request, stk_reply *reply);
+
+/* Gives each byte once and in order, since a retry goes on from where the last try ended. The reply
+ * is set before the first piece. `receive` may record a failure and return false. */
+bool stk_remote_stream(const stk_request *request, stk_reply *reply,
+                       bool (*receive)(void *context, stk_bytes piece), void *context);
+
+#endif
