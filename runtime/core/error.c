@@ -22,12 +22,19 @@ bool stk_fail(stk_error_kind kind, const char *format, ...) {
     return false;
 }
 
+/* A name that was meant for a URL is taken for a path, and would only be said to be missing. */
+static const char *doubt_about(const char *path) {
+    size_t scheme = path ? strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789") : 0;
+    if (scheme < 2 || strncmp(path + scheme, ":/", 2) != 0) return "";
+    return "; a URL must begin with http://, https:// or s3://";
+}
+
 bool stk_fail_errno(const char *action, const char *path) {
     int code = errno;
     bool exhausted = code == ENOMEM || code == EMFILE || code == ENFILE;
     char text[128];
-    stk_fail(exhausted ? STK_EXHAUSTED : STK_BAD_DATA, "cannot %s: %s", action,
-             strerror_r(code, text, sizeof text));
+    stk_fail(exhausted ? STK_EXHAUSTED : STK_BAD_DATA, "cannot %s: %s%s", action,
+             strerror_r(code, text, sizeof text), doubt_about(path));
     return stk_blame(path);
 }
 

@@ -11,13 +11,13 @@ static bool begins_with(const char *text, const char *prefix) {
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_web_url(const char *name) {
+bool stk_is_web_url(const char *name) {
     return begins_with(name, "http://") || begins_with(name, "https://");
 }
 
 bool stk_is_s3_url(const char *name) { return begins_with(name, "s3://"); }
 
-bool stk_is_url(const char *name) { return is_web_url(name) || stk_is_s3_url(name); }
+bool stk_is_url(const char *name) { return stk_is_web_url(name) || stk_is_s3_url(name); }
 
 stk_url stk_url_split(const char *url) {
     bool is_literal = stk_is_s3_url(url);
@@ -64,6 +64,22 @@ char *stk_url_encode(char *target, const char *text, size_t length, const char *
     }
     *target = '\0';
     return target;
+}
+
+char *stk_url_join(const char *folder, const char *name, size_t length) {
+    size_t head = stk_url_split(folder).query;
+    char *url = stk_allocate(strlen(folder) + 3 * length + sizeof "/", 1);
+    if (!url) return NULL;
+    char *end = mempcpy(url, folder, head);
+    if (length > 0 && end[-1] != '/') *end++ = '/';
+    for (size_t i = 0; i < length; i++) {
+        if (strchr("%?#+", name[i]))
+            end = stk_url_encode(end, name + i, 1, "");
+        else
+            *end++ = name[i];
+    }
+    stpcpy(end, folder + head);
+    return url;
 }
 
 static bool begins_with_any(const char *text, const char *const *prefixes, size_t count) {
@@ -141,7 +157,7 @@ void stk_url_redact(char *text) {
     bool may_have_query = false;
     for (const char *next = text; *next;) {
         if (stk_is_url(next)) {
-            may_have_query = is_web_url(next);
+            may_have_query = stk_is_web_url(next);
             size_t scheme = strcspn(next, ":") + strlen("://");
             const char *host = find_host(next + scheme);
             memmove(target, next, scheme);

@@ -6,6 +6,7 @@
 #include "core/base.h"
 
 STK_API bool stk_is_url(const char *name);
+STK_API bool stk_is_web_url(const char *name);
 bool stk_is_s3_url(const char *name);
 
 /* Where each part begins. A part that is absent begins where the next one does. */
@@ -23,6 +24,10 @@ void stk_url_decode(char *text);
  * has "%", the escapes already there are kept. `target` needs three bytes for each, and one more.
  * Returns the zero byte that ends it. */
 char *stk_url_encode(char *target, const char *text, size_t length, const char *kept);
+
+/* The web URL of a file below a folder's, to be given to free(): its literal name is escaped, and
+ * goes before the query. NULL on failure. */
+char *stk_url_join(const char *folder, const char *name, size_t length);
 
 /* Removes, in place, the user, the password and the query's signature, expiry and token. What is
  * left is the same when access is renewed. */

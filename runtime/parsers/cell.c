@@ -1,9 +1,11 @@
 #include "parsers/cell.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "core/url.h"
 #include "parsers/number.h"
 
 enum { LONGEST_NUMBER = 511 };
@@ -56,9 +58,30 @@ static bool is_rounded(const char *text, size_t length, double value) {
 
 static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
+static void turn_backslashes(char *text, size_t length) {
+    for (char *at = text; (at = memchr(at, '\\', (size_t)(text + length - at)));) *at = '/';
+}
+
+static const char *unquoted(const char *text, size_t *length) {
+    if (*length <= 2 || text[0] != '"' || memchr(text + 1, '"', *length - 1) != text + *length - 1)
+        return text;
+    *length -= 2;
+    return text + 1;
+}
+
+static bool is_url(const char *text, size_t length) {
+    text = unquoted(text, &length);
+    char start[sizeof "https://"] = "";
+    memcpy(start, text, STK_MIN(length, sizeof start - 1));
+    turn_backslashes(start, sizeof start);
+    return stk_is_url(start);
+}
+
 stk_cell_fault stk_cell_parse(const char *text, size_t length, stk_cell_kind kind,
                               const stk_cell_format *format, double *value) {
     if (kind == STK_CELL_STRING) return STK_CELL_FINE;
+    if (kind == STK_CELL_PATH && !format->allows_urls && is_url(text, length))
+        return STK_CELL_URL;
     if (kind == STK_CELL_PATH) return length > 0 ? STK_CELL_FINE : STK_CELL_MISSING;
     for (; length > 0 && is_space(*text); length--) text++;
     while (length > 0 && is_space(text[length - 1])) length--;
@@ -77,18 +100,25 @@ stk_cell_fault stk_cell_parse(const char *text, size_t length, stk_cell_kind kin
                                                                          : STK_CELL_NOT_NUMBER;
 }
 
+static bool append_web_path(stk_strings *paths, const char *text, size_t length, const char *root) {
+    char *url = stk_url_join(root, text, length);
+    if (!url) return false;
+    turn_backslashes(url, stk_url_split(url).query);
+    bool appended = stk_strings_append(paths, url, strlen(url));
+    free(url);
+    return appended;
+}
+
 bool stk_cell_append_path(stk_strings *paths, const char *text, size_t length, const char *root) {
-    if (length > 2 && text[0] == '"' && memchr(text + 1, '"', length - 1) == text + length - 1) {
-        text++;
-        length -= 2;
-    }
-    bool is_absolute = length > 0 && (text[0] == '/' || text[0] == '\\');
+    bool is_absolute = is_url(text, length);
+    text = unquoted(text, &length);
+    is_absolute |= length > 0 && (text[0] == '/' || text[0] == '\\');
+    if (!is_absolute && stk_is_web_url(root)) return append_web_path(paths, text, length, root);
     size_t root_length = is_absolute ? 0 : strlen(root);
     bool needs_slash = root_length > 0 && length > 0 && root[root_length - 1] != '/';
     if (!stk_strings_append(paths, root, root_length) ||
         !stk_strings_extend(paths, "/", needs_slash) || !stk_strings_extend(paths, text, length))
         return false;
-    char *end = paths->text + paths->starts[paths->count] - 1;
-    for (char *at = end - length; (at = memchr(at, '\\', (size_t)(end - at)));) *at = '/';
+    turn_backslashes(paths->text + paths->starts[paths->count] - 1 - length, length);
     return true;
 }

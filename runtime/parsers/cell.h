@@ -20,10 +20,12 @@ typedef enum {
     STK_CELL_NOT_WHOLE,
     STK_CELL_ROUNDED, /* A spreadsheet has cut a long whole number short, as in 1.23457E+11. */
     STK_CELL_NOT_FLAG,
+    STK_CELL_URL,
 } stk_cell_fault;
 
 typedef struct {
     char decimal_mark;
+    bool allows_urls; /* In a path. */
     bool fills_missing;
     double missing; /* What a missing value becomes, in the kinds that can hold it. */
 } stk_cell_format;
@@ -36,7 +38,7 @@ stk_cell_fault stk_cell_parse(const char *text, size_t length, stk_cell_kind kin
                               const stk_cell_format *format, double *value);
 
 /* Appends a path as a list has it, made usable: without surrounding quotes, with slashes for
- * backslashes, and under `root` unless it is absolute. */
+ * backslashes, and under `root` unless it is absolute or a URL. */
 STK_API bool stk_cell_append_path(stk_strings *paths, const char *text, size_t length,
                                   const char *root);
 

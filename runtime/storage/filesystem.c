@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/url.h"
 #include "storage/source.h"
 
 stk_path_kind stk_path_examine(const char *path) { return stk_source_kind_of(path)->examine(path); }
@@ -22,6 +23,12 @@ stk_buffer *stk_path_resolve(const char *path) {
     return buffer;
 }
 
+bool stk_check_writable(const char *path) {
+    if (!stk_is_url(path)) return true;
+    stk_fail(STK_MISUSE, "stoker does not write to URLs; use a local path, and copy it there");
+    return stk_blame(path);
+}
+
 static bool make_one_folder(const char *path) {
     if (mkdir(path, 0777) == 0) return true;
     int code = errno;
@@ -31,7 +38,7 @@ static bool make_one_folder(const char *path) {
 }
 
 bool stk_folder_make(const char *path) {
-    char *prefix = stk_duplicate_text(path);
+    char *prefix = stk_check_writable(path) ? stk_duplicate_text(path) : NULL;
     if (!prefix) return false;
     bool made = true;
     for (char *slash = prefix; made && *slash && (slash = strchr(slash + 1, '/'));) {

@@ -18,6 +18,9 @@ STK_API stk_path_kind stk_path_examine(const char *path);
 /* The absolute path, without links. */
 STK_API stk_buffer *stk_path_resolve(const char *path);
 
+/* Fails for a URL, since those are only ever read. */
+bool stk_check_writable(const char *path);
+
 /* Makes the folder and any missing parents. Another process may be doing the same. */
 STK_API bool stk_folder_make(const char *path);
 

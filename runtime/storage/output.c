@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/meter.h"
+#include "storage/filesystem.h"
 
 struct stk_output {
     stk_object object;
@@ -32,6 +33,7 @@ static void destroy_output(void *self) {
 /* Renaming would replace a device or a FIFO, where the caller meant to write into it. */
 static bool check_replaceable(const char *path) {
     struct stat status;
+    if (!stk_check_writable(path)) return false;
     if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) return true;
     stk_fail(STK_BAD_DATA, "cannot write: it exists and is not a regular file");
     return stk_blame(path);

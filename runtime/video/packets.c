@@ -10,9 +10,16 @@ enum { INPUT_BUFFER_SIZE = 1 << 16 };
 static const char CONTAINERS[] = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,nut,mxf,ivf,gif,"
                                  "yuv4mpegpipe,h264,hevc,m4v,mpegvideo";
 
+static int64_t read_source(stk_packets *self, int64_t offset, void *target, size_t size) {
+    if (self->outage->kind) return -EIO;
+    int64_t count = stk_source_read(self->source, offset, target, size);
+    if (count < 0 && stk_last_error()->kind != STK_BAD_DATA) *self->outage = *stk_last_error();
+    return count;
+}
+
 static int read_bytes(void *opaque, uint8_t *target, int wanted) {
     stk_packets *self = opaque;
-    int64_t count = stk_source_read(self->source, self->position, target, (size_t)wanted);
+    int64_t count = read_source(self, self->position, target, (size_t)wanted);
     if (count <= 0) return count == 0 ? AVERROR_EOF : AVERROR((int)-count);
     self->position += count;
     return (int)count;
@@ -29,9 +36,9 @@ static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
 
 /* The commonest containers, by their signatures; else NULL. FFmpeg would put the question to each
  * of its hundreds of formats, which takes as long as decoding two small frames. */
-static const AVInputFormat *recognize(stk_source *source) {
+static const AVInputFormat *recognize(stk_packets *self) {
     uint8_t head[12];
-    if (stk_source_read(source, 0, head, sizeof head) != sizeof head) return NULL;
+    if (read_source(self, 0, head, sizeof head) != sizeof head) return NULL;
     if (memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "AVI ", 4) == 0)
         return stk_ffmpeg.av_find_input_format("avi");
     if (memcmp(head + 4, "ftyp", 4) == 0) return stk_ffmpeg.av_find_input_format("mov");
@@ -55,7 +62,7 @@ static int open_container(stk_packets *self) {
     if (status >= 0)
         status = stk_ffmpeg.av_opt_set(self->container, "protocol_whitelist", "none", 0);
     if (status < 0) return status;
-    return stk_ffmpeg.avformat_open_input(&self->container, "", recognize(self->source), NULL);
+    return stk_ffmpeg.avformat_open_input(&self->container, "", recognize(self), NULL);
 }
 
 static AVStream *find_video(const AVFormatContext *container) {
@@ -126,7 +133,7 @@ void stk_packets_close(stk_packets *packets) {
     stk_ffmpeg.avformat_close_input(&packets->container);
     if (packets->input) stk_ffmpeg.av_free(packets->input->buffer);
     stk_ffmpeg.avio_context_free(&packets->input);
-    *packets = (stk_packets){.source = packets->source};
+    *packets = (stk_packets){.source = packets->source, .outage = packets->outage};
 }
 
 int stk_packets_read(stk_packets *packets) {

@@ -3,11 +3,15 @@
 #ifndef STK_VIDEO_PACKETS_H
 #define STK_VIDEO_PACKETS_H
 
+#include "core/error.h"
 #include "storage/source.h"
 #include "video/ffmpeg.h"
 
 typedef struct {
     stk_source *source; /* The caller's to set, and to keep open. */
+    /* Likewise, and zeroed. FFmpeg may take a failed read for damage or for the end, so one that is
+     * not the file's own fault is kept here, and no more are tried. */
+    stk_error *outage;
     int64_t position;
     /* Whether each packet is expected to be one frame. If so, nothing is decoded in opening. */
     bool framed;

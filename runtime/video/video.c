@@ -21,6 +21,7 @@ typedef struct {
     stk_video video;
     char *path;
     stk_source source;
+    stk_error outage;
     stk_packets packets;
     stk_video_index index;
     bool indexed;
@@ -199,7 +200,7 @@ static bool open_reader(reader *self, const char *path) {
     self->video.path = self->path = stk_duplicate_text(path);
     if (!self->path || !stk_source_open(&self->source, self->path)) return false;
     if (self->source.size == 0) return stk_fail(STK_BAD_DATA, "the file is empty");
-    self->packets.source = &self->source;
+    self->packets = (stk_packets){.source = &self->source, .outage = &self->outage};
     if (!stk_packets_open(&self->packets, true)) return false;
     if (self->packets.framed && !stk_video_index_build(&self->index, &self->packets)) return false;
 
@@ -213,13 +214,18 @@ static bool open_reader(reader *self, const char *path) {
     return true;
 }
 
+/* Whatever FFmpeg made of an outage does not count. */
+static bool check_no_outage(const reader *self) {
+    return !self->outage.kind || stk_fail(self->outage.kind, "%s", self->outage.cause);
+}
+
 stk_video *stk_video_open(const char *path) {
     reader *self = stk_ffmpeg_load() ? stk_object_new(sizeof *self, destroy) : NULL;
     if (!self) return NULL;
     int64_t start = stk_now();
     bool opened = open_reader(self, path);
     stk_meter_charge(STK_STAGE_READ, start);
-    if (opened) return &self->video;
+    if (check_no_outage(self) && opened) return &self->video;
     stk_release(self);
     stk_blame(path);
     return NULL;
@@ -232,10 +238,9 @@ stk_tensor *stk_video_read(stk_video *video, int64_t number) {
         return NULL;
     }
     int64_t start = stk_now();
-    stk_tensor *pixels = NULL;
-    if (learn_turn(self) && reach(self, number)) {
-        pixels = stk_frame_convert(self->frame, self->turn);
-    }
+    bool reached = learn_turn(self) && reach(self, number);
+    stk_tensor *pixels =
+        check_no_outage(self) && reached ? stk_frame_convert(self->frame, self->turn) : NULL;
     stk_meter_charge(STK_STAGE_DECODE, start);
     if (!pixels) stk_blame(self->path);
     return pixels;

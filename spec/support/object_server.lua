@@ -57,7 +57,7 @@ function object_server.start(folder, tls)
 end
 
 ---Changes the settings that are named, and returns the counts as they were: `connections`, `requests`, the `bytes` of
----files sent, and a `log` with each request's `target`, `headers` (in lower case), `bytes` and `time`.
+---files sent, and a `log` with each request's `method`, `target`, `headers` (in lower case), `bytes` and `time`.
 ---
 ---  delay    seconds added to each request
 ---  page     the most keys in a page of a listing

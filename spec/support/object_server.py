@@ -99,11 +99,11 @@ def tag_of(status):
 class Exchange:
     """One request and its answer."""
 
-    def __init__(self, server, connection, target, headers):
+    def __init__(self, server, connection, method, target, headers):
         self.server, self.connection, self.headers = server, connection, headers
-        self.entry = {"target": target, "headers": headers, "bytes": 0, "time": time.monotonic()}
+        self.entry = {"method": method, "target": target, "headers": headers, "bytes": 0, "time": time.monotonic()}
         self.fault = server.begin(self.entry)
-        self.action = self.fault.get("action")
+        self.action, self.has_body = self.fault.get("action"), method != "HEAD"
 
     def send_head(self, status, headers):
         headers = {**headers, **self.fault.get("headers", {})}
@@ -112,7 +112,8 @@ class Exchange:
 
     def send_text(self, status, body):
         self.send_head(status, {"Content-Length": len(body)})
-        self.connection.sendall(body[: len(body) // 2] if self.action == "cut" else body)
+        if self.has_body:
+            self.connection.sendall(body[: len(body) // 2] if self.action == "cut" else body)
 
     def send_error(self, status, code):
         self.send_text(status, f"<Error><Code>{code}</Code><Message>{self.entry}</Message></Error>".encode())
@@ -127,6 +128,8 @@ class Exchange:
             if first >= end:
                 return self.send_error(416, "InvalidRange")
             headers["Content-Range"] = f"bytes {first}-{end - 1}/{status.st_size}"
+        if not self.has_body:
+            return self.send_head(code, {**headers, "Content-Length": end - first})
         size = (end - first) // 2 if self.action in ("cut", "stall_body") else end - first
         self.entry["bytes"] = size
         self.server.count("bytes", size)
@@ -175,7 +178,7 @@ def converse(server, connection, tls):
             while line := lines.readline().strip():
                 name, _, value = line.partition(":")
                 headers[name.lower()] = value.strip()
-            if not Exchange(server, stream, request[1], headers).answer():
+            if not Exchange(server, stream, *request[:2], headers).answer():
                 break
 
 

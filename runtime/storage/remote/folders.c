@@ -21,6 +21,8 @@ typedef struct {
     stk_reply reply;
 } listing;
 
+static _Thread_local bool was_withheld;
+
 static bool is_denial(long status) { return status == 401 || status == 403; }
 
 /* libcurl signs a query as it is given, and S3 as it is when sorted. */
@@ -129,6 +131,8 @@ static stk_path_kind examine_prefix(const char *url, long *status) {
 static stk_path_kind examine_object(const char *url, stk_reply *reply) {
     stk_buffer *nothing = stk_remote_get(&(stk_request){.url = url}, reply);
     stk_release(nothing);
+    stk_url at = stk_url_split(url);
+    was_withheld = reply->is_withheld || (is_denial(reply->status) && at.query < at.end);
     if (reply->is_folder) return STK_PATH_FOLDER;
     if (nothing) return STK_PATH_FILE;
     return stk_last_error()->kind == STK_BAD_DATA ? STK_PATH_MISSING : STK_PATH_UNKNOWN;
@@ -138,6 +142,7 @@ stk_path_kind stk_url_examine(const char *url) {
     stk_url at = stk_url_split(url);
     bool is_s3 = stk_is_s3_url(url);
     stk_reply reply = {0};
+    was_withheld = false;
     if (at.path == at.query || url[at.query - 1] == '/')
         return is_s3 ? examine_prefix(url, &reply.status) : STK_PATH_FOLDER;
     if (stk_client_known(stk_client_current(), url, &reply.stamp) && reply.stamp.size > 0)
@@ -153,7 +158,4 @@ stk_path_kind stk_url_examine(const char *url) {
     return is_denial(reply.status) && strchr(strrchr(url, '/'), '.') ? object : STK_PATH_UNKNOWN;
 }
 
-bool stk_url_is_withheld(const char *url) {
-    stk_reply reply;
-    return examine_object(url, &reply) == STK_PATH_UNKNOWN && is_denial(reply.status);
-}
+bool stk_url_was_withheld(void) { return was_withheld; }

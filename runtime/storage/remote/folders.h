@@ -9,8 +9,8 @@
 stk_path_kind stk_url_examine(const char *url);
 stk_strings *stk_url_list(const char *url);
 
-/* Whether the server answers 401 or 403, as S3 does about a missing object to those who may not
- * list its bucket. */
-STK_API bool stk_url_is_withheld(const char *url);
+/* Whether the last examining on this thread failed with a refusal that a missing object gets too:
+ * that of S3 to those who may not list the bucket, or that of a signature made for another. */
+STK_API bool stk_url_was_withheld(void);
 
 #endif

@@ -150,6 +150,7 @@ static bool prepare(exchange *self, CURL *easy) {
 #define SET(option, value) stk_curl.easy_setopt(easy, CURLOPT_##option, value)
     SET(HTTPHEADER, self->headers);
     SET(USERAGENT, "stoker");
+    SET(NOBODY, (long)get->is_head);
     SET(RANGE, get->range);
     SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(NOSIGNAL, 1L);

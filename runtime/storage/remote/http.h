@@ -1,4 +1,4 @@
-/* One GET and its answer, with no retry and no redirect. It can be cancelled as storage/client.h
+/* One GET or HEAD and its answer, with no retry and no redirect. It can be cancelled as storage/client.h
  * says. This is all that is asked of libcurl. */
 #ifndef STK_STORAGE_REMOTE_HTTP_H
 #define STK_STORAGE_REMOTE_HTTP_H
@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *url;    /* Fully escaped. */
+    bool is_head;
     const char *range;  /* Such as "0-99", or NULL. */
     const stk_aws *aws; /* Signs the request, unless it is NULL or has no key. */
     const char *ca_bundle, *ca_folder; /* NULL for the system's. */

@@ -18,6 +18,10 @@ void stk_refusal_region(const stk_http_answer *answer, char region[STK_AWS_NAME_
     if (answer->region[0]) memcpy(region, answer->region, STK_AWS_NAME_BYTES);
 }
 
+bool stk_refusal_is_policy(const stk_http_answer *answer) {
+    return answer->status == 403 && strstr(answer->complaint, "<Code>AccessDenied</Code>");
+}
+
 static const char *meaning_of(long status) {
     if (status == 404 || status == 410) return "not found";
     if (status == 401 || status == 403) return "access is denied";

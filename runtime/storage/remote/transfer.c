@@ -9,6 +9,7 @@
 #include "core/interrupt.h"
 #include "core/limits.h"
 #include "core/meter.h"
+#include "core/url.h"
 #include "storage/client.h"
 #include "storage/remote/backoff.h"
 #include "storage/remote/refusal.h"
@@ -33,6 +34,7 @@ typedef struct {
     int64_t next, end; /* The places in the object of the bytes that are still wanted. */
     bool has_reply;    /* An answer has set it, and later ones must agree. */
     bool avoids_range; /* An empty object has no range. */
+    bool uses_head;
     int fresh_starts;
 
     /* Of the current request. */
@@ -117,9 +119,9 @@ static bool take_piece(void *context, stk_bytes piece) {
     return !self->has_failed && (needs_more || (left >= 0 && left <= MOST_WASTED_BYTES));
 }
 
-/* When no byte is wanted, the first is asked for: a presigned URL does not allow HEAD. */
+/* When no byte is wanted and HEAD will not do, the first is asked for. */
 static const char *write_range(const transfer *self, char *text, size_t room) {
-    if (self->avoids_range || (self->next == 0 && self->end == INT64_MAX)) return NULL;
+    if (self->uses_head || self->avoids_range || (self->next == 0 && self->end == INT64_MAX)) return NULL;
     if (self->next >= self->end) return "0-0";
     int length = snprintf(text, room, "%" PRId64 "-", self->next);
     if (self->end < INT64_MAX)
@@ -140,6 +142,7 @@ static stk_http_outcome ask(transfer *self, const stk_route *route) {
     if (!stk_remote_settings_read(&self->settings, bundle)) return STK_HTTP_FAILED;
     char range[48];
     stk_http_get get = {.url = route->address,
+                        .is_head = self->uses_head,
                         .range = write_range(self, range, sizeof range),
                         .aws = route->is_abroad ? NULL : route->aws,
                         .ca_bundle = self->settings.ca_bundle,
@@ -152,6 +155,7 @@ static stk_http_outcome ask(transfer *self, const stk_route *route) {
     self->reply->requests++;
     stk_http_outcome outcome = stk_http_run(&get, &self->answer);
     self->reply->status = self->answer.status;
+    self->reply->is_withheld = stk_refusal_is_policy(&self->answer);
     return self->has_failed ? STK_HTTP_FAILED : outcome;
 }
 
@@ -172,6 +176,11 @@ static bool should_start_afresh(transfer *self, const stk_route *route) {
             (status >= 400 && stk_route_renew_keys(route)));
 }
 
+/* Not every server allows HEAD, and its refusals have no body to give their cause. */
+static bool is_enough_from_head(const stk_http_answer *answer, const stk_route *route) {
+    return (answer->status == 200 && answer->length >= 0) || (answer->status == 404 && !route->aws);
+}
+
 /* Asks, and follows the server's directions. */
 static stk_http_outcome follow(transfer *self, stk_route *route) {
     const stk_request *request = self->request;
@@ -180,9 +189,11 @@ static stk_http_outcome follow(transfer *self, stk_route *route) {
     for (bool goes_on = stk_route_begin(route, request->url, request->listing); goes_on;) {
         stk_http_outcome outcome = ask(self, route);
         if (outcome != STK_HTTP_ANSWERED) return outcome;
-        if (answer->status / 100 == 2) return conclude(self);
+        bool needs_get = self->uses_head && !is_enough_from_head(answer, route);
+        if (answer->status / 100 == 2 && !needs_get) return conclude(self);
         if (answer->status == 416 && ask_for_less(self)) continue;
-        if (should_start_afresh(self, route)) {
+        if (needs_get || should_start_afresh(self, route)) {
+            self->uses_head = false;
             stk_route_end(route);
             goes_on = stk_route_begin(route, request->url, request->listing);
         } else if (answer->location) {
@@ -227,7 +238,10 @@ static bool persevere(transfer *self) {
 }
 
 static bool run(transfer *self) {
+    const char *url = self->request->url;
     *self->reply = (stk_reply){0};
+    /* A presigned URL allows only GET. */
+    self->uses_head = self->request->size == 0 && url[stk_url_split(url).query] != '?';
     bool is_watching = stk_interrupt_watch_begin();
     bool ok = persevere(self);
     if (is_watching) stk_interrupt_watch_end();
@@ -237,7 +251,7 @@ static bool run(transfer *self) {
         client->requests += self->reply->requests;
         client->bytes += self->reply->bytes;
     }
-    return ok || stk_blame(self->request->url);
+    return ok || stk_blame(url);
 }
 
 bool stk_remote_stream(const stk_request *request, stk_reply *reply,

@@ -21,8 +21,9 @@ typedef struct {
     stk_stamp stamp;
     int64_t offset; /* Of the bytes given: as asked, or 0 if they are the whole object instead. */
     int64_t requests, bytes;
-    /* These two are set even after a failure. */
+    /* These are set even after a failure. */
     long status;    /* The server's last. */
+    bool is_withheld; /* It was S3's AccessDenied, and not a fault in the keys. */
     bool is_folder; /* A web server has redirected to the same name with a slash after it. */
 } stk_reply;
 

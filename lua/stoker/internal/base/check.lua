@@ -16,6 +16,7 @@ local floor, type = math.floor, type
 ---@return string
 function check.show(value)
   if type(value) == "string" then
+    value = errors.redacted(value)
     return ("%q"):format(#value > 200 and value:sub(1, 200) .. "..." or value)
   elseif type(value) == "function" or (type(value) == "table" and not getmetatable(value)) then
     return "a " .. type(value)

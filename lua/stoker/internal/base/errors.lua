@@ -16,6 +16,22 @@ local DATASETS_SOURCE = LIBRARY_SOURCE .. "datasets/"
 ---@type stoker.internal.BadData?
 local last_bad_data
 
+---A text that can be shown or stored: without the user, password and query of any URL in it.
+---@param text string
+---@return string
+function errors.redacted(text)
+  if not text:find("://", 1, true) then
+    return text
+  end
+  return (
+    text:gsub("%Z+", function(part)
+      local copy = ffi.new("char[?]", #part + 1, part)
+      C.stk_url_redact(copy)
+      return ffi.string(copy)
+    end)
+  )
+end
+
 ---Whether a chunk is part of the library. Bundled datasets count as users' code.
 ---@param source string as in debug.getinfo
 ---@return boolean
@@ -41,15 +57,16 @@ end
 ---@param format string
 ---@param ... any
 function errors.raise(format, ...)
-  error(errors.caller_position() .. format:format(...), 0)
+  error(errors.caller_position() .. errors.redacted(format:format(...)), 0)
 end
 
 ---Reports a missing or broken file: the kind of error that a loader's `on_error` applies to.
 ---@param file string?
 ---@param cause string
 function errors.bad_data(file, cause)
-  local message = errors.caller_position() .. (file and tostring(file) .. ": " or "") .. tostring(cause)
-  last_bad_data = { message = message, file = file and tostring(file), cause = tostring(cause) }
+  file, cause = file and errors.redacted(tostring(file)), errors.redacted(tostring(cause))
+  local message = errors.caller_position() .. (file and file .. ": " or "") .. cause
+  last_bad_data = { message = message, file = file, cause = cause }
   error(message, 0)
 end
 

@@ -1,5 +1,7 @@
 -- What readers say, while a script's `init` runs, about files that they read without raising.
 
+local redacted = require("stoker.internal.base.errors").redacted
+
 local notices = {}
 
 ---@class stoker.LeftOut
@@ -19,7 +21,7 @@ local current
 ---@param cause string
 function notices.leave_out(file, cause)
   if current then
-    table.insert(current.left_out, { file = file, cause = cause })
+    table.insert(current.left_out, { file = redacted(file), cause = redacted(cause) })
   end
 end
 
@@ -28,7 +30,7 @@ end
 ---@param ... any
 function notices.warn(format, ...)
   if current then
-    table.insert(current.warnings, format:format(...))
+    table.insert(current.warnings, redacted(format:format(...)))
   end
 end
 

@@ -3,14 +3,15 @@
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local notices = require("stoker.internal.base.notices")
 local owned = require("stoker.internal.base.owned")
+local paths = require("stoker.internal.base.paths")
 
 ---@class stoker.files
 local files = {}
 
-local SLASH = ("/"):byte()
-
 ---Joins paths with slashes. An absolute one discards those before it, and empty ones are passed over.
+---A later one may have come from a file, and so cannot be a URL.
 ---@param folder string
 ---@param name string
 ---@param ... string
@@ -18,13 +19,36 @@ local SLASH = ("/"):byte()
 function files.join(folder, name, ...)
   check.path(folder, "files.join: each part")
   check.path(name, "files.join: each part")
-  local joined
-  if folder == "" or name:byte(1) == SLASH then
-    joined = name
-  else
-    joined = folder .. ((name == "" or folder:byte(-1) == SLASH) and "" or "/") .. name
+  if folder ~= "" and paths.is_url(name) then
+    errors.raise("files.join: %s is a URL, and only the first part can be; files.resolve takes one", name)
   end
+  local joined = paths.resolve(folder, name)
   return select("#", ...) > 0 and files.join(joined, ...) or joined
+end
+
+---As `files.join`, but a URL too discards what is before it. For names that the script trusts, such as its options.
+---@param folder string
+---@param name string
+---@param ... string
+---@return string
+function files.resolve(folder, name, ...)
+  local joined = paths.resolve(check.path(folder, "files.resolve: each part"), check.path(name, "files.resolve: each part"))
+  return select("#", ...) > 0 and files.resolve(joined, ...) or joined
+end
+
+---The inverse of `files.join`.
+---@param path string
+---@return string folder with its slash and a URL's query, or ""
+---@return string name
+function files.split(path)
+  return paths.split(check.path(path, "files.split: the path"))
+end
+
+---A path or a message without the user, password and query of any URL in it.
+---@param text string
+---@return string
+function files.redact(text)
+  return errors.redacted(check.type(text, "files.redact: the text", "string"))
 end
 
 ---@param path any
@@ -49,6 +73,22 @@ end
 ---@return boolean
 function files.is_folder(path)
   return examine(path, "files.is_folder") == C.STK_PATH_FOLDER
+end
+
+---The path of an optional file in the folder of another, or nil if it is not there.
+---@param path string
+---@param name string
+---@return string?
+function files.beside(path, name)
+  local folder = paths.split(check.path(path, "files.beside: the path"))
+  local other = files.join(folder, check.path(name, "files.beside: the name"))
+  local kind = C.stk_path_examine(other)
+  if kind ~= C.STK_PATH_UNKNOWN then
+    return kind ~= C.STK_PATH_MISSING and other or nil
+  elseif not (paths.is_url(other) and C.stk_url_was_withheld()) then
+    errors.raise_last("files.beside")
+  end
+  notices.warn("%s: the server will not say whether this exists, so it is taken to be absent", other)
 end
 
 ---The names in a folder, sorted bytewise, without those that begin with a dot.

@@ -1,6 +1,7 @@
 -- Where the index cache is kept.
 
 local check = require("stoker.internal.base.check")
+local paths = require("stoker.internal.base.paths")
 
 local index_cache = {}
 
@@ -18,8 +19,8 @@ end
 ---@param option string|boolean? the `index_cache` option
 ---@return string?
 function index_cache.folder(option)
-  if option == "" then
-    check.fail(option, "index_cache", "a folder or false")
+  if option == "" or (type(option) == "string" and paths.is_url(option)) then
+    check.fail(option, "index_cache", "a local folder or false")
   end
   local chosen = type(option) == "string" and option or variable("STOKER_INDEX_CACHE")
   if option == false or chosen == "off" then

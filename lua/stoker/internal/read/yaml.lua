@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local owned = require("stoker.internal.base.owned")
+local paths = require("stoker.internal.base.paths")
 
 local yaml = {}
 
@@ -12,7 +13,8 @@ local NULLS = { [""] = true, ["~"] = true, null = true, Null = true, NULL = true
 ---@param path string
 ---@return boolean
 function yaml.is_named(path)
-  return path:lower():find("%.ya?ml$") ~= nil
+  local extension = paths.extension(path)
+  return extension == "yaml" or extension == "yml"
 end
 
 ---@param value any

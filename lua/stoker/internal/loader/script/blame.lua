@@ -79,7 +79,7 @@ end
 ---@param fallback string the position to give if no line of the script was running
 ---@return string
 function blame.explain(failure, fallback)
-  local message, innermost = text_of(failure.raised), failure.lines[1] or fallback
+  local message, innermost = errors.redacted(text_of(failure.raised)), failure.lines[1] or fallback
   -- Lua's own errors name a line that a dead coroutine's stack no longer has. That line beats the fallback.
   local place = failure.lines[1] and innermost or innermost:gsub(":%d+$", "")
   if not message:find(place:sub(-40) .. ":", 1, true) then -- Lua shortens long paths from the left.

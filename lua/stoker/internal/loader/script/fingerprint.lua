@@ -9,6 +9,7 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local handles = require("stoker.internal.base.handles")
 local next = require("stoker.internal.base.traversal").next
+local paths = require("stoker.internal.base.paths")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local strings = require("stoker.internal.values.strings")
@@ -30,7 +31,8 @@ end
 local function of_part(part)
   local checksum = part
   if Strings.is(part) then
-    checksum = C.stk_checksum_paths(Strings.unwrap(part, "fingerprint"))
+    checksum = tonumber(C.stk_checksum_paths(Strings.unwrap(part, "fingerprint")))
+    errors.checked(checksum >= 0, "fingerprint")
   elseif Tensor.is(part) then
     local packed = part:is_contiguous() and part or part:clone()
     local array = Tensor.unwrap(packed, "fingerprint").array
@@ -44,9 +46,9 @@ end
 ---@param list string[]
 ---@return integer
 local function of_paths(list)
-  local paths = strings(list)
-  local checksum = of_part(paths)
-  handles.release_all(paths)
+  local packed = strings(list)
+  local checksum = of_part(packed)
+  handles.release_all(packed)
   return checksum
 end
 
@@ -82,7 +84,9 @@ local function add_given(parts, value, what, depth)
   local kind = type(value)
   if Strings.is(value) or Tensor.is(value) then
     parts[#parts + 1] = value
-  elseif kind == "string" or kind == "number" or kind == "boolean" then
+  elseif kind == "string" then
+    parts[#parts + 1] = of_text(paths.unsigned(value))
+  elseif kind == "number" or kind == "boolean" then
     parts[#parts + 1] = of_text(kind == "number" and ("%.17g"):format(value) or tostring(value))
   elseif kind ~= "table" then
     check.fail(value, what, "strings, numbers, booleans, tensors, string lists or tables of those")

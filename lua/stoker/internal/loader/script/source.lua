@@ -7,6 +7,7 @@ local globals = require("stoker.internal.loader.script.globals")
 local modules = require("stoker.internal.loader.script.modules")
 local next = require("stoker.internal.base.traversal").next
 local parcel = require("stoker.internal.loader.script.parcel")
+local paths = require("stoker.internal.base.paths")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
 
@@ -27,7 +28,9 @@ local TEXT_RULES = { source = { type = "string", required = true }, name = { typ
 ---@param name string
 ---@return string path
 local function locate(name)
-  if name:find("%.lua$") then
+  if paths.is_url(name) then
+    errors.raise("loader: the dataset must be a local script; a URL such as %s belongs in its options", name)
+  elseif name:find("%.lua$") then
     return name
   end
   local path = package.searchpath("stoker.datasets." .. name, package.path) or package.searchpath(name, package.path)

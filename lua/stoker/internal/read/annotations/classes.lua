@@ -5,6 +5,7 @@ local check = require("stoker.internal.base.check")
 local data_yaml = require("stoker.internal.read.annotations.yolo.data_yaml")
 local errors = require("stoker.internal.base.errors")
 local lists = require("stoker.internal.read.text.lists")
+local paths = require("stoker.internal.base.paths")
 local yaml = require("stoker.internal.read.yaml")
 
 local classes = {}
@@ -46,7 +47,7 @@ local function read_file(path)
   if yaml.is_named(path) then
     found = data_yaml.read(path):classes(classes.MOST)
   else
-    found = path:lower():find("%.json$") and categories.read(path).names or read_list(path)
+    found = paths.extension(path) == "json" and categories.read(path).names or read_list(path)
   end
   if type(found) == "table" and #found == 0 then
     errors.bad_data(path, "it names no classes")

@@ -7,6 +7,7 @@ local coco_images = require("stoker.internal.read.annotations.coco.images")
 local coco_people = require("stoker.internal.read.annotations.coco.people")
 local faults = require("stoker.internal.read.annotations.faults")
 local json = require("stoker.internal.read.json")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local pairs = require("stoker.internal.base.traversal").pairs
 local places = require("stoker.internal.read.annotations.places")
 local records = require("stoker.internal.read.annotations.records")
@@ -23,7 +24,7 @@ local ROOT, FOCAL_LENGTH = 2, 7 -- From 0.
 local RULES = {
   folders = { type = "table", required = true },
   validation = { type = "boolean", default = false },
-  bad_labels = faults.rule,
+  bad_labels = faults.rule, allow_urls = listed_paths.rule,
 }
 
 ---Moves the visibility of one record's joints to the third column, and returns what is wrong with them, if anything.
@@ -46,13 +47,14 @@ end
 
 ---One sample for each image that is, or is not, for validation.
 ---@param path string
----@param options { folders: table<string, string>, validation: boolean?, bad_labels: "raise"|"skip"? }
+---@param options { folders: table<string, string>, validation: boolean?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }
 ---@return stoker.Annotations
 function mix.read(path, options)
   options = schema.apply(options, RULES, "annotations.mix")
   local finders = {}
   for name, folder in pairs(options.folders) do
-    finders[tostring(name):upper()] = places.finder(path, { check.path(folder, "annotations.mix: a folder") })
+    check.path(folder, "annotations.mix: a folder")
+    finders[tostring(name):upper()] = places.finder(path, { folder }, options.allow_urls)
   end
   local file, unreadable = json.tables(path, {
     root = {
@@ -127,10 +129,10 @@ end
 
 ---A COCO keypoints file as a MIX set: the images that have a person with a few keypoints.
 ---@param path string
----@param options { folder: string|function?, bad_labels: "raise"|"skip"? }?
+---@param options { folder: string|function?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
 ---@return stoker.Annotations
 function mix.from_coco(path, options)
-  local rules = { folder = coco_images.FOLDER, bad_labels = faults.rule }
+  local rules = { folder = coco_images.FOLDER, bad_labels = faults.rule, allow_urls = listed_paths.rule }
   options = schema.apply(options, rules, "annotations.mix_from_coco")
   local truth, kept_on, fault_of = coco_people.read(path, FEWEST_KEYPOINTS, options), {}, {}
   local set = builder.new(path, ("person with at least %d keypoints"):format(FEWEST_KEYPOINTS), options.bad_labels)

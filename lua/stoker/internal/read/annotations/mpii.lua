@@ -1,10 +1,11 @@
 -- MPII's people, in the JSON form that pose estimators train from.
 
 local builder = require("stoker.internal.read.annotations.builder")
+local errors = require("stoker.internal.base.errors")
 local faults = require("stoker.internal.read.annotations.faults")
 local handles = require("stoker.internal.base.handles")
 local json = require("stoker.internal.read.json")
-local lists = require("stoker.internal.read.text.lists")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local places = require("stoker.internal.read.annotations.places")
 local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
@@ -18,6 +19,7 @@ local RULES = {
   folder = { type = "path", default = "" },
   require_joints = { type = "boolean", default = false },
   bad_labels = faults.rule,
+  allow_urls = listed_paths.rule,
 }
 
 ---An id is an image's name up to its first dot, or up to its last if two images would otherwise share one.
@@ -27,7 +29,7 @@ local RULES = {
 local function image_ids(names, ending)
   local ids, name_of = strings(), {}
   for _, listed in ipairs(names) do
-    local name = lists.path(listed):gsub("^%./+", "")
+    local name = errors.redacted(listed_paths.usable(listed)):gsub("^%./+", "")
     local id = name:gsub(ending or "%.[^/]*$", "")
     if not ending and (name_of[id] or name) ~= name then
       return image_ids(names, "%.[^./]*$")
@@ -54,7 +56,7 @@ local function joints_fault(joints, flags)
 end
 
 ---@param path string
----@param options { folder: string?, require_joints: boolean?, bad_labels: "raise"|"skip"? }?
+---@param options { folder: string?, require_joints: boolean?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
 ---@return stoker.Annotations
 return function(path, options)
   options = schema.apply(options, RULES, "annotations.mpii")
@@ -68,7 +70,7 @@ return function(path, options)
   }, { lenient = true })
   local causes = records.unreadable(assert(unreadable), { "image", "center", "scale", "joints", "joints_vis" })
   local set, rows, regions, names = builder.new(path, "people", options.bad_labels), {}, {}, {}
-  local centres, find = people.center:data(), places.finder(path, { options.folder })
+  local centres, find = people.center:data(), places.finder(path, { options.folder }, options.allow_urls)
   for record = 1, #people.image do
     local x, y, scale = centres[2 * record - 2], centres[2 * record - 1], people.scale[record]
     local side, before = PIXELS_PER_SCALE * scale, (record - 1) * JOINTS

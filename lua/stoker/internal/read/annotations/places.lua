@@ -2,32 +2,38 @@
 -- labelled them, or with folders in front that their export lacks: CVAT's "data/", or Label Studio's "/data/upload/1/".
 
 local C = require("stoker.internal.base.runtime")
+local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
-local lists = require("stoker.internal.read.text.lists")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local notices = require("stoker.internal.base.notices")
+local paths = require("stoker.internal.base.paths")
 
 local places = {}
 
----@param path string
----@return string folder with its slash, or ""
----@return string name
-function places.split(path)
-  local folder = path:match("^.*/") or ""
-  return folder, path:sub(#folder + 1)
-end
-
 ---As `files.exists`, for a guess: a path that cannot be examined, such as another user's home, is not there.
+---A server that does not answer is another matter.
 ---@param path string
 ---@return boolean
 function places.exists(path)
   local kind = C.stk_path_examine(path == "" and "." or path)
+  if kind == C.STK_PATH_UNKNOWN and paths.is_url(path) then
+    errors.raise_last()
+  end
   return kind ~= C.STK_PATH_MISSING and kind ~= C.STK_PATH_UNKNOWN
 end
 
----@param paths string[]
+---A web server cannot be relied on to know its folders, so there only the files in one can tell.
+---@param path string
+---@return boolean
+function places.may_be_folder(path)
+  return not paths.can_list(path) or places.exists(path)
+end
+
+---@param guesses string[]
 ---@return string?
-function places.first_existing(paths)
-  for _, path in ipairs(paths) do
+function places.first_existing(guesses)
+  for _, path in ipairs(guesses) do
     if places.exists(path) then
       return path
     end
@@ -41,8 +47,9 @@ end
 ---@return string[] list
 function places.add_endings(list, bases, path)
   for start in path:gmatch("/+()") do
-    for _, base in ipairs(bases) do
-      list[#list + 1] = files.join(base, path:sub(start --[[@as integer]]))
+    local ending = path:sub(start --[[@as integer]])
+    for _, base in ipairs(paths.is_url(ending) and {} or bases) do
+      list[#list + 1] = files.join(base, ending)
     end
   end
   return list
@@ -56,8 +63,9 @@ local function candidates(bases, listed)
   for i = 2, #bases do
     guesses[i - 1] = files.join(bases[i], listed)
   end
-  for _, guess in ipairs(places.exists(folders[1]) and guesses or places.add_endings(guesses, bases, listed)) do
-    folders[#folders + 1] = guess ~= folders[1] and places.exists(guess) and guess or nil
+  local is_there = paths.can_list(folders[1]) and places.exists(folders[1])
+  for _, guess in ipairs(is_there and guesses or places.add_endings(guesses, bases, listed)) do
+    folders[#folders + 1] = guess ~= folders[1] and places.may_be_folder(guess) and guess or nil
   end
   return folders
 end
@@ -66,18 +74,24 @@ end
 ---listed folder, and a folder that is in use is not taken for another. A picture that is nowhere stays as it is listed.
 ---@param file string the annotation file
 ---@param bases string[] what paths may be relative to, the expected folder first
+---@param allow_urls boolean?
 ---@return fun(listed: string): string
-function places.finder(file, bases)
+function places.finder(file, bases, allow_urls)
   local choices, taken, has_warned = {}, {}, false
   return function(listed)
-    local folder, name = places.split(lists.path(listed))
+    listed_paths.check(listed, allow_urls, file)
+    local usable = listed_paths.usable(check.path(listed, "annotations: a listed path"))
+    if paths.is_url(usable) then
+      return usable
+    end
+    local folder, name = paths.split(usable)
     local folders = choices[folder] or candidates(bases, folder)
     choices[folder] = folders
     for i = 1, #folders > 1 and #folders or 0 do
       local path = files.join(folders[i], name)
       if (i == 1 or not taken[folders[i]]) and places.exists(path) then
         local usual = folder:gsub("^data/", "") .. name -- Darknet's prefix is no cause for doubt.
-        if not path:find(usual, 1, true) and not has_warned then
+        if not paths.literal(path):find(usual, 1, true) and not has_warned then
           notices.warn("%s: it lists %s, which is not there, so %s is read in its place", file, listed, path)
           has_warned = true
         end

@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local extension_of = require("stoker.internal.base.paths").extension
 local handles = require("stoker.internal.base.handles")
 local lists = require("stoker.internal.read.text.lists")
 local pickle = require("stoker.internal.read.arrays.pickle")
@@ -77,7 +78,7 @@ end
 function records.load(paths, classes)
   local parts, all_labels = {}, {}
   for i, path in ipairs(paths) do
-    local read = path:lower():find("%.bin$") and read_records or read_pickle
+    local read = extension_of(path) == "bin" and read_records or read_pickle
     local pixels, labels = read(path, LABELLINGS[classes])
     for record, label in ipairs(labels) do
       if type(label) ~= "number" or not (label >= 0 and label < classes and label % 1 == 0) then
@@ -103,7 +104,7 @@ end
 ---@return string[]
 function records.class_names(path, classes)
   local names = {}
-  if path:lower():find("%.txt$") then
+  if extension_of(path) == "txt" then
     for _, line in lists.lines(path) do
       names[#names + 1] = line
     end

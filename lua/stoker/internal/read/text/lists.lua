@@ -4,7 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local columns = require("stoker.internal.read.text.table.columns")
 local errors = require("stoker.internal.base.errors")
-local ffi = require("ffi")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local multi_hot = require("stoker.internal.read.text.table.multi_hot")
 local new_strings = require("stoker.internal.values.strings")
 local owned = require("stoker.internal.base.owned")
@@ -17,10 +17,10 @@ local lists = {}
 local byte, find, sub = string.byte, string.find, string.sub
 local TAB, SPACE = 9, 32
 
-local scratch = owned.take(C.stk_strings_new(), "stoker.lists")
-
 local ENCODING = { type = "path", default = "UTF-8" }
 local ROOT = { type = "path", default = "" }
+local PATH_RULES = { allow_urls = listed_paths.rule }
+local PATHS_RULES = { encoding = ENCODING, root = ROOT, allow_urls = listed_paths.rule }
 local TABLE_RULES = {
   columns = { type = "table", required = true },
   header = { type = "table" },
@@ -32,6 +32,7 @@ local TABLE_RULES = {
   totals = { type = "boolean" },
   encoding = ENCODING,
   root = ROOT,
+  allow_urls = listed_paths.rule,
 }
 local MULTI_HOT_RULES = tables.merged(TABLE_RULES, {
   classes = { type = "table" },
@@ -94,26 +95,30 @@ end
 ---A path as a list has it, made usable: without surrounding quotes, with slashes, and under `root`.
 ---@param text string
 ---@param root string?
+---@param options { allow_urls: boolean? }?
 ---@return string
-function lists.path(text, root)
+function lists.path(text, root, options)
   check.path(text, "lists.path: the text")
   check.path(root or "", "lists.path: the root")
-  scratch.count = 0
-  errors.checked(C.stk_cell_append_path(scratch, text, #text, root or ""), "lists.path")
-  return ffi.string(scratch.text, C.stk_strings_length(scratch, 0))
+  local allow_urls = options ~= nil and schema.apply(options, PATH_RULES, "lists.path").allow_urls
+  if not allow_urls and listed_paths.is_url(text) then
+    errors.raise("lists.path: %s %s", text, listed_paths.REFUSAL)
+  end
+  return listed_paths.usable(text, root)
 end
 
 ---Reads a list with one path on each line.
 ---@param path string
----@param options { root: string?, encoding: string? }?
+---@param options { root: string?, encoding: string?, allow_urls: boolean? }?
 ---@return stoker.Strings
 function lists.paths(path, options)
-  options = schema.apply(options, { encoding = ENCODING, root = ROOT }, "lists.paths")
-  local paths = new_strings()
-  for _, line in trimmed_lines(read_text(path, options.encoding, "lists.paths")) do
-    paths:append(lists.path(line, options.root))
+  options = schema.apply(options, PATHS_RULES, "lists.paths")
+  local found = new_strings()
+  for number, line in trimmed_lines(read_text(path, options.encoding, "lists.paths")) do
+    listed_paths.check(line, options.allow_urls, path, number)
+    found:append(listed_paths.usable(line, options.root))
   end
-  return paths
+  return found
 end
 
 ---@param path string
@@ -138,6 +143,7 @@ end
 ---@field totals boolean? whether rows that look like totals are passed over; by default only the plain ones are
 ---@field encoding string?
 ---@field root string? what columns of paths are relative to
+---@field allow_urls boolean? whether columns of paths may hold URLs
 
 ---Reads columns of a CSV or TSV table: strings and paths as stoker.strings, and numbers as tensors.
 ---@param path string

@@ -4,6 +4,7 @@
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local lists = require("stoker.internal.read.text.lists")
 
 local NUMBERS = '%s+"?([-%d.]+)"?%s+"?([-%d.]+)"?%f[%s%z]()'
@@ -73,7 +74,7 @@ end
 ---@param root string
 ---@return boolean
 local function exists(name, root)
-  return files.exists(lists.path(name, root))
+  return not listed_paths.is_url(name) and files.exists(listed_paths.usable(name, root))
 end
 
 ---Whether a later number looks more like the frame count than the line's first does.

@@ -3,8 +3,10 @@
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local lists = require("stoker.internal.read.text.lists")
 local notices = require("stoker.internal.base.notices")
+local paths = require("stoker.internal.base.paths")
 local pattern = require("stoker.internal.read.video.pattern")
 local read_lines = require("stoker.internal.read.video.list_lines")
 local schema = require("stoker.internal.base.schema")
@@ -16,12 +18,12 @@ local video_lists = {}
 
 local LARGEST = 2 ^ 31 - 2
 
-local LIST_RULES = { root = { type = "path", default = "." } }
+local LIST_RULES = { root = { type = "path", default = "." }, allow_urls = listed_paths.rule }
 local SPLIT_RULES = { root = LIST_RULES.root, classes = { type = "path" }, pattern = pattern.RULE }
 
 ---@class stoker.VideoList
 ---@field root string
----@field paths any a stoker.strings, relative to the root
+---@field paths any a stoker.strings, relative to the root, or else URLs
 ---@field counts stoker.Tensor frames in each; 0 for a video file that has not been opened
 ---@field labels stoker.Tensor from 1
 ---@field classes string[]? the names, if they are known
@@ -45,23 +47,25 @@ end
 ---@param rows table[] each a path, a count and a label
 ---@return stoker.VideoList
 local function collect(root, rows)
-  local paths, counts, labels = strings(), {}, {}
+  local names, counts, labels = strings(), {}, {}
   for i, row in ipairs(rows) do
-    paths:append(row[1])
+    names:append(row[1])
     counts[i], labels[i] = row[2], row[3]
   end
-  return { root = root, paths = paths, counts = tensor.from(counts, "int32"), labels = tensor.from(labels, "int32") }
+  return { root = root, paths = names, counts = tensor.from(counts, "int32"), labels = tensor.from(labels, "int32") }
 end
 
 ---Reads lines of a path, a frame count and a label from 0.
 ---@param path string
----@param options { root: string? }?
+---@param options { root: string?, allow_urls: boolean? }?
 ---@return stoker.VideoList
 function video_lists.read(path, options)
-  local root, rows = schema.apply(options, LIST_RULES, "video.read_list").root, {}
+  local chosen = schema.apply(options, LIST_RULES, "video.read_list")
+  local root, rows = chosen.root, {}
   for i, line in ipairs(read_lines(check.path(path, "video.read_list: the path"), root)) do
+    listed_paths.check(line.name, chosen.allow_urls, path, line.line)
     rows[i] = {
-      lists.path(line.name),
+      listed_paths.usable(line.name),
       whole_number(path, line.line, line.count, "the frame count", 1),
       whole_number(path, line.line, line.label, "the label", 0) + 1,
     }
@@ -99,11 +103,14 @@ end
 function video_lists.read_split(path, options)
   check.path(path, "video.read_split: the path")
   local chosen = schema.apply(options, SPLIT_RULES, "video.read_split")
-  local classes_path = chosen.classes or path:gsub("[^/]*$", "classInd.txt", 1)
+  local classes_path = chosen.classes or files.join(paths.split(path), "classInd.txt")
   local labels, names = read_classes(classes_path)
   local rows, missing = {}, {}
   for line, text in lists.lines(path) do
-    local file = lists.path((text:gsub("%s+%d+$", "")))
+    local file = listed_paths.usable((text:gsub("%s+%d+$", "")))
+    if paths.is_url(file) then
+      errors.bad_line(path, line, "%s is a URL, not a video under the root", file)
+    end
     local label = labels[file:match("([^/]+)/[^/]*$")]
     if not label then
       errors.bad_line(path, line, "%s is not in the folder of a class that %s names", check.show(file), classes_path)
@@ -136,7 +143,7 @@ local function frame_count(list, i)
   if list.counts[i] > 0 then
     return list.counts[i]
   end
-  local video = sources.open(files.join(list.root, list.paths[i]))
+  local video = sources.open(files.resolve(list.root, list.paths[i]))
   local count = video:count()
   video:close()
   return count

@@ -9,6 +9,7 @@ local handles = require("stoker.internal.base.handles")
 local image = require("stoker.internal.values.image")
 local loading = require("stoker.internal.values.image.loading")
 local methods = require("stoker.internal.base.methods")
+local paths = require("stoker.internal.base.paths")
 local pattern = require("stoker.internal.read.video.pattern")
 local schema = require("stoker.internal.base.schema")
 
@@ -144,10 +145,12 @@ local function find_first(folder)
   local function has(number)
     return files.exists(files.join(folder._path, folder._names.name(number)))
   end
-  if has(folder._count) and has(1) or not files.is_folder(folder._path) then
+  if has(folder._count) and has(1) then
     return 1
   elseif has(0) then
     return 0
+  elseif not (paths.can_list(folder._path) and files.is_folder(folder._path)) then
+    return 1
   end
   local count, lowest = survey_frames(folder._path, folder._names)
   return count >= folder._count and lowest or 1 -- With too few, the first may be among those lost.

@@ -6,12 +6,13 @@ local categories = require("stoker.internal.read.annotations.coco.categories")
 local faults = require("stoker.internal.read.annotations.faults")
 local images = require("stoker.internal.read.annotations.coco.images")
 local json = require("stoker.internal.read.json")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local notices = require("stoker.internal.base.notices")
 local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
 local tensor = require("stoker.internal.values.tensor")
 
-local RULES = { folder = images.FOLDER, keep_crowds = { type = "boolean", default = true }, bad_labels = faults.rule }
+local RULES = { folder = images.FOLDER, keep_crowds = { type = "boolean", default = true }, bad_labels = faults.rule, allow_urls = listed_paths.rule }
 
 ---@class stoker.internal.CocoBoxes
 ---@field set stoker.internal.SetBuilder
@@ -107,7 +108,7 @@ local function gather_rows(file, next_row, count)
 end
 
 ---@param path string
----@param options { folder: string|function?, keep_crowds: boolean?, bad_labels: "raise"|"skip"? }?
+---@param options { folder: string|function?, keep_crowds: boolean?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
 ---@return stoker.Annotations
 return function(path, options)
   options = schema.apply(options, RULES, "annotations.coco")

@@ -18,6 +18,7 @@ images.FOLDER = { type = "path|function", default = "" }
 ---@field private _path string
 ---@field private _columns table
 ---@field private _folder string|fun(name: string): string
+---@field private _allow_urls boolean?
 ---@field private _finders table<string, fun(listed: string): string>
 local Images = {}
 Images.__index = Images
@@ -52,7 +53,7 @@ end
 ---@param path string
 ---@param columns table
 ---@param faults stoker.JsonFaults
----@param options { folder: string|function, exclude: (integer|string)[]? }
+---@param options { folder: string|function, exclude: (integer|string)[]?, allow_urls: boolean? }
 ---@return stoker.internal.CocoImages
 function images.index(path, columns, faults, options)
   local position, causes = {}, records.unreadable(faults, { "id", "file_name" })
@@ -82,6 +83,7 @@ function images.index(path, columns, faults, options)
     index.faults[record] = causes[record] and records.place("images", record, causes[record])
   end
   index._path, index._columns, index._folder, index._finders = path, columns, options.folder, {}
+  index._allow_urls = options.allow_urls
   return setmetatable(index, Images)
 end
 
@@ -96,7 +98,7 @@ function Images:describe(i)
     name = ("COCO_val2014_%012d.jpg"):format(columns.id[i])
   end
   folder = check.path(type(folder) == "function" and folder(name) or folder, "annotations: the folder")
-  self._finders[folder] = self._finders[folder] or places.finder(self._path, { folder })
+  self._finders[folder] = self._finders[folder] or places.finder(self._path, { folder }, self._allow_urls)
   return self._finders[folder](name), columns.width[i], columns.height[i]
 end
 

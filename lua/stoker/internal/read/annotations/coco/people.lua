@@ -4,6 +4,7 @@ local builder = require("stoker.internal.read.annotations.builder")
 local faults = require("stoker.internal.read.annotations.faults")
 local images = require("stoker.internal.read.annotations.coco.images")
 local json = require("stoker.internal.read.json")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
 local skeletons = require("stoker.internal.read.annotations.skeletons")
@@ -15,7 +16,7 @@ local people = {}
 local PERSON, JOINTS = 1, #skeletons.coco.names
 local BBOX = { type = "float64", shape = { 4 } }
 local LENIENT = { lenient = true }
-local RULES = { folder = images.FOLDER, exclude = { type = "table", default = {} }, bad_labels = faults.rule }
+local RULES = { folder = images.FOLDER, exclude = { type = "table", default = {} }, bad_labels = faults.rule, allow_urls = listed_paths.rule }
 
 ---How many of a record's joints are labelled, by both its own count and its flags.
 ---@param columns table
@@ -102,7 +103,7 @@ end
 
 ---One sample for each person who has a labelled joint.
 ---@param path string
----@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"? }?
+---@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
 ---@return stoker.Annotations
 function people.labelled(path, options)
   options = schema.apply(options, RULES, "annotations.coco_people")
@@ -133,7 +134,7 @@ end
 ---One sample for each person that a detector found on an image of the ground truth.
 ---@param path string
 ---@param ground_truth string
----@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"? }?
+---@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
 ---@return stoker.Annotations
 function people.detected(path, ground_truth, options)
   options = schema.apply(options, RULES, "annotations.coco_detections")

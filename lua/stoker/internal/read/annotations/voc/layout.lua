@@ -5,8 +5,10 @@ local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
 local folders = require("stoker.internal.read.folders")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local lists = require("stoker.internal.read.text.lists")
 local notices = require("stoker.internal.base.notices")
+local paths = require("stoker.internal.base.paths")
 local places = require("stoker.internal.read.annotations.places")
 local splits = require("stoker.internal.base.splits")
 
@@ -68,25 +70,28 @@ end
 ---@return stoker.internal.VocLayout
 function layout.find(root, split)
   local list = files.join(root, "ImageSets/Main", split .. ".txt")
-  local is_listed = places.exists(files.join(root, "ImageSets")) or not places.exists(root)
+  local is_listed = not paths.can_list(root) or places.exists(files.join(root, "ImageSets")) or not places.exists(root)
   root = is_listed and root or split_folder(root == "" and "." or root, split)
   local function first_folder(usual, other, otherwise)
-    return places.first_existing({ files.join(root, usual), files.join(root, other) })
+    return paths.can_list(root) and places.first_existing({ files.join(root, usual), files.join(root, other) })
       or (is_listed and files.join(root, usual) or otherwise)
   end
   local annotations = first_folder("Annotations", "annotations", root)
   local self = { source = is_listed and list or annotations, ids = {}, _annotations = annotations, _found = {} }
   self._pictures = first_folder("JPEGImages", "images", root)
   if is_listed then
-    for _, id in lists.lines(list) do
-      self.ids[#self.ids + 1] = lists.path(id)
+    for line, id in lists.lines(list) do
+      if listed_paths.is_url(id) then
+        errors.bad_line(list, line, "%s is a URL, not the name of a picture in the set", id)
+      end
+      self.ids[#self.ids + 1] = listed_paths.usable(id)
     end
   else
     if annotations == root then
       refuse_outer_folder(root)
     end
     for i, path in ipairs(folders.scan(annotations, { extensions = { "xml" } }):totable()) do
-      self.ids[i] = path:sub(#files.join(annotations, "x"), -#".xml" - 1)
+      self.ids[i] = paths.literal(path):sub(#paths.literal(files.join(annotations, "x")), -#".xml" - 1)
       self._found[self.ids[i]] = path
     end
   end
@@ -107,17 +112,17 @@ end
 ---@return string
 function Layout:picture(id, filename)
   local stem = files.join(self._pictures, id)
-  local stated = stem .. (picture_extension(filename) or ".jpg")
-  local found = places.first_existing({ stem .. ".jpg", stated })
+  local stated = paths.extend(stem, picture_extension(filename) or ".jpg")
+  local found = places.first_existing({ paths.extend(stem, ".jpg"), stated })
   if found then
     return found
   end
   local guesses = { picture_extension(id) and stem or nil }
   for _, extension in ipairs(EXTENSIONS) do
-    guesses[#guesses + 1] = stem .. extension
+    guesses[#guesses + 1] = paths.extend(stem, extension)
   end
-  local name = select(2, places.split(lists.path(filename)))
-  guesses[#guesses + 1] = name:find("%.%w+$") and not name:find("%.xml$") and places.split(stem) .. name or nil
+  local name = select(2, paths.split(listed_paths.usable(filename)))
+  guesses[#guesses + 1] = name:find("%.%w+$") and not name:find("%.xml$") and files.join(paths.split(stem), name) or nil
   return places.first_existing(guesses) or stated
 end
 

@@ -3,8 +3,9 @@
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
-local lists = require("stoker.internal.read.text.lists")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local notices = require("stoker.internal.base.notices")
+local paths = require("stoker.internal.base.paths")
 local places = require("stoker.internal.read.annotations.places")
 local splits = require("stoker.internal.base.splits")
 local tables = require("stoker.internal.base.tables")
@@ -16,18 +17,20 @@ local VALIDATION = { "val", "valid", "validation" }
 
 ---@class stoker.internal.DataYaml
 ---@field path string
+---@field package _allow_urls boolean?
 ---@field private _keys table<string, any>
 local Data = {}
 Data.__index = Data
 
 ---@param path string
+---@param allow_urls boolean?
 ---@return stoker.internal.DataYaml
-function data_yaml.read(path)
+function data_yaml.read(path, allow_urls)
   local keys = yaml.read(path)
   if type(keys) ~= "table" or #keys > 0 then
     errors.bad_data(path, "it must have keys such as names, train and val")
   end
-  return setmetatable({ path = path, _keys = keys }, Data)
+  return setmetatable({ path = path, _keys = keys, _allow_urls = allow_urls }, Data)
 end
 
 ---@param value any
@@ -91,9 +94,14 @@ end
 ---@param root string
 ---@return string[]
 function Data:bases(root)
-  local folder, written = places.split(self.path), yaml.unless_null(self._keys.path)
+  local folder, written = paths.split(self.path), yaml.unless_null(self._keys.path)
   local is_stated = type(written) == "string" and not written:find("%z") and written ~= "."
-  local bases = { is_stated and places.first_existing({ lists.path(written, folder), lists.path(written) }) or nil }
+  local bases = {}
+  if is_stated then
+    listed_paths.check(written, self._allow_urls, self.path)
+    local near = listed_paths.usable(written, folder)
+    bases[1] = places.may_be_folder(near) and near or places.first_existing({ listed_paths.usable(written) })
+  end
   bases[#bases + 1] = folder
   bases[#bases + 1] = root ~= "" and root or nil
   return bases
@@ -108,11 +116,15 @@ local function locate(self, key, written, bases)
   if type(written) ~= "string" or written:find("%z") then
     errors.bad_data(self.path, key .. " must be a path or a list of paths")
   end
-  local path, guesses = lists.path(written), {}
+  listed_paths.check(written, self._allow_urls, self.path)
+  local path, guesses = listed_paths.usable(written), {}
+  if paths.is_url(path) then
+    return path
+  end
   for _, base in ipairs(bases) do
     -- Roboflow writes "../train/images" for a folder beside the file.
     guesses[#guesses + 1] = files.join(base, path)
-    guesses[#guesses + 1] = path:find("^%.%./") and files.join(base, path:sub(#"../" + 1)) or nil
+    guesses[#guesses + 1] = path:find("^%.%./[^:]*$") and files.join(base, path:sub(#"../" + 1)) or nil
   end
   local found = places.first_existing(guesses)
   if not found then

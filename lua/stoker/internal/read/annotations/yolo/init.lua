@@ -8,8 +8,10 @@ local errors = require("stoker.internal.base.errors")
 local faults = require("stoker.internal.read.annotations.faults")
 local files = require("stoker.internal.read.files")
 local folders = require("stoker.internal.read.folders")
+local listed_paths = require("stoker.internal.read.text.listed_paths")
 local lists = require("stoker.internal.read.text.lists")
 local notices = require("stoker.internal.base.notices")
+local paths = require("stoker.internal.base.paths")
 local places = require("stoker.internal.read.annotations.places")
 local rows = require("stoker.internal.read.annotations.yolo.rows")
 local schema = require("stoker.internal.base.schema")
@@ -24,6 +26,7 @@ local RULES = {
   long_rows = { one_of = { "polygon", "box" } },
   kpt_shape = { type = "table" },
   bad_labels = faults.rule,
+  allow_urls = listed_paths.rule,
 }
 
 ---@class stoker.YoloOptions
@@ -34,11 +37,13 @@ local RULES = {
 ---@field long_rows "polygon"|"box"?
 ---@field kpt_shape integer[]?
 ---@field bad_labels "raise"|"skip"?
+---@field allow_urls boolean?
 
 ---@param sources string[] folders and lists
 ---@param bases string[] what a list's paths may be relative to, beside its own folder
+---@param allow_urls boolean
 ---@return string[]
-local function list_images(sources, bases)
+local function list_images(sources, bases, allow_urls)
   local images = {}
   for _, source in ipairs(sources) do
     if files.is_folder(source) then
@@ -46,9 +51,10 @@ local function list_images(sources, bases)
       table.move(found, 1, #found, #images + 1, images)
     else
       local near = { unpack(bases) }
-      near[#near + 1] = places.split(source)
-      local find = places.finder(source, near)
-      for _, listed in lists.lines(source) do
+      near[#near + 1] = paths.split(source)
+      local find = places.finder(source, near, allow_urls)
+      for line, listed in lists.lines(source) do
+        listed_paths.check(listed, allow_urls, source, line)
         images[#images + 1] = find(listed)
       end
     end
@@ -62,17 +68,18 @@ end
 local function label_stems()
   local has_tree = {}
   return function(image)
-    local stem = image:gsub("%.[^./]*$", "")
+    local head, query = paths.detach_query(image)
+    local stem = head:gsub("%.[^./]*$", "")
     local above, below = ("/" .. stem):match("^(.*)/images/(.*)$")
     if not above then
-      return stem
+      return stem .. query
     end
     local mirrored = (above .. "/labels/" .. below):sub(2)
     local tree = (above .. "/labels/" .. (below:match("^[^/]*/") or "")):sub(2)
     if has_tree[tree] == nil then
-      has_tree[tree] = places.exists(tree)
+      has_tree[tree] = paths.can_list(tree) and places.exists(tree)
     end
-    return mirrored, not has_tree[tree] and stem or nil
+    return mirrored .. query, not has_tree[tree] and stem .. query or nil
   end
 end
 
@@ -80,8 +87,9 @@ end
 ---@return string? path
 local function find_labels(stem)
   for _, extension in ipairs(stem and { ".txt", ".TXT" } or {}) do
-    if files.exists(stem .. extension) then
-      return stem .. extension
+    local path = paths.extend(stem --[[@as string]], extension)
+    if files.exists(path) then
+      return path
     end
   end
 end
@@ -90,7 +98,7 @@ end
 ---@param image string the first
 ---@param is_required boolean
 local function report_no_labels(source, image, is_required)
-  local cause = "none of its images has a label file, such as " .. label_stems()(image) .. ".txt"
+  local cause = "none of its images has a label file, such as " .. paths.extend(label_stems()(image), ".txt")
   if not places.exists(image) then
     cause = ("its first image, %s, is not there, and %s"):format(image, cause)
   end
@@ -119,12 +127,12 @@ end
 ---@return stoker.Annotations
 return function(source, options)
   local given = schema.apply(options, RULES, WHAT)
-  local data = yaml.is_named(check.path(source, WHAT .. ": the source")) and data_yaml.read(source) or nil
+  local data = yaml.is_named(check.path(source, WHAT .. ": the source")) and data_yaml.read(source, given.allow_urls) or nil
   if not (data or given.classes) then
     errors.raise('%s: the option "classes" is required, unless the source is a data.yaml', WHAT)
   end
   local names, bases = classes.read(given.classes or source, WHAT), data and data:bases(given.root) or { given.root }
-  local images = list_images(data and data:sources(given.split, bases) or { source }, bases)
+  local images = list_images(data and data:sources(given.split, bases) or { source }, bases, given.allow_urls)
   local reader = rows.new(#names, given.long_rows, keypoint_shape(given, data))
   local set, stems_of, any_labels = builder.new(source, "images", given.bad_labels), label_stems(), false
   local function read_boxes(image)

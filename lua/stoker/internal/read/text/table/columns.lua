@@ -243,6 +243,7 @@ function columns.read(file, wanted)
   local layout = header.find(file, wanted)
   return delimited.open(file, layout.separator, function(rows)
     return owned.consume(C.stk_table_new(file.options.root), file.what, function(collected)
+      collected.format.allows_urls = file.options.allow_urls or false
       local reader = { file = file, wanted = wanted, table = collected, rows = rows }
       reader.has_row_names = file.options.row_names
       return setmetatable(reader, Reader):read(layout)

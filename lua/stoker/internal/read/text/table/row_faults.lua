@@ -26,6 +26,8 @@ local function explain_cell(fault, field, kind, decimal)
     return (field == "" and "empty" or shown .. ", which is not a number") .. (FILLINGS[kind] or "")
   elseif fault == C.STK_CELL_NOT_FLAG then
     return field .. ", not 0 or 1" .. NOT_A_CLASS
+  elseif fault == C.STK_CELL_URL then
+    return shown .. ", a URL, which is fetched only with the option allow_urls = true"
   elseif fault == C.STK_CELL_NOT_WHOLE then
     return shown .. ", which is not a whole number below 2^53"
   elseif fault == C.STK_CELL_ROUNDED then
