@@ -5,9 +5,14 @@
 
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
+local conversions = require("stoker.internal.augment.conversions")
 local crops = require("stoker.internal.augment.crops")
+local erasing = require("stoker.internal.augment.erasing")
+local mixing = require("stoker.internal.augment.mixing")
+local policies = require("stoker.internal.augment.policies")
 local scales = require("stoker.internal.augment.scales")
 local sizes = require("stoker.internal.augment.sizes")
+local tones = require("stoker.internal.augment.tones")
 local transform = require("stoker.internal.augment.transform")
 local views = require("stoker.internal.augment.views")
 local warps = require("stoker.internal.augment.warps")
@@ -49,10 +54,37 @@ local transforms = {
   Grayscale = color.Grayscale,
   JPEG = color.JPEG,
   Normalize = color.Normalize,
+  RandomChannelPermutation = color.RandomChannelPermutation,
   RandomGrayscale = color.RandomGrayscale,
   RandomPhotometricDistort = color.RandomPhotometricDistort,
   ToTensor = color.ToTensor,
   UniformNoise = color.UniformNoise,
+
+  RandomAdjustSharpness = tones.RandomAdjustSharpness,
+  RandomAutocontrast = tones.RandomAutocontrast,
+  RandomEqualize = tones.RandomEqualize,
+  RandomInvert = tones.RandomInvert,
+  RandomPosterize = tones.RandomPosterize,
+  RandomSolarize = tones.RandomSolarize,
+
+  RandomErasing = erasing.RandomErasing,
+
+  AugMix = policies.AugMix,
+  AutoAugment = policies.AutoAugment,
+  RandAugment = policies.RandAugment,
+  TrivialAugmentWide = policies.TrivialAugmentWide,
+
+  CutMix = mixing.CutMix,
+  MixUp = mixing.MixUp,
+  MixUpOrCutMix = mixing.MixUpOrCutMix,
+
+  ConvertImageDtype = conversions.ConvertImageDtype,
+  Identity = conversions.Identity,
+  Lambda = conversions.Lambda,
+  LinearTransformation = conversions.LinearTransformation,
+  RGB = conversions.RGB,
+  ToDtype = conversions.ToDtype,
+  UniformTemporalSubsample = conversions.UniformTemporalSubsample,
 }
 
 return transforms

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import inspect
 from typing import Any, ClassVar, NoReturn
 
@@ -26,6 +27,27 @@ def _kind_name(kind: Any) -> Any:
     """torchvision's keys for a fill are classes, such as tv_tensors.Mask."""
     name = kind.__name__.lower() if isinstance(kind, type) else kind
     return "image" if name in ("tensor", "video") else name
+
+
+class Implied(str):
+    """A default that is left for Lua to apply, since a step depends on whether the argument was given."""
+
+
+def _plain(name: str, value: Any) -> Any:
+    """An argument that torchvision's users give as an enumeration or as PyTorch's type, in Lua's words."""
+    if isinstance(value, Implied):
+        return None
+    if isinstance(value, enum.Enum):
+        value = value.value
+    if name == "interpolation":
+        return _FILTER_NAMES.get(value, value)
+    if name == "fill" and isinstance(value, dict):
+        return {_kind_name(kind): fill for kind, fill in value.items()}
+    if name == "dtype" and value is not None:
+        return getattr(value, "__name__", str(value)).removeprefix("torch.")
+    if name == "labels_getter" and callable(value):
+        raise TypeError("labels_getter cannot be Python code, which stoker's threads do not run: give the labels' key")
+    return value
 
 
 def check_steps(steps: Any) -> None:
@@ -61,13 +83,8 @@ class Transform:
 
     def describe(self) -> dict[str, Any]:
         """The table that Lua's `transform` setting takes for this step."""
-        given = {name: getattr(self, name) for name in self.__signature__.parameters}
+        given = {name: _plain(name, getattr(self, name)) for name in self.__signature__.parameters}
         check_steps([given[name] for name in self._steps])
-        if "interpolation" in given:
-            chosen = getattr(given["interpolation"], "value", given["interpolation"])
-            given["interpolation"] = _FILTER_NAMES.get(chosen, chosen)
-        if isinstance(given.get("fill"), dict):
-            given["fill"] = {_kind_name(kind): fill for kind, fill in given["fill"].items()}
         return {"name": type(self).__name__, **given}
 
     def __call__(self, *_values: Any) -> NoReturn:

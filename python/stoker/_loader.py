@@ -54,7 +54,7 @@ class Loader:
         for name in _TORCH_ARGUMENTS:
             if settings.get(name) is not None:
                 raise _library.Error(f'loader: unknown option "{name}"; for the names of PyTorch\'s loader, {_ADVICE}')
-        check_steps(settings.get("transform"))
+        check_steps([settings.get("transform"), settings.get("postprocess")])
         self._dataset = None if isinstance(dataset, Source) else os.fsencode(dataset)
         if self._dataset is None:
             settings["dataset"] = dataset

@@ -10,7 +10,7 @@ import inspect
 import json
 from typing import Any
 
-from stoker._description import WAYS_OUT, Transform
+from stoker._description import WAYS_OUT, Implied, Transform
 from stoker._library import FOLDER
 
 _SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "share/transforms.json").read_bytes())
@@ -18,6 +18,8 @@ _SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "shar
 
 def _parameter(rule: dict[str, Any]) -> inspect.Parameter:
     default = inspect.Parameter.empty if rule.get("required") else rule.get("default")
+    if "implied" in rule:
+        default = Implied(rule["implied"])
     return inspect.Parameter(
         rule["name"],
         inspect.Parameter.POSITIONAL_OR_KEYWORD,
@@ -38,13 +40,20 @@ def _define(name: str, rules: list[dict[str, Any]]) -> type:
 _FILTERS = next(rule["one_of"] for rule in _SIGNATURES["Resize"] if rule["name"] == "interpolation")
 _MODES = {name.upper().replace("-", "_"): name for name in _FILTERS} | {"NEAREST_EXACT": "nearest"}
 InterpolationMode: Any = enum.Enum("InterpolationMode", _MODES, module=__name__, type=str)  # type: ignore[misc]
+_POLICIES = {name.upper(): name for name in _SIGNATURES["AutoAugment"][0]["one_of"]}
+AutoAugmentPolicy: Any = enum.Enum("AutoAugmentPolicy", _POLICIES, module=__name__, type=str)  # type: ignore[misc]
+_CHANGES_OF_TYPE = ("PILToTensor", "ToImage", "ToPILImage", "ToPureTensor")
 
 globals().update({name: _define(name, rules) for name, rules in _SIGNATURES.items()})
-__all__ = ["InterpolationMode", "Transform"]
+__all__ = ["AutoAugmentPolicy", "InterpolationMode", "Transform"]
 __all__ += sorted(_SIGNATURES)
 
 
 def __getattr__(name: str) -> type[Transform]:
+    if name in _CHANGES_OF_TYPE:
+        raise AttributeError(
+            f"{name} only changes a Python type, and an image becomes a tensor in its batch; leave it out"
+        )
     raise AttributeError(
         f"stoker.transforms has no {name}, and stoker's native threads cannot run Python code. "
         f"If you need that step, {WAYS_OUT}"

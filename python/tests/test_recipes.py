@@ -16,8 +16,16 @@ from support import CHECKOUT, SCRIPT
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
-OURS_ALONE = {"InterpolationMode", "Letterbox", "On", "ResizeToCover", "Transform", "UniformNoise"}
-FURTHER_PARAMETERS = {"RandomCrop": ["cat_max_ratio", "ignore_index", "mask_key"]}
+NOT_TRANSFORMS = {"AutoAugmentPolicy", "InterpolationMode", "Transform"}
+OURS_ALONE = NOT_TRANSFORMS | {"Letterbox", "MixUpOrCutMix", "On", "ResizeToCover", "UniformNoise"}
+CHANGES_OF_TYPE = {"PILToTensor", "ToImage", "ToPILImage", "ToPureTensor"}
+FURTHER_PARAMETERS = {
+    "CutMix": ["label_smoothing", "label_base"],
+    "MixUp": ["label_smoothing", "label_base"],
+    "RandAugment": ["config"],
+    "RandomCrop": ["cat_max_ratio", "ignore_index", "mask_key"],
+    "RandomErasing": ["mode", "count"],
+}
 BIRDS = re.search(r"```lua\n(-- birds.lua.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
 
 
@@ -42,7 +50,16 @@ def test_has_torchvisions_signature(name):
     assert list(ours) == list(theirs) + FURTHER_PARAMETERS.get(name, [])
     for key, parameter in theirs.items():
         if key != "size":  # Under multiscale, ours may be left out.
-            assert ours[key].default == getattr(parameter.default, "value", parameter.default)
+            default = "float32" if parameter.default is torch.float32 else parameter.default
+            assert ours[key].default == getattr(default, "value", default)
+
+
+def test_has_every_transform_of_torchvision():
+    theirs = {name for name, value in vars(v2).items() if isinstance(value, type) and issubclass(value, v2.Transform)}
+    assert theirs - set(T.__all__) == CHANGES_OF_TYPE | {"Lambda"}  # Lua has Lambda.
+    for name in CHANGES_OF_TYPE:
+        with pytest.raises(AttributeError, match="leave it out"):
+            getattr(T, name)
 
 
 def test_has_every_transform_of_the_library():
@@ -50,7 +67,7 @@ def test_has_every_transform_of_the_library():
         for name in pairs(T) do names[#names + 1] = name end
         return { names = names, size = function() return 1 end, get = function() return {} end }"""
     names = stoker.Loader.from_source(source).attribute("names")
-    assert set(names) - {"Joint"} == set(T.__all__) - {"InterpolationMode", "Transform"}
+    assert set(names) - {"Joint", "Lambda"} == set(T.__all__) - NOT_TRANSFORMS
 
 
 @pytest.mark.filterwarnings("ignore:The transform `ToTensor")
@@ -65,6 +82,9 @@ def test_has_every_transform_of_the_library():
         lambda T: [T.Resize(None, T.InterpolationMode.LANCZOS, max_size=50)],
         lambda T: [T.ScaleJitter((70, 30), (1.3, 1.3), Image.HAMMING), T.RandomShortestSize(50, 64, Image.BOX)],
         lambda T: [T.RandomResize(25, 26), T.Pad((-3, 2), fill={Image.Image: (1, 2, 3), tv_tensors.Mask: 9})],
+        lambda T: [T.RandomEqualize(1), T.RandomSolarize(100, 1), T.RandomPosterize(5, 1), T.RGB(), T.Identity()],
+        lambda T: [T.JPEG(30), T.RandomAdjustSharpness(2, 1)],
+        lambda T: [T.ToTensor(), T.ToDtype(torch.uint8, scale=True), T.RandomInvert(1), T.ConvertImageDtype()],
     ],
 )
 def test_a_recipe_gives_torchvisions_pixels(root, recipe):
@@ -97,6 +117,26 @@ def test_a_description_draws_as_the_same_recipe_in_lua(root):
 def test_python_code_is_refused_with_the_way_out(root, make):
     with pytest.raises(TypeError, match=r"is Python code.*stoker\.transforms.*training loop.*from_source"):
         make(root)
+
+
+def test_policies_take_torchvisions_enumerations_and_timms_strings(root):
+    def pixels(step):
+        return next(iter(open_photos(root, step, batch_size=6)))["input"]
+
+    config = "rand-m9-n9-mstd0.5-inc1"
+    assert torch.equal(pixels(T.RandAugment(config)), pixels({"name": "RandAugment", "config": config}))
+    assert not torch.equal(pixels(T.RandAugment(config)), pixels(T.RandAugment(config, interpolation="nearest")))
+    assert torch.equal(pixels(T.AutoAugment(v2.AutoAugmentPolicy.SVHN)), pixels(T.AutoAugment("svhn")))
+
+
+def test_a_batch_is_mixed_with_labels_from_zero(root):
+    plain = next(iter(open_photos(root, T.ToTensor(), batch_size=6)))
+    mixed = next(iter(open_photos(root, T.ToTensor(), batch_size=6, postprocess=T.MixUp(num_classes=2))))
+    labels = torch.nn.functional.one_hot(plain["target"]).float()
+    share = (mixed["target"] - labels).abs().max()
+    assert share > 0
+    torch.testing.assert_close(mixed["target"], labels.lerp(labels.roll(1, 0), share))
+    torch.testing.assert_close(mixed["input"], plain["input"].lerp(plain["input"].roll(1, 0), share))
 
 
 def test_mistakes_name_their_transform(root):

@@ -94,6 +94,9 @@ typedef void stk_pick_kernel(void *out, const void *a, const void *b, int count)
 typedef void stk_split_kernel(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *packed,
                               int count);
 
+/* Moves each element of `own` toward that of `other`. */
+typedef void stk_lerp_kernel(void *own, const void *other, float weight, int count);
+
 /* The weighted sum of `taps` rows that lie `stride` apart. */
 typedef void stk_weigh_kernel(float *out, const void *in, ptrdiff_t stride, const float *weights,
                               int taps, int count);
@@ -127,6 +130,7 @@ typedef struct {
     void (*to_doubles[STK_STORAGE_COUNT])(double *out, const void *in, int count);
     /* Bytes are rounded as floats are, from the nearest float. */
     void (*from_doubles[STK_STORAGE_COUNT])(void *out, const double *in, int count);
+    stk_lerp_kernel *lerp[STK_DTYPE_COUNT]; /* NULL but for the types of image batches. */
 
     /* Tables and curves. `out` may be `in` only where both are floats. */
     void (*look_up_bytes)(uint8_t *out, const uint8_t *in, const uint8_t *table, int count);

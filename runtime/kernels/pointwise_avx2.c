@@ -24,6 +24,19 @@ static void to_float16_avx2(uint16_t *out, const float *in, int count) {
     to_float16(out + i, in + i, count - i);
 }
 
+static void lerp_float16_avx2(void *own, const void *other, float weight, int count) {
+    uint16_t *halves = own;
+    const uint16_t *others = other;
+    int i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __m256 from = _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(halves + i)));
+        __m256 to = _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(others + i)));
+        _mm_storeu_si128((__m128i *)(halves + i),
+                         _mm256_cvtps_ph(LERP(from, to, weight), _MM_FROUND_TO_NEAREST_INT));
+    }
+    lerp_float16(halves + i, others + i, weight, count - i);
+}
+
 /* A sum that starts at +0 is never -0, so the zeros past the row's end change nothing. */
 static double sum_floats_avx2(const void *in, int count) {
     enum { VECTORS = SUM_PARTS / 8 };
@@ -87,5 +100,6 @@ void stk_install_pointwise_avx2(stk_kernels *kernels) {
     kernels->uniform_noise = uniform_noise_avx2;
     kernels->round_to_bytes = round_to_bytes_avx2;
     kernels->to_float16 = to_float16_avx2;
+    kernels->lerp[STK_FLOAT16] = lerp_float16_avx2;
 }
 #endif

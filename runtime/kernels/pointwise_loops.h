@@ -216,6 +216,20 @@ static void to_bfloat16(uint16_t *restrict out, const float *restrict in, int co
     for (int i = 0; i < count; i++) out[i] = stk_to_bfloat16(in[i]);
 }
 
+#define LERP(own, other, weight) ((own) + (weight) * ((other) - (own)))
+#define DEFINE_LERP(name, type, widen, narrow)                                                     \
+    static void lerp_##name(void *own, const void *other, float weight, int count) {               \
+        EACH_PIXEL {                                                                               \
+            float from = widen(((type *)own)[i]), to = widen(((const type *)other)[i]);            \
+            ((type *)own)[i] = narrow(LERP(from, to, weight));                                     \
+        }                                                                                          \
+    }
+static inline uint8_t round_to_byte(float value) { return (uint8_t)round_within(value, UINT8_MAX); }
+DEFINE_LERP(bytes, uint8_t, (float), round_to_byte)
+DEFINE_LERP(float16, uint16_t, stk_from_float16, stk_to_float16)
+DEFINE_LERP(bfloat16, uint16_t, stk_from_bfloat16, stk_to_bfloat16)
+DEFINE_LERP(floats, float, (float), (float))
+
 #define DEFINE_PACK_THREE(bits)                                                                    \
     static void pack_three_##bits(void *restrict out, const void *restrict in, ptrdiff_t stride,   \
                                   int count) {                                                     \
@@ -253,6 +267,11 @@ static void install_pointwise_loops(stk_kernels *kernels) {
     kernels->round_to_words = round_to_words;
     kernels->to_float16 = to_float16;
     kernels->to_bfloat16 = to_bfloat16;
+    memset(kernels->lerp, 0, sizeof kernels->lerp);
+    kernels->lerp[STK_UINT8] = lerp_bytes;
+    kernels->lerp[STK_FLOAT16] = lerp_float16;
+    kernels->lerp[STK_BFLOAT16] = lerp_bfloat16;
+    kernels->lerp[STK_FLOAT32] = lerp_floats;
     kernels->pack_three[0] = pack_three_8;
     kernels->pack_three[1] = pack_three_16;
     kernels->pack_three[2] = pack_three_32;

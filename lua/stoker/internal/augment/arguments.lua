@@ -17,7 +17,7 @@ arguments.PADDING_MODE = { "padding_mode", one_of = tables.sorted_keys(filters.B
 
 ---@class stoker.internal.Parameter: stoker.Rule
 ---@field [1] string its name
----@field holds ("transform"|"transforms")?
+---@field implied any a default that the transform applies itself, since it must know whether one was given
 
 ---@param value any
 ---@return boolean
@@ -31,6 +31,20 @@ local function is_options(value)
     end
   end
   return next(value) == nil
+end
+
+---Refuses a table with a key that is not a place in a list.
+---@generic T
+---@param list T
+---@param what string
+---@return T
+function arguments.no_names(list, what)
+  for _, key in ipairs(type(list) == "table" and not getmetatable(list) and tables.sorted_keys(list) or {}) do
+    if type(key) ~= "number" or key < 1 or key % 1 ~= 0 then
+      errors.raise("%s must be a list, but has the key %s", what, check.show(key))
+    end
+  end
+  return (check.no_gaps(list, what))
 end
 
 ---@param parameters stoker.internal.Parameter[]
@@ -119,6 +133,7 @@ function arguments.numbers(value, what, low, high)
   if type(value) ~= "table" or #value == 0 then
     check.fail(value, what, "a list of numbers")
   end
+  arguments.no_names(value, what)
   local numbers = {}
   for i = 1, #value do
     numbers[i] = check.number(value[i], ("%s[%d]"):format(what, i), low, high)
@@ -180,6 +195,20 @@ function arguments.range(value, what, low, high)
   return least, most
 end
 
+---A range of whole numbers, for which a number n stands for `{ n, n }`.
+---@param value any
+---@param what string
+---@param low integer
+---@param high integer
+---@return integer, integer
+function arguments.whole_range(value, what, low, high)
+  if type(value) ~= "table" then
+    return check.integer(value, what, low, high), value
+  end
+  local least, most = arguments.range(value, what, low, high)
+  return check.integer(least, what), check.integer(most, what)
+end
+
 ---A range, for which a number d stands for `{ -d, d }`.
 ---@param value any
 ---@param what string
@@ -202,7 +231,7 @@ local function sides(size, what)
   elseif type(size) ~= "table" or #size < 1 or #size > 2 then
     check.fail(size, what, "a whole number or { height, width }")
   end
-  return check.side(size[1], what), size[2] and check.side(size[2], what)
+  return check.side(size[1], what), #size == 2 and check.side(size[2], what) or nil
 end
 
 ---A function from ctx to the height and width, or to one number if only one was given.
@@ -226,7 +255,7 @@ function arguments.size(size, name)
       return sides(size(ctx), what)
     end
   end
-  local height, width = sides(size, what)
+  local height, width = sides(arguments.no_names(size, what), what)
   return function()
     return height, width
   end

@@ -16,7 +16,6 @@ require("stoker.internal.values.image")
 local color = {}
 
 local JITTERS = { { "brightness" }, { "contrast" }, { "saturation" }, { "hue" } }
-local LARGEST_SEED = 2 ^ 31 - 1
 
 local CLIP = { "clip", type = "boolean", default = true }
 
@@ -100,6 +99,11 @@ local function shuffle_channels(sample)
   end)
 end
 
+---@type fun(): stoker.Transform
+color.RandomChannelPermutation = define("RandomChannelPermutation", {}, function(_, name)
+  return transform.of_values(name, shuffle_channels)
+end)
+
 ---SSD's distortions, each with probability p.
 ---@type fun(brightness: table?, ...: any): stoker.Transform
 color.RandomPhotometricDistort = define("RandomPhotometricDistort", {
@@ -139,16 +143,9 @@ end)
 ---Stores images as JPEG, at a random quality, and reads them back.
 ---@type fun(quality: integer|table): stoker.Transform
 color.JPEG = define("JPEG", { { "quality", required = true } }, function(given)
-  local what, quality = "JPEG: quality", given.quality
-  local least, most = arguments.range(
-    type(quality) == "number" and { check.integer(quality, what, 1, 100), quality } or quality,
-    what,
-    1,
-    100
-  )
-  local spread = check.integer(most, what) - check.integer(least, what)
+  local least, most = arguments.whole_range(given.quality, "JPEG: quality", 1, 100)
   return transform.of_values("JPEG", function(sample)
-    sample:recolor(Image.jpeg, least + draw.up_to(spread))
+    sample:recolor(Image.jpeg, least + draw.up_to(most - least))
   end)
 end)
 
@@ -212,7 +209,7 @@ end
 ---@return stoker.Transform
 local function noise_transform(noise)
   return transform.of_values("noise", function(sample)
-    sample:recolor(add_noise, noise, draw.up_to(LARGEST_SEED))
+    sample:recolor(add_noise, noise, draw.seed())
   end)
 end
 

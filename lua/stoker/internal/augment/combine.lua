@@ -23,6 +23,11 @@ local function actions_of(list, name)
     check.fail(list, name .. ": the first argument", "a list of transforms")
   end
   local actions = {}
+  for _, key in ipairs(tables.sorted_keys(list)) do
+    if type(key) ~= "number" then
+      errors.raise("%s: the list of transforms has the key %s; other arguments go after it", name, check.show(key))
+    end
+  end
   for i = 1, table.maxn(list) do
     actions[i] = transform.action(list[i], ("%s: item %d"):format(name, i))
   end
@@ -109,8 +114,10 @@ end
 
 ---Applies all of `transforms`, in a random order.
 ---@param transforms stoker.Transform[]
+---@param ... nil
 ---@return stoker.Transform
-function combine.RandomOrder(transforms)
+function combine.RandomOrder(transforms, ...)
+  check.no_more("RandomOrder", 1, ...)
   local all = actions_of(transforms, "RandomOrder")
   return transform.new(function(sample, ctx)
     for _, i in ipairs(random.permutation(#all)) do
@@ -138,14 +145,16 @@ end
 ---Restricts a transform. It is given the value of one key, or a table of a list of keys.
 ---@param keys string|integer|(string|integer)[]
 ---@param restricted stoker.Transform
+---@param ... nil
 ---@return stoker.Transform
-function combine.On(keys, restricted)
+function combine.On(keys, restricted, ...)
+  check.no_more("On", 2, ...)
   local apply = transform.new(transform.action(restricted, "On: the second argument"))
-  if type(keys) == "string" or type(keys) == "number" then
+  if type(keys) == "string" or type(keys) == "number" and keys == keys then
     return function(sample, ctx)
       return tables.changed(sample, { [keys] = apply(field(sample, keys), ctx) })
     end
-  elseif type(check.no_gaps(keys, "On")) ~= "table" or #keys == 0 then
+  elseif type(arguments.no_names(keys, "On")) ~= "table" or #keys == 0 then
     check.fail(keys, "On: the first argument", "a key or a list of keys")
   end
   local chosen = table.move(keys --[[@as table]], 1, #keys, 1, {})

@@ -2,6 +2,7 @@
 -- and the rounding of what is drawn.
 
 local C = require("stoker.internal.base.runtime")
+local ffi = require("ffi")
 local stream = require("stoker.internal.base.stream")
 
 local draw = {}
@@ -24,6 +25,42 @@ end
 ---@return boolean
 function draw.chance(p)
   return C.stk_random_unit(stream) < p
+end
+
+---@return 1|-1
+function draw.sign()
+  return draw.chance(0.5) and -1 or 1
+end
+
+---A seed for an image's noise.
+---@return integer
+function draw.seed()
+  return (draw.up_to(2 ^ 31 - 1))
+end
+
+local single = ffi.new("float[1]")
+
+---@param x number
+---@return number
+local function to_float32(x)
+  single[0] = x
+  return single[0]
+end
+
+---Number `i`, from 0, of `count` evenly spaced ones. It has the rounding errors of PyTorch's linspace, which decide
+---what torchvision gets when it truncates one.
+---@param first number
+---@param last number
+---@param count integer
+---@param i integer
+---@return number
+function draw.spaced(first, last, count, i)
+  if count == 1 then
+    return first
+  end
+  first, last = to_float32(first), to_float32(last)
+  local step = to_float32(to_float32(last - first) / (count - 1))
+  return (to_float32(i < math.floor(count / 2) and first + step * i or last - step * (count - 1 - i)))
 end
 
 ---Python's rounding, which torchvision's sizes and offsets follow: halves go to the even neighbour.

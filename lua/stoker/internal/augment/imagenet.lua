@@ -5,6 +5,8 @@ local check = require("stoker.internal.base.check")
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local crops = require("stoker.internal.augment.crops")
+local descriptions = require("stoker.internal.augment.descriptions")
+local policies = require("stoker.internal.augment.policies")
 local schema = require("stoker.internal.base.schema")
 local sizes = require("stoker.internal.augment.sizes")
 local splits = require("stoker.internal.base.splits")
@@ -22,6 +24,17 @@ local RULES = {
   size = { type = "integer", default = 224, min = 1, help = "the side of the square crop" },
   recipe = { one_of = { "torchvision", "opencv" }, default = "torchvision", help = "whose crops and resampling" },
   normalize = { type = "boolean", default = true, help = "false leaves the images as uint8" },
+  interpolation = {
+    one_of = arguments.interpolation("bilinear").one_of,
+    for_preprocess = true,
+    help = "the filter, in place of the recipe's",
+  },
+  augment = {
+    type = "string|table",
+    holds = "transforms",
+    for_preprocess = true,
+    help = "for training: a policy such as TrivialAugmentWide or rand-m9-mstd0.5-inc1, or steps as plain data",
+  },
 }
 
 local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic" }
@@ -51,6 +64,41 @@ local function following_shape(usual, is_training, filter)
   end)
 end
 
+-- Each policy goes by its own name, and by that which torchvision's training script gives it.
+local POLICIES = {
+  augmix = { name = "AugMix" },
+  autoaugment = { name = "AutoAugment" },
+  cifar10 = { name = "AutoAugment", policy = "cifar10" },
+  imagenet = { name = "AutoAugment" },
+  ra = { name = "RandAugment" },
+  randaugment = { name = "RandAugment" },
+  svhn = { name = "AutoAugment", policy = "svhn" },
+  tawide = { name = "TrivialAugmentWide" },
+  trivialaugment = { name = "TrivialAugmentWide" },
+  trivialaugmentwide = { name = "TrivialAugmentWide" },
+}
+
+---@param augment string|table
+---@param filter stoker.Filter the recipe's
+---@return stoker.Transform
+local function augmentation(augment, filter)
+  if type(augment) == "table" then
+    return descriptions.build(augment)
+  end
+  local step = POLICIES[augment:lower():gsub("[-_]", "")]
+  if step then
+    return descriptions.build(tables.merged(step, { interpolation = filter }))
+  elseif not (augment .. "-"):find("^rand%-") then
+    local names = '"AugMix", "AutoAugment", "RandAugment", "TrivialAugmentWide"'
+    check.fail(augment, "augment", names .. ', a string such as "rand-m9-mstd0.5-inc1", or steps as plain data')
+  end
+  local mean_color = {} -- As timm's training script fills.
+  for channel, mean in ipairs(imagenet.mean) do
+    mean_color[channel] = math.floor(255 * mean + 0.5)
+  end
+  return policies.RandAugment(augment, { interpolation = filter, fill = mean_color })
+end
+
 ---Rules for a script's `accepts`: its own, and those of the recipe.
 ---@param own table<string, stoker.Rule>?
 ---@return table<string, stoker.Rule>
@@ -60,11 +108,18 @@ end
 
 ---The transform for a split: a random crop and mirror for training, else a centre crop.
 ---@param split string
----@param options table? `size`, `recipe` and `normalize`; other keys are the script's own, and are passed over
+---@param options table? those of `accepts`; other keys are the script's own, and are passed over
 ---@return stoker.Transform
 function imagenet.recipe(split, options)
   check.type(split, "imagenet.recipe: the split", "string")
+  -- A script may have a flag or a strength of its own that is called `augment`.
+  if type(options) == "table" and (type(options.augment) == "boolean" or type(options.augment) == "number") then
+    options = tables.merged(options)
+    options.augment = nil
+  end
   local given = schema.pick(options, RULES, "imagenet.recipe")
+  local filter = given.interpolation or FILTERS[given.recipe]
+  local augment = given.augment and augmentation(given.augment, filter)
 
   local function size(ctx)
     return ctx and ctx.size or given.size
@@ -75,13 +130,13 @@ function imagenet.recipe(split, options)
 
   local steps
   if splits.is_training(split) then
-    local crop = given.recipe == "opencv" and crops.RandomSizedCrop(size, FILTERS.opencv)
-      or crops.RandomResizedCrop(size)
-    steps = { crop, warps.RandomHorizontalFlip() }
+    local crop = given.recipe == "opencv" and crops.RandomSizedCrop(size, filter)
+      or crops.RandomResizedCrop(size, { interpolation = filter })
+    steps = { crop, warps.RandomHorizontalFlip(), augment }
   else
-    steps = { sizes.Resize(size_before_crop, FILTERS[given.recipe]), crops.CenterCrop(size) }
+    steps = { sizes.Resize(size_before_crop, filter), crops.CenterCrop(size) }
   end
-  steps[1] = following_shape(steps[1], splits.is_training(split), FILTERS[given.recipe])
+  steps[1] = following_shape(steps[1], splits.is_training(split), filter)
   if given.normalize then
     steps[#steps + 1] = color.Normalize(imagenet.mean, imagenet.std)
   end

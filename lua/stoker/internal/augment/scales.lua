@@ -41,6 +41,7 @@ end
 ---@return integer[] sides a checked copy of a list, or a list of the one given
 local function sides_of(value, what)
   local sides = {}
+  arguments.no_names(value, what)
   for i, side in ipairs(type(value) == "table" and check.list(value, what, "whole numbers") or { value }) do
     sides[i] = check.side(side, what)
   end

@@ -66,7 +66,7 @@ function sizes.padding(given, name)
   if type(sides) ~= "table" or (#sides ~= 1 and #sides ~= 2 and #sides ~= 4) then
     check.fail(sides, name .. ": padding", "a number, { x, y } or { left, top, right, bottom }")
   end
-  for i = 1, #sides do
+  for i = 1, #arguments.no_names(sides, name .. ": padding") do
     check.integer(sides[i], name .. ": padding")
   end
   local left, top = sides[1], sides[2] or sides[1]

@@ -14,6 +14,8 @@ local transform = {}
 local actions = setmetatable({}, { __mode = "k" })
 ---@type table<function, true>
 local geometric = setmetatable({}, { __mode = "k" })
+---@type table<function, true>
+local for_batches = setmetatable({}, { __mode = "k" })
 
 ---@param action stoker.internal.Action
 ---@return stoker.Transform
@@ -80,10 +82,27 @@ function transform.is_geometric(given)
   return geometric[given] or false
 end
 
+---A transform for `postprocess`, whose sample is a batch and whose ctx is that batch's info.
+---@param action stoker.internal.Action
+---@return stoker.Transform
+function transform.of_batches(action)
+  local made = transform.new(action)
+  for_batches[made] = true
+  return made
+end
+
+---@param given stoker.Transform
+---@return boolean
+function transform.is_for_batches(given)
+  return for_batches[given] or false
+end
+
 ---A transform that draws once for a sample, and applies the result to every spatial value.
 ---@param choose fun(width: integer, height: integer, ctx: table?): any a function of one value; nil changes nothing
+---@param ... nil
 ---@return stoker.Transform
-function transform.Joint(choose)
+function transform.Joint(choose, ...)
+  check.no_more("Joint", 1, ...)
   check.type(choose, "Joint: the argument", "function")
   return transform.geometric("Joint", function(sample, width, height, ctx)
     local change = choose(width, height, ctx)

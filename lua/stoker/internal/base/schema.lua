@@ -15,6 +15,8 @@ local schema = {}
 ---@field max number?
 ---@field default any
 ---@field required boolean?
+---@field for_preprocess boolean? for a script's option that only `preprocess` reads
+---@field holds ("transform"|"transforms")? for a value that may be steps as plain data
 ---@field help string? one line for `--help`
 
 ---@param a string

@@ -54,6 +54,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field resume stoker.LoaderState?
 ---@field allow_changed_dataset boolean?
 ---@field transform table?
+---@field postprocess table?
 ---@field fields table<string, stoker.FieldRule>?
 ---@field dtype ("float32"|"float16"|"bfloat16"|"uint8")?
 ---@field channels_last boolean?
@@ -118,7 +119,7 @@ end
 local function build(settings)
   local is_pinning = settings.pin_memory and pinning.start()
   local source = sources.find(settings.dataset)
-  local dataset, data, notices = script.build(source, settings)
+  local dataset, data, notices, options = script.build(source, settings)
   if settings.transform and dataset.final_geometry then
     descriptions.build(settings.transform, true)
   end
@@ -132,6 +133,8 @@ local function build(settings)
     size = math.min(size, settings.limit or size),
     seed = settings.seed,
     transform = settings.transform,
+    postprocess = settings.postprocess,
+    label_base = type(options.label_base) == "number" and options.label_base or nil,
     on_error = settings.on_error,
     fast_decode = settings.fast_decode,
     strict_decode = settings.strict_decode,

@@ -23,6 +23,7 @@ settings.rules = {
   threads = { type = "integer", min = 0, max = 4096, help = "workers, by default one a CPU; 0 runs on the caller" },
   prefetch = { type = "integer", min = 1, max = 2 ^ 16, help = "batches to make ahead" },
   transform = { type = "table", help = "steps as plain data, in place of the script's preprocess" },
+  postprocess = { type = "table", help = "steps that mix a batch, in place of the script's postprocess" },
   fields = { type = "table", help = "how keys are collated, over the script's own rules" },
   dtype = { one_of = { "float32", "float16", "bfloat16", "uint8" }, help = "the type of image batches" },
   channels_last = { type = "boolean", default = false, help = "store images as height x width x channels" },
@@ -50,6 +51,9 @@ function settings.resolve(given)
   end
   if resolved.transform then
     descriptions.build(resolved.transform) -- So that a mistake shows before `init` has run.
+  end
+  if resolved.postprocess then
+    descriptions.build_for_batches(resolved.postprocess)
   end
   resolved.threads = resolved.threads or cpus.usable()
   resolved.prefetch = resolved.prefetch

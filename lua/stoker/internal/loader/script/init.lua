@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
 local notices = require("stoker.internal.base.notices")
@@ -113,6 +114,7 @@ end
 ---@return stoker.Dataset dataset
 ---@return table data the part of it that workers must be sent
 ---@return stoker.internal.Notices
+---@return table options with their defaults
 function script.build(source, settings)
   local dataset = script.run(source, settings.seed)
   local defined, spatial_before = tables.merged(dataset), {}
@@ -123,6 +125,11 @@ function script.build(source, settings)
   if dataset.accepts then
     check.type(dataset.accepts, source.path .. ": accepts", "table")
     options = schema.apply(options, dataset.accepts, source.name)
+    for key in pairs(settings.transform and settings.options or {}) do
+      if dataset.accepts[key].for_preprocess then
+        errors.raise('%s: the option "%s" would have no effect, since transform replaces preprocess', source.name, key)
+      end
+    end
   end
   local noticed = notices.gather(function()
     if dataset.init then
@@ -135,7 +142,7 @@ function script.build(source, settings)
       data[key] = value
     end
   end
-  return dataset, data, noticed
+  return dataset, data, noticed, options
 end
 
 ---@param source stoker.internal.Script

@@ -26,20 +26,22 @@ end
 
 ---@param job any
 ---@param change function
----@param collation stoker.internal.Collation
+---@param setup stoker.internal.Setup
 ---@return any parcel
-local function changed(job, change, collation)
+local function changed(job, change, setup)
   local batch, info = results.batch(job)
+  info.label_base = setup.label_base
   local is_batch_memory = {}
   for handle, class in pairs(handles.within(batch)) do
     is_batch_memory[class == Tensor and memory_of(handle)] = true
   end
   batch = change(batch, info) or batch
+  info.label_base = nil
   if type(batch) ~= "table" or kinds.of(batch) then
     check.fail(batch, "what postprocess's function returns", "a table or nil")
   end
   -- Anything else is copied: the script may go on using it, and the consumer may need it page-locked.
-  local form = Form.new("postprocess", {}, collation)
+  local form = Form.new("postprocess", {}, setup.collation)
   local function convert(value)
     return Tensor.is(value) and is_batch_memory[memory_of(value)] and value or form:tensor(value, job.pinned)
   end
@@ -58,7 +60,7 @@ return function(seat, change, setup)
   C.stk_seat_begin(seat, first.index)
   C.stk_random_start(stream, setup.seed, job.epoch, first.position, scope.purposes.POSTPROCESS)
   handles.begin_sample()
-  local failure, packed = blame.attempt(changed, job, change, setup.collation)
+  local failure, packed = blame.attempt(changed, job, change, setup)
   handles.end_sample()
   if failure then
     local message = blame.explain(failure, blame.definition_of(change))

@@ -24,6 +24,7 @@ local NORMALIZED_CHANNELS = C.STK_NORMALIZED_CHANNELS
 ---@field sizes table<string, integer[][]> each sample's own shape, for padded and concatenated keys
 ---@field kinds table<string, stoker.FieldKind>
 ---@field errors stoker.BadSample[]
+---@field label_base integer? only in `postprocess`: the script's option of that name
 ---@field renamed table<string, string>? the name that each renamed key has in the script
 
 ---In the order of the samples, up to the first that is fatal.

@@ -26,6 +26,8 @@ local transform = require("stoker.internal.augment.transform")
 ---@field size integer of the dataset, after `limit`
 ---@field seed integer
 ---@field transform table? in place of the script's `preprocess`
+---@field postprocess table? in place of the script's
+---@field label_base integer? the script's option of that name
 ---@field on_error string
 ---@field fast_decode boolean
 ---@field strict_decode boolean
@@ -96,8 +98,9 @@ function Runner.new(workers, seat, on_caller)
   end
   local preprocess = setup.transform and descriptions.build(setup.transform)
     or prepared(dataset, "preprocess", { setup.seed, 0, 0, purposes.PREPROCESS })
-  local postprocessing = script.has_hook(dataset, "postprocess")
-    and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
+  local postprocessing = setup.postprocess and descriptions.build_for_batches(setup.postprocess)
+    or script.has_hook(dataset, "postprocess")
+      and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
   return setmetatable({
     images = {
       fast_decode = setup.fast_decode,

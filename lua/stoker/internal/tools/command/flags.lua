@@ -75,7 +75,7 @@ end
 ---@return any
 function flags.value(text, rule, what)
   if text:find("^{.*}$") and flags.allows(rule, "table") then
-    return literal.table(text, flags.allows(rule, "string") and rule.type ~= nil)
+    return literal.table(text, flags.allows(rule, "string") and rule.type ~= nil and not rule.holds)
       or flags.misuse("%s: cannot read %s as a table such as {1, 2} or {step = 10}", what, text)
   end
   local value = literal.word(text)

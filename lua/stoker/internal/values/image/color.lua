@@ -191,4 +191,11 @@ local function normalizer(mean, std)
   end
 end
 
-return { normalizer = normalizer }
+---Limits floats to black and white, as whole types limit themselves, unless Normalize has moved those.
+---@param image stoker.Image
+---@return stoker.Image
+local function clamped(image)
+  return image:dtype() == "float32" and not image._object.normalization.applied and image:clamp() or image
+end
+
+return { clamped = clamped, converted = converted, normalizer = normalizer }

@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
+local converted = require("stoker.internal.values.image.color").converted
 local errors = require("stoker.internal.base.errors")
 local hold = require("stoker.internal.base.handles").hold
 local owned = require("stoker.internal.base.owned")
@@ -33,13 +34,14 @@ end
 
 ---What is left of the image after storing it as a JPEG file with halved chroma. It keeps its type.
 ---@param quality integer from 1 to 100
+---@param ... nil
 ---@return stoker.Image
-function Image:jpeg(quality)
+function Image:jpeg(quality, ...)
+  check.no_more("jpeg", 1, ...)
   unwrap(self, "jpeg")
   check.integer(quality, "jpeg: the quality", 1, 100)
-  local bytes, dtype = self:uint8(), self:dtype()
-  local stored = base.made(C.stk_image_recompress(bytes._object, quality), "jpeg", bytes)
-  return dtype == "float32" and stored:float() or dtype == "uint16" and stored:uint16() or stored
+  local bytes = self:uint8()
+  return (converted(base.made(C.stk_image_recompress(bytes._object, quality), "jpeg", bytes), self:dtype()))
 end
 
 ---Writes a PNG or a JPEG file, as its name says.

@@ -170,6 +170,42 @@ function Tensor:clamp(low, high)
   return self:cmin(check.number(high, "tensor:clamp: high", low, math.huge)):cmax(low)
 end
 
+---Moves `weight` of the way toward `other`, in place. Integers round to the nearest.
+---@param other stoker.Tensor of the same size and type
+---@param weight number
+---@param ... nil
+---@return stoker.Tensor self
+function Tensor:lerp(other, weight, ...)
+  check.no_more("tensor:lerp", 2, ...)
+  local target, source = base.writable_array(self, "tensor:lerp"), base.array(other, "tensor:lerp")
+  if target.dtype ~= source.dtype or not C.stk_arrays_match(target, source) then
+    local message = "tensor:lerp: the tensors must be alike, but are %s of %s and %s of %s"
+    errors.raise(message, self:size(), self:dtype(), other:size(), other:dtype())
+  end
+  check.number(weight, "tensor:lerp: the weight", -1e30, 1e30)
+  other = C.stk_arrays_overlap(target, source) and other:clone() or other
+  C.stk_array_lerp(target, other._object.array, weight)
+  hold(other)
+  return self
+end
+
+---The product of two matrices, in float32.
+---@param other stoker.Tensor
+---@param ... nil
+---@return stoker.Tensor
+function Tensor:mm(other, ...)
+  check.no_more("tensor:mm", 1, ...)
+  local own_dims, other_dims = base.array(self, "tensor:mm").dims, base.array(other, "tensor:mm").dims
+  if own_dims ~= 2 or other_dims ~= 2 or self:size(2) ~= #other then
+    errors.raise("tensor:mm: the sizes must be NxK and KxM, got %s and %s", self:size(), other:size())
+  end
+  local left, right = self:to("float32"):contiguous(), other:to("float32"):contiguous()
+  local product = base.new("float32", { #left, right:size(2) }, "tensor:mm")
+  C.stk_array_multiply(product._object.array, left._object.array, right._object.array)
+  hold(left, right)
+  return product
+end
+
 ---Whether the sizes and all values are equal, whatever the types.
 ---@param other stoker.Tensor
 ---@return boolean
