@@ -65,6 +65,8 @@ describe("a COCO file", function()
     local records = { record('"bbox": [], ' .. polygons), record(polygons), '{"image_id": 1, "bbox": []}', GOOD }
     assert.same({ { BOX, BOX, BOX } }, read(table.concat(records, ",")).boxes)
     raises("record 1 of annotations: bbox is missing", read, record('"box": [8, 6, 20, 30]'))
+    local rle = '"bbox": [], "segmentation": {"size": [4, 5], "counts": [5, 2, 2, 3, 8]}'
+    assert.same({ { { 1, 1, 3, 4, 1 } } }, read(record(rle)).boxes)
     raises("the segmentation is not a polygon", read, record('"bbox": [], "segmentation": {"counts": "0"}'))
     raises("bbox must have 4 numbers, but has 5", read, record('"bbox": [8, 6, 20, 30, 45]'))
     raises("bbox has null, NaN or Infinity", read, record('"bbox": [8, 6, NaN, 30]'))

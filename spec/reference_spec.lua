@@ -54,6 +54,7 @@ local function values()
     Keypoints = { "keypoints", keypoints },
     Loader = { "loader", loading.loader("function D:get() return {} end") },
     Mask = { "mask", stoker.mask.from(image) },
+    Masks = { "masks", stoker.masks({ image }) },
     Shape = { "tensor", image:tensor():size() },
     Spatial = { "spatial", spatial_value() },
     Step = { "spatial", spatial_value():hflip().step },

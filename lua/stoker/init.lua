@@ -21,12 +21,13 @@ end
 ---@field idx stoker.idx MNIST's file format
 ---@field image stoker.image lazy images
 ---@field imagenet stoker.imagenet the ImageNet recipe
----@field json stoker.json large JSON files, as columns
+---@field json stoker.json JSON, whole or as columns
 ---@field keypoints stoker.keypoints joints that move with their image
 ---@field limits stoker.limits bounds on what a file may claim
 ---@field lists stoker.lists lists and label tables
 ---@field loader fun(settings: stoker.LoaderSettings): stoker.Loader runs a dataset script
 ---@field mask stoker.mask label and depth maps, which are never blended
+---@field masks stoker.masks a mask for each object, which move together
 ---@field mnist stoker.mnist finds, fetches and reads MNIST
 ---@field npy stoker.npy NumPy files
 ---@field pickle stoker.pickle plain data from Python's pickles

@@ -14,9 +14,11 @@ typedef struct {
     int64_t row_size;  /* The length of the innermost lists, where lists are nested. */
     stk_dtype dtype;
     bool is_text;
-    bool is_id;       /* A whole number or any text. It needs the type float64. */
-    bool is_ragged;   /* Each record has any number of items, and not just one. */
-    bool is_optional; /* Absence gives no items, empty text, or an item of `fallback`. */
+    bool
+        is_segmentation; /* COCO's, as text that parsers/segmentation.h packed. It needs is_text. */
+    bool is_id;          /* A whole number or any text. It needs the type float64. */
+    bool is_ragged;      /* Each record has any number of items, and not just one. */
+    bool is_optional;    /* Absence gives no items, empty text, or an item of `fallback`. */
     /* A number may be written as a string, and an empty string counts as null. NaN and Infinity
      * are NaN for a float, as is a null in a list of floats, and otherwise count as null. A value
      * that is still wrong is noted, and then counts as absent. */

@@ -38,6 +38,7 @@ bool stk_collector_start(stk_collector *collector, stk_json_field *field) {
         .numbers = {.dtype = field->dtype},
         .counts = {.dtype = STK_INT64},
         .faulty = {.dtype = STK_INT64},
+        .segmentation = {.numbers = {.dtype = STK_FLOAT64}},
     };
     if (field->is_lenient && !(collector->faults = stk_strings_new())) return false;
     return !(field->is_text || field->is_id) || (collector->texts = stk_strings_new());
@@ -66,11 +67,6 @@ static bool is_word(const char *text, size_t length, const char *word) {
 
 static bool fits(stk_dtype dtype, double value) {
     return value >= RANGES[dtype].least && value <= RANGES[dtype].most;
-}
-
-static bool is_not_finite(const char *text, size_t length) {
-    size_t sign = text[0] == '-';
-    return is_word(text + sign, length - sign, STK_JSON_NOT_FINITE);
 }
 
 /* Whether a string is just as its number would be written. "007" is another id than 7. */
@@ -152,7 +148,8 @@ bool stk_collect_text(stk_collector *collector, const char *text, size_t length)
 
 bool stk_collect_number(stk_collector *collector, const char *text, size_t length) {
     const stk_json_field *field = collector->field;
-    if (is_not_finite(text, length)) return store_not_finite(collector);
+    double word;
+    if (stk_json_read_word(text, length, &word)) return store_not_finite(collector);
     if (field->is_id) return store_id(collector, text, length, true);
     return field->is_text ? stk_collect_text(collector, text, length)
                           : store_number(collector, text, length);
@@ -194,6 +191,16 @@ bool stk_collect_list_end(stk_collector *collector) {
                     wanted, length);
 }
 
+bool stk_collect_segmentation(stk_collector *collector, stk_json_event event, const char *text,
+                              size_t length) {
+    stk_json_segmentation *state = &collector->segmentation;
+    if (state->depth == 0) {
+        if (event == STK_JSON_NULL || (event == STK_JSON_STRING && length == 0)) return true;
+        if (!begin_value(collector) || !stk_strings_append(collector->texts, "", 0)) return false;
+    }
+    return stk_json_segmentation_take(state, collector->texts, event, text, length);
+}
+
 static bool supply_fallback(stk_collector *collector) {
     const stk_json_field *field = collector->field;
     if (!field->is_optional && !collector->spoiled) return stk_fail(STK_BAD_DATA, "is missing");
@@ -204,7 +211,7 @@ static bool supply_fallback(stk_collector *collector) {
 }
 
 bool stk_collector_spoil(stk_collector *collector, const char *cause) {
-    collector->open_lists = 0;
+    collector->open_lists = collector->segmentation.depth = 0;
     if (collector->spoiled) return true;
     collector->spoiled = true;
     return stk_series_append(&collector->faulty, (double)collector->record + 1) &&
@@ -244,6 +251,7 @@ void stk_collector_discard(stk_collector *collector) {
     stk_series_discard(&collector->numbers);
     stk_series_discard(&collector->counts);
     stk_series_discard(&collector->faulty);
+    stk_json_segmentation_discard(&collector->segmentation);
     stk_release(collector->texts);
     stk_release(collector->faults);
     collector->texts = collector->faults = NULL;

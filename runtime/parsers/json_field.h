@@ -4,6 +4,7 @@
 #define STK_PARSERS_JSON_FIELD_H
 
 #include "parsers/json.h"
+#include "parsers/json_segmentation.h"
 #include "parsers/series.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     int open_lists;       /* Within the current value. */
     int64_t record_start; /* Where in `numbers` the current record begins. */
     int64_t row_start;    /* Where the latest inner list begins, or -1 once it has ended. */
+    stk_json_segmentation segmentation;
 } stk_collector;
 
 bool stk_collector_start(stk_collector *collector, stk_json_field *field);
@@ -26,6 +28,10 @@ bool stk_collect_null(stk_collector *collector);
 bool stk_collect_list_start(stk_collector *collector);
 bool stk_collect_list_end(stk_collector *collector);
 bool stk_collect_record_end(stk_collector *collector);
+
+/* A segmentation takes every event of its value through this one. */
+bool stk_collect_segmentation(stk_collector *collector, stk_json_event event, const char *text,
+                              size_t length);
 
 /* Fails, saying that the field cannot hold `found`. */
 bool stk_collector_refuse(const stk_collector *collector, const char *found);

@@ -7,13 +7,14 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
+#include "parsers/json_stream.h"
 
 /* What the value that begins at the parser's position is to us. */
-typedef enum { IGNORED, ROOT, ARRAY, RECORD, FIELD } role;
+typedef enum { IGNORED, ROOT, ARRAY, RECORD, FIELD, SEGMENTATION } role;
 
 static role role_of_value(stk_json_walk *walk) {
     walk->progressed = true;
-    if (walk->collector) return FIELD;
+    if (walk->collector) return walk->collector->field->is_segmentation ? SEGMENTATION : FIELD;
     if (walk->depth < walk->array_depth) return ROOT;
     if (!walk->table || walk->depth > walk->array_depth + 1) return IGNORED;
     return walk->depth == walk->array_depth ? ARRAY : RECORD;
@@ -40,6 +41,14 @@ static bool collected(stk_json_walk *walk, bool succeeded) {
     return succeeded || handle_failure(walk);
 }
 
+static bool pass_on(stk_json_walk *walk, stk_json_event event, const void *text, size_t length) {
+    return collected(walk, stk_collect_segmentation(walk->collector, event, text, length));
+}
+
+static bool is_within_segmentation(const stk_json_walk *walk) {
+    return walk->collector && walk->collector->segmentation.depth > 0;
+}
+
 /* For a value that the role has no use for. */
 static bool refuse(stk_json_walk *walk, role place, const char *found) {
     switch (place) {
@@ -63,6 +72,7 @@ static bool refuse(stk_json_walk *walk, role place, const char *found) {
 static int on_null(void *context) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION) return pass_on(walk, STK_JSON_NULL, NULL, 0);
     if (place == ARRAY && walk->table->array->is_optional) return true;
     if (place != FIELD) return refuse(walk, place, "null");
     return collected(walk, stk_collect_null(walk->collector));
@@ -71,6 +81,7 @@ static int on_null(void *context) {
 static int on_number(void *context, const char *text, size_t length) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION) return pass_on(walk, STK_JSON_NUMBER, text, length);
     if (place != FIELD) return place == IGNORED || refuse(walk, place, "a number");
     return collected(walk, stk_collect_number(walk->collector, text, length));
 }
@@ -78,6 +89,8 @@ static int on_number(void *context, const char *text, size_t length) {
 static int on_boolean(void *context, int value) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION)
+        return pass_on(walk, value ? STK_JSON_TRUE : STK_JSON_FALSE, NULL, 0);
     if (place != FIELD || walk->collector->texts)
         return refuse(walk, place, value ? "true" : "false");
     return on_number(context, value ? "1" : "0", 1);
@@ -86,19 +99,17 @@ static int on_boolean(void *context, int value) {
 static int on_string(void *context, const unsigned char *text, size_t length) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION) return pass_on(walk, STK_JSON_STRING, text, length);
     if (place != FIELD) return refuse(walk, place, "a string");
     return collected(walk, stk_collect_text(walk->collector, (const char *)text, length));
 }
 
-static bool descend(stk_json_walk *walk) {
-    if (++walk->depth <= walk->max_depth) return true;
-    return stk_fail(STK_BAD_DATA, "nested deeper than the max_nesting limit of %" PRId64,
-                    walk->max_depth);
-}
+static bool descend(stk_json_walk *walk) { return stk_json_allows(++walk->depth, walk->max_depth); }
 
 static int on_object_start(void *context) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION && !pass_on(walk, STK_JSON_OBJECT, NULL, 0)) return false;
     if ((place == ARRAY || place == FIELD) && !refuse(walk, place, "an object")) return false;
     return descend(walk);
 }
@@ -110,6 +121,7 @@ static bool is_named(const char *name, const unsigned char *key, size_t length) 
 static int on_key(void *context, const unsigned char *key, size_t length) {
     stk_json_walk *walk = context;
     walk->progressed = true;
+    if (is_within_segmentation(walk)) return pass_on(walk, STK_JSON_KEY, key, length);
     if (walk->depth == walk->array_depth) {
         walk->table = NULL;
         for (int i = 0; i < walk->table_count; i++)
@@ -127,7 +139,9 @@ static int on_key(void *context, const unsigned char *key, size_t length) {
 static int on_object_end(void *context) {
     stk_json_walk *walk = context;
     walk->progressed = true;
-    if (--walk->depth != walk->array_depth + 1 || !walk->table) return true;
+    walk->depth--;
+    if (is_within_segmentation(walk)) return pass_on(walk, STK_JSON_END, NULL, 0);
+    if (walk->depth != walk->array_depth + 1 || !walk->table) return true;
     stk_json_array *array = walk->table->array;
     for (int i = 0; i < array->field_count; i++) {
         stk_collector *collector = walk->collector = &walk->table->collectors[i];
@@ -142,6 +156,7 @@ static int on_object_end(void *context) {
 static int on_list_start(void *context) {
     stk_json_walk *walk = context;
     role place = role_of_value(walk);
+    if (place == SEGMENTATION && !pass_on(walk, STK_JSON_LIST, NULL, 0)) return false;
     if (place == ROOT || place == RECORD) return refuse(walk, place, "a list");
     if (place == FIELD && !collected(walk, stk_collect_list_start(walk->collector))) return false;
     if (place == ARRAY) {
@@ -156,6 +171,7 @@ static int on_list_end(void *context) {
     stk_json_walk *walk = context;
     walk->progressed = true;
     walk->depth--;
+    if (is_within_segmentation(walk)) return pass_on(walk, STK_JSON_END, NULL, 0);
     return !walk->collector || collected(walk, stk_collect_list_end(walk->collector));
 }
 

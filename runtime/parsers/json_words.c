@@ -1,5 +1,8 @@
 #include "parsers/json_words.h"
 
+#include <math.h>
+#include <string.h>
+
 enum { BLOCK_BYTES = 256 };
 
 /* Nearly every block has only quotes to count, which this loop does with vectors. The comparisons
@@ -36,4 +39,13 @@ size_t stk_json_find_word(stk_json_quoting *quoting, const uint8_t *data, size_t
         if (passed < block) return at + passed;
     }
     return size;
+}
+
+bool stk_json_read_word(const char *text, size_t length, double *value) {
+    size_t sign = text[0] == '-', size = sizeof STK_JSON_NAN - 1;
+    if (length - sign != size) return false;
+    bool is_nan = memcmp(text + sign, STK_JSON_NAN, size) == 0;
+    if (!is_nan && memcmp(text + sign, STK_JSON_INFINITY, size) != 0) return false;
+    *value = is_nan ? NAN : sign ? -INFINITY : INFINITY;
+    return true;
 }

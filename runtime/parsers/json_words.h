@@ -4,8 +4,12 @@
 
 #include "core/base.h"
 
-/* The number that the parser is given in place of either word. */
-#define STK_JSON_NOT_FINITE "9e99999"
+/* The numbers that the parser is given in their place. */
+#define STK_JSON_NAN "9e99998"
+#define STK_JSON_INFINITY "9e99999"
+
+/* Whether a number's text, which is not empty, is one of those. If so, sets what it stands for. */
+bool stk_json_read_word(const char *text, size_t length, double *value);
 
 /* Starts zeroed, and follows one text from piece to piece. */
 typedef struct {

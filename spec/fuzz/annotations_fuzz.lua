@@ -25,6 +25,7 @@ local READERS = {
   { "input", annotations.coco, after = { { bad_labels = "skip", keep_crowds = false } } },
   { "input", annotations.coco_people, after = { { bad_labels = "skip" } } },
   { "input", annotations.mix, after = { { bad_labels = "skip", folders = { COCO = "coco" } } } },
+  { "input", annotations.coco, after = { { bad_labels = "skip", masks = true } } },
 }
 
 local function check_labels(set, i)
@@ -34,6 +35,8 @@ local function check_labels(set, i)
   for _, box in ipairs(set.classes and labels:totable() or {}) do
     assert(box[1] <= box[3] and box[2] <= box[4] and set.classes[box[5]])
   end
+  local masks = set.segmentations and fuzzing.read(annotations.masks, set, i, 5, 4)
+  assert(not masks or #masks:tensor() == labels:count())
 end
 
 return function(bytes)

@@ -1,7 +1,9 @@
-/* Reads the input in both layouts, with every kind of field, and checks that the columns agree. */
+/* Reads the input in both layouts, with every kind of field, and checks that the columns agree.
+ * Then decodes it whole. */
 #include <stdlib.h>
 
 #include "parsers/json.h"
+#include "parsers/json_tape.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -26,11 +28,12 @@ static void parse(stk_bytes text, bool named, bool lenient) {
         {.name = "rows", .item_size = 2, .row_size = 2, .is_ragged = true, .is_optional = true},
         {.name = "list", .dtype = STK_FLOAT16, .is_ragged = true},
         {.name = "id", .dtype = STK_FLOAT64, .is_id = true, .is_optional = true},
+        {.name = "shape", .is_text = true, .is_segmentation = true, .is_optional = true},
     };
     for (size_t i = 0; i < STK_COUNT(fields); i++) fields[i].is_lenient = lenient;
     stk_json_array arrays[] = {
         {.name = named ? "a" : NULL, .fields = fields, .field_count = 4},
-        {.name = "b", .is_optional = true, .fields = fields + 4, .field_count = 2},
+        {.name = "b", .is_optional = true, .fields = fields + 4, .field_count = 3},
     };
     int count = named ? 2 : 1;
     if (!stk_json_parse(text, arrays, count)) return;
@@ -39,7 +42,20 @@ static void parse(stk_bytes text, bool named, bool lenient) {
             check_and_release(&arrays[i].fields[j], arrays[i].record_count);
 }
 
+/* Lua relies on a tape being one value, with every list and object ended. */
+static void decode(const char *text, size_t length) {
+    stk_json_tape *tape = stk_json_decode(text, length);
+    int64_t depth = 0;
+    for (size_t i = 0; tape && i < tape->count; i++) {
+        stk_json_event event = tape->entries[i].event;
+        depth += (event == STK_JSON_LIST || event == STK_JSON_OBJECT) - (event == STK_JSON_END);
+        if ((depth == 0) != (i + 1 == tape->count)) abort();
+    }
+    stk_release(tape);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    decode((const char *)data, size);
     for (int way = 0; way < 4; way++) parse((stk_bytes){data, size}, way & 1, way & 2);
     return 0;
 }

@@ -5,7 +5,11 @@ local tables = require("stoker.internal.base.tables")
 
 local json = {}
 
-json.null = setmetatable({}, {})
+json.null = setmetatable({}, {
+  __tostring = function()
+    return "null"
+  end,
+})
 
 local Object = {}
 local MOST_LEVELS = 64

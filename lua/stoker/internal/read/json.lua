@@ -1,4 +1,4 @@
--- Columns from JSON files of any size. Only the fields asked for are kept.
+-- Columns from JSON files of any size. Only the fields asked for are kept. Small texts can be decoded whole.
 
 local C = require("stoker.internal.base.runtime")
 local Strings = require("stoker.internal.values.strings.class")
@@ -13,20 +13,20 @@ local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
 
 ---@class stoker.json
-local json = {}
+local json = { decode = require("stoker.internal.read.json_values"), null = require("stoker.internal.base.json").null }
 
 ---@class stoker.JsonField
----@field type stoker.Dtype|"string"|"id"
+---@field type stoker.Dtype|"string"|"id"|"segmentation"
 ---@field shape integer[]? of each record's list of numbers, which may be flat or nested
 ---@field ragged boolean? each record has any number of items of that shape
 ---@field default number|string? makes the field optional; "" for a string
 
----@alias stoker.JsonFields table<string, stoker.JsonField|stoker.Dtype|"string"|"id">
+---@alias stoker.JsonFields table<string, stoker.JsonField|stoker.Dtype|"string"|"id"|"segmentation">
 ---@alias stoker.JsonFaults table<string, table<integer, string>> by field and record, why a value was not used
 
 local LARGEST_ITEM = 2 ^ 24
 local FIELD_RULES = {
-  type = { one_of = { "string", "id", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
+  type = { one_of = { "string", "id", "segmentation", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
   shape = { type = "table", default = {} },
   ragged = { type = "boolean", default = false },
   default = { type = "number|string" },
@@ -42,11 +42,11 @@ local TABLES_RULES = { optional = { type = "table", default = {} }, lenient = LE
 local function declare_field(field, given, what)
   local rule = schema.apply(type(given) == "string" and { type = given } or given, FIELD_RULES, what)
   field.is_optional = rule.default ~= nil
-  if rule.type == "string" then
+  if rule.type == "string" or rule.type == "segmentation" then
     if #rule.shape > 0 or rule.ragged or (rule.default or "") ~= "" then
-      errors.raise('%s: a string has no shape, is not ragged, and can only default to ""', what)
+      errors.raise('%s: a %s has no shape, is not ragged, and can only default to ""', what, rule.type)
     end
-    field.is_text = true
+    field.is_text, field.is_segmentation = true, rule.type == "segmentation"
     return rule.shape
   elseif rule.type == "id" then
     if #rule.shape > 0 or rule.ragged or rule.default then

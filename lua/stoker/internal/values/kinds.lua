@@ -31,11 +31,14 @@ local getmetatable, rawget, type = getmetatable, rawget, type
 -- A Lua state loads only the kinds that it meets.
 kinds.BUILT_IN = {
   boxes = "stoker.internal.values.coordinates.boxes",
+  boxes_cxcywh = "stoker.internal.values.coordinates.box_formats",
+  boxes_xywh = "stoker.internal.values.coordinates.box_formats",
   clip = "stoker.internal.values.clip",
   flow = "stoker.internal.values.flow",
   image = "stoker.internal.values.image",
   keypoints = "stoker.internal.values.coordinates.keypoints",
   mask = "stoker.internal.values.mask",
+  masks = "stoker.internal.values.mask.set",
   tensor = "stoker.internal.values.tensor",
 }
 

@@ -3,6 +3,7 @@
 local boxes_module = require("stoker.internal.values.coordinates.boxes")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local masks_module = require("stoker.internal.values.mask.set")
 local placing = require("stoker.internal.augment.geometry.placing")
 local random = require("stoker.internal.base.random")
 local schema = require("stoker.internal.base.schema")
@@ -136,44 +137,79 @@ end
 
 local MOSAIC_FILL = 114
 
+---@alias stoker.MosaicTile { image: any, boxes: stoker.Boxes, masks: stoker.Masks? }
+
+---A mosaic drops boxes, so whatever else a tile has for each object must go through it too.
+---@param tile stoker.MosaicTile
+---@param has_masks boolean
+local function check_followers(tile, has_masks)
+  local masks, boxes = tile.masks, tile.boxes
+  if tile.labels ~= nil or tile.keypoints ~= nil then ---@diagnostic disable-line: undefined-field
+    errors.raise("geometry.mosaic: a tile's labels or keypoints would be left behind; put labels in the boxes' columns")
+  elseif has_masks ~= (masks ~= nil) or masks and not masks_module.is(masks) then
+    errors.raise("geometry.mosaic: either every tile's masks are a stoker.masks, or no tile has any")
+  elseif masks then
+    shared_size(masks, boxes, "geometry.mosaic")
+    if masks:count() ~= boxes:count() then
+      errors.raise("geometry.mosaic: a tile has %d masks for %d boxes", masks:count(), boxes:count())
+    end
+  end
+end
+
 ---Four images on a canvas of twice `size`, each with a corner on one random point.
----@param tiles { image: any, boxes: stoker.Boxes }[]
+---@param tiles stoker.MosaicTile[]
 ---@param size integer
 ---@return any image
 ---@return stoker.Boxes
+---@return stoker.Masks?
 local function lay_out(tiles, size)
   local meet_x, meet_y = floor(random.uniform(size / 2, 3 * size / 2)), floor(random.uniform(size / 2, 3 * size / 2))
-  local canvas, placed = nil, {}
+  local canvas, placed, placed_masks = nil, {}, {}
   for i, tile in ipairs(tiles) do
     local width, height =
       shared_size(check.type(tile, "geometry.mosaic: a tile", "table").image, tile.boxes, "geometry.mosaic")
+    check_followers(tile, tiles[1].masks ~= nil)
     local longest = max(width, height)
     width, height = math.ceil(size * width / longest), math.ceil(size * height / longest)
     local x, y = i % 2 == 1 and meet_x - width or meet_x, i <= 2 and meet_y - height or meet_y
     local image = tile.image:resize(width, height, FILTER)
     canvas = canvas and canvas:paste(image, x, y) or placing.place(image, x, y, 2 * size, 2 * size, MOSAIC_FILL)
     placed[i] = placing.place(tile.boxes:resize(width, height), x, y, 2 * size, 2 * size)
+    if tile.masks then
+      placed_masks[i] = placing.place(tile.masks:resize(width, height), x, y, 2 * size, 2 * size)
+    end
   end
-  return canvas, boxes_module.concat(placed):clip()
+  return canvas, boxes_module.concat(placed):clip(), placed_masks[1] and masks_module.concat(placed_masks)
 end
 
 ---YOLOv5's mosaic of four uint8 images, randomly zoomed and shifted into a square.
----@param tiles { image: any, boxes: stoker.Boxes }[] upper left, upper right, lower left, lower right
+---@param tiles stoker.MosaicTile[] upper left, upper right, lower left, lower right
 ---@param size integer
 ---@return any image
 ---@return stoker.Boxes those of which enough is left
+---@return stoker.Masks? masks theirs, if the tiles have masks
 function objects.mosaic(tiles, size)
   check.integer(#check.type(tiles, "geometry.mosaic: the tiles", "table"), "geometry.mosaic: the number of tiles", 4, 4)
-  local canvas, boxes = lay_out(tiles, check.integer(size, "geometry.mosaic: the size", 1))
+  local canvas, boxes, masks = lay_out(tiles, check.integer(size, "geometry.mosaic: the size", 1))
   local zoom, before = random.uniform(0.5, 1.5), boxes:totable()
   local centre = { random.uniform(0.4, 0.6) * size, random.uniform(0.4, 0.6) * size }
   local matrix = placing.affine({ from = { size, size }, to = centre, scale = zoom })
+  local is_kept = {}
   local kept = boxes:warp(matrix, size, size):clip():filter(function(box, i)
     local width, height = box[3] - box[1], box[4] - box[2]
     local whole = zoom ^ 2 * (before[i][3] - before[i][1]) * (before[i][4] - before[i][2])
-    return min(width, height) > 2 and max(width, height) < 100 * min(width, height) and width * height > 0.1 * whole
+    is_kept[i] = min(width, height) > 2
+      and max(width, height) < 100 * min(width, height)
+      and width * height > 0.1 * whole
+    return is_kept[i]
   end)
-  return canvas:warp(matrix, size, size, { filter = FILTER, fill = MOSAIC_FILL }), kept
+  local image = canvas:warp(matrix, size, size, { filter = FILTER, fill = MOSAIC_FILL })
+  if not masks then
+    return image, kept
+  end
+  return image, kept, masks:warp(matrix, size, size):filter(function(_, i)
+    return is_kept[i]
+  end)
 end
 
 return objects

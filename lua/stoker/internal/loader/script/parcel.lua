@@ -10,6 +10,7 @@ local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
 local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
+local null = require("stoker.internal.base.json").null
 
 local parcel = {}
 
@@ -27,7 +28,7 @@ parcel.Handle = handles.class({
 local SHARED = { Tensor, Strings, parcel.Handle }
 
 -- Every value is a tag, an operand, and whatever else the reader of that tag takes.
-local SCALAR, EARLIER, TABLE, OBJECT, IMAGE, NAMED, FUNCTION, SHARED_UPVALUE = 1, 2, 3, 4, 5, 6, 7, 8
+local SCALAR, EARLIER, TABLE, OBJECT, IMAGE, NAMED, FUNCTION, SHARED_UPVALUE, NULL = 1, 2, 3, 4, 5, 6, 7, 8, 9
 -- Levels of the loader's own tables, which do not count against the user's limit on nesting.
 local OWN_DEPTH = 4
 
@@ -137,6 +138,8 @@ function write(packing, value, depth)
   value = packing.convert and packing.convert(value) or value
   if IS_SCALAR[type(value)] then
     packing.output:encode(SCALAR):encode(value)
+  elseif rawequal(value, null) then
+    packing.output:encode(NULL):encode(nil)
   elseif depth > C.stk_limit_get(C.STK_MAX_NESTING) + OWN_DEPTH then
     refuse(packing, depth, "is nested too deeply (see stoker.limits)")
   elseif packing.numbers[value] then
@@ -190,6 +193,10 @@ end
 
 readers[SCALAR] = function(_, value)
   return value
+end
+
+readers[NULL] = function()
+  return null
 end
 
 readers[EARLIER] = rawget

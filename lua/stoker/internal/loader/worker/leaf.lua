@@ -4,7 +4,6 @@ local C = require("stoker.internal.base.runtime")
 local Form = require("stoker.internal.loader.worker.form")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
-local handles = require("stoker.internal.base.handles")
 local kinds = require("stoker.internal.values.kinds")
 local pairs = require("stoker.internal.base.traversal").pairs
 local parcel = require("stoker.internal.loader.script.parcel")
@@ -43,6 +42,21 @@ function Leaf.new(at, place, column_key, rule, collation)
   }, Leaf)
 end
 
+---Announces the pictures in an item of a list. A kind that is written as it is knows best which pixels it needs.
+---@param value any
+---@param seen table<table, boolean>
+local function want_within(value, seen)
+  local kind = kinds.of(value)
+  if kind and kind.want then
+    kind.want(value)
+  elseif type(value) == "table" and not seen[value] then
+    seen[value] = true
+    for _, part in pairs(value) do
+      want_within(part, seen)
+    end
+  end
+end
+
 ---Takes the value and announces it, before any of the sample's values is stored.
 ---@param sample stoker.internal.Sample
 function Leaf:want(sample)
@@ -53,11 +67,7 @@ function Leaf:want(sample)
     self._value, self._written = value, false
   elseif self._is_list then
     self._value, self._written = value, false
-    for handle in pairs(handles.within(value)) do
-      if kinds.of(handle) then
-        kinds.of(handle).want(handle)
-      end
-    end
+    want_within(value, {})
   elseif self._kind or type(value) == "number" then
     self._value, self._written = self._form:want(value, self._kind or NUMBER)
   else

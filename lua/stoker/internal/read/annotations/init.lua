@@ -8,9 +8,11 @@ local errors = require("stoker.internal.base.errors")
 local faults = require("stoker.internal.read.annotations.faults")
 local image = require("stoker.internal.values.image")
 local keypoints = require("stoker.internal.values.coordinates.keypoints")
+local masks = require("stoker.internal.values.mask.set")
 local mix = require("stoker.internal.read.annotations.mix")
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
+local segmentation = require("stoker.internal.values.mask.segmentation")
 local strings = require("stoker.internal.values.strings")
 local tables = require("stoker.internal.base.tables")
 local tensor = require("stoker.internal.values.tensor")
@@ -22,6 +24,8 @@ local tensor = require("stoker.internal.values.tensor")
 ---@field rows stoker.Tensor boxes x 5, or people x joints x columns
 ---@field classes string[]? of a set of boxes
 ---@field category_ids (integer|string)[]? COCO's id for each class
+---@field segmentations stoker.Strings? each row's, packed
+---@field crowds stoker.Tensor? for each row, 1 if it is a crowd
 ---@field fractional boolean? whether boxes are fractions of the image's size
 ---@field skeleton stoker.Skeleton? of a set of people
 ---@field regions stoker.Tensor? where each sample is one person: a centre and a size
@@ -86,6 +90,26 @@ function annotations.labels(set, i, width, height)
   return boxes(corners, width, height, { columns = 5 })
 end
 
+---A mask for each of a sample's boxes, on a picture of the given size.
+---@param set stoker.Annotations
+---@param i integer
+---@param width integer
+---@param height integer
+---@param ... nil
+---@return stoker.Masks
+function annotations.masks(set, i, width, height, ...)
+  local what = "annotations.masks"
+  check.no_more(what, 4, ...)
+  check_sample(set, i, what)
+  width, height = check.side(width, what .. ": the width"), check.side(height, what .. ": the height")
+  local packed = set.segmentations or errors.raise("%s: the set was not read with masks = true", what)
+  local list, first, count = {}, unpack(set.spans[i]:totable())
+  for k = 1, count do
+    list[k] = segmentation.unpack(packed[first + k - 1], width, height, "object " .. k, set.paths[i])
+  end
+  return masks(list, width, height)
+end
+
 ---@param stated integer[]
 ---@param width integer
 ---@param height integer
@@ -116,6 +140,7 @@ end
 ---@param options { exif: boolean? }? false if the labels were drawn on the pixels as they are stored
 ---@return any image
 ---@return any labels
+---@return stoker.Masks? masks if the set has them
 function annotations.load(set, i, options)
   check_sample(set, i, "annotations.load")
   options = schema.apply(options, LOAD_RULES, "annotations.load")
@@ -126,7 +151,11 @@ function annotations.load(set, i, options)
     local cause = "the image is %dx%d, but its annotation says %dx%d%s"
     errors.bad_data(path, cause:format(width, height, stated[1], stated[2], explain_size(path, stated, options.exif)))
   end
-  return picture, annotations.labels(set, i, width, height)
+  local labels = annotations.labels(set, i, width, height)
+  if set.segmentations then
+    return picture, labels, annotations.masks(set, i, width, height)
+  end
+  return picture, labels
 end
 
 ---The region around a sample's one person.

@@ -7,6 +7,7 @@ local errors = require("stoker.internal.base.errors")
 local image = require("stoker.internal.values.image")
 local loading = require("stoker.internal.values.image.loading")
 local schema = require("stoker.internal.base.schema")
+local segmentation = require("stoker.internal.values.mask.segmentation")
 
 ---@class stoker.mask
 local mask = {}
@@ -28,6 +29,8 @@ local DECODE_RULES = { fill = FILL, exif = EXIF, alpha = ALPHA, name = { type = 
 local LARGEST_LABEL = 2 ^ 24
 
 mask.is = Mask._is
+mask.from_polygons, mask.from_rle = segmentation.from_polygons, segmentation.from_rle
+mask.from_packed = segmentation.from_packed
 
 ---@param options table checked
 ---@return integer

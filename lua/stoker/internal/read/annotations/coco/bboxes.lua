@@ -1,7 +1,8 @@
--- The box of each annotation in a COCO file: its bbox or, where a tool left that out, the bounds of its polygons.
+-- The box of each annotation in a COCO file: its bbox or, where a tool left that out, the bounds of its segmentation.
 
 local handles = require("stoker.internal.base.handles")
 local json = require("stoker.internal.read.json")
+local masks = require("stoker.internal.read.annotations.coco.masks")
 
 local bboxes = {}
 
@@ -43,7 +44,7 @@ end
 ---@param faults table<integer, string>
 ---@return fun(record: integer): string?, number?, number?, number?, number?
 function bboxes.reader(path, column, faults)
-  local bbox_of, polygons_of, masks = by_record(column), nil, {}
+  local bbox_of, polygons_of, others, bounds_of_rle = by_record(column), nil, {}, masks.measurer(path)
   return function(record)
     local numbers, at, count = bbox_of(record)
     if count == 4 then
@@ -52,15 +53,22 @@ function bboxes.reader(path, column, faults)
       return ("bbox must have 4 numbers, but has %d"):format(count)
     elseif not polygons_of then -- They are most of a file, so they are read only when a box needs them.
       local file, unreadable = json.tables(path, POLYGONS, { lenient = true })
-      polygons_of, masks = by_record(file.annotations.segmentation), assert(unreadable).annotations.segmentation
+      polygons_of, others = by_record(file.annotations.segmentation), assert(unreadable).annotations.segmentation
     end
     local points, start, length = polygons_of(record)
     if length > 0 and length % 2 == 0 then
       return nil, bounds(points + start, length)
+    end
+    local x, y, width, height
+    if others[record] then
+      x, y, width, height = bounds_of_rle(record)
+    end
+    if x then
+      return nil, x, y, width, height
     elseif faults[record] then
       return "bbox " .. faults[record]
     end
-    return (length > 0 or masks[record]) and "bbox is empty, and the segmentation is not a polygon" or nil
+    return (length > 0 or others[record]) and "bbox is empty, and the segmentation is not a polygon or an RLE" or nil
   end
 end
 

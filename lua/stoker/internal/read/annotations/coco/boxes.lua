@@ -1,4 +1,4 @@
--- A COCO file's images, each with its boxes.
+-- A COCO file's images, each with its boxes and, if asked, their masks.
 
 local bboxes = require("stoker.internal.read.annotations.coco.bboxes")
 local builder = require("stoker.internal.read.annotations.builder")
@@ -7,17 +7,32 @@ local faults = require("stoker.internal.read.annotations.faults")
 local images = require("stoker.internal.read.annotations.coco.images")
 local json = require("stoker.internal.read.json")
 local listed_paths = require("stoker.internal.read.text.listed_paths")
+local masks = require("stoker.internal.read.annotations.coco.masks")
 local notices = require("stoker.internal.base.notices")
 local records = require("stoker.internal.read.annotations.records")
 local schema = require("stoker.internal.base.schema")
 local tensor = require("stoker.internal.values.tensor")
 
-local RULES = { folder = images.FOLDER, keep_crowds = { type = "boolean", default = true }, bad_labels = faults.rule, allow_urls = listed_paths.rule }
+local RULES = {
+  folder = images.FOLDER,
+  keep_crowds = { type = "boolean", default = true },
+  masks = { type = "boolean", default = false },
+  bad_labels = faults.rule,
+  allow_urls = listed_paths.rule,
+}
+
+---@class stoker.CocoOptions
+---@field folder string|function?
+---@field keep_crowds boolean?
+---@field masks boolean?
+---@field bad_labels "raise"|"skip"?
+---@field allow_urls boolean?
 
 ---@class stoker.internal.CocoBoxes
 ---@field set stoker.internal.SetBuilder
 ---@field columns table of the annotations
 ---@field faults stoker.JsonFaults of the annotations
+---@field keeps_crowds boolean
 ---@field class_of table<integer|string, integer>
 ---@field bbox_of fun(record: integer): string?, number?, number?, number?, number?
 ---@field inverted integer how many boxes were dropped for a negative side
@@ -46,7 +61,7 @@ local function judge_box(file, record)
   local crowds = file.columns.iscrowd
   if crowds and file.faults.iscrowd[record] then
     return false, "iscrowd " .. file.faults.iscrowd[record]
-  elseif crowds and crowds[record] ~= 0 then
+  elseif crowds and not file.keeps_crowds and crowds[record] ~= 0 then
     return false
   end
   local fault, x, y, width, height = file.bbox_of(record)
@@ -80,6 +95,9 @@ local function assign_boxes(file, index)
       file.set.faults:add_stray(file.set.file, records.place("annotations", record, cause))
     else
       is_kept, cause = judge_box(file, record)
+      if is_kept and file.columns.segmentation then
+        cause = masks.fault(file.columns, file.faults, record, index:size(image))
+      end
       counts[image] = counts[image] + (is_kept and 1 or 0)
       if cause and not index.faults[image] then
         index.faults[image] = records.place("annotations", record, cause)
@@ -94,26 +112,29 @@ end
 ---@param next_row table<integer, integer|false> for each image that is a sample, from 0; this uses it up
 ---@param count integer
 ---@return stoker.Tensor rows
+---@return stoker.Tensor records the annotation that each came from
 local function gather_rows(file, next_row, count)
-  local rows = tensor.zeros("float64", count, 5)
-  local data = rows:data()
+  local rows, sources = tensor.zeros("float64", count, 5), tensor.zeros("int32", count)
+  local data, record_of = rows:data(), sources:data()
   for record, image in ipairs(file.image_of) do
     if next_row[image] then
       local at, _, x, y, width, height = 5 * next_row[image], file.bbox_of(record)
       data[at], data[at + 1], data[at + 2], data[at + 3] = x, y, x + width, y + height
+      record_of[next_row[image]] = record
       data[at + 4], next_row[image] = file.class_of[file.columns.category_id[record]], next_row[image] + 1
     end
   end
-  return rows
+  return rows, sources
 end
 
 ---@param path string
----@param options { folder: string|function?, keep_crowds: boolean?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
+---@param options stoker.CocoOptions?
 ---@return stoker.Annotations
 return function(path, options)
   options = schema.apply(options, RULES, "annotations.coco")
   local fields = { image_id = "id", category_id = "id", bbox = bboxes.FIELD }
-  fields.iscrowd = not options.keep_crowds and { type = "uint8", default = 0 } or nil
+  fields.iscrowd = (options.masks or not options.keep_crowds) and { type = "uint8", default = 0 } or nil
+  fields.segmentation = options.masks and masks.FIELD or nil
   local wanted = { images = images.FIELDS, categories = categories.FIELDS, annotations = fields }
   local lists, unreadable = json.tables(path, wanted, { optional = { "annotations" }, lenient = true })
   ---@cast unreadable -nil
@@ -124,6 +145,7 @@ return function(path, options)
     set = set,
     columns = lists.annotations,
     faults = unreadable.annotations,
+    keeps_crowds = options.keep_crowds,
     class_of = numbered.class_of,
     bbox_of = bboxes.reader(path, lists.annotations.bbox, unreadable.annotations.bbox),
     inverted = 0,
@@ -145,6 +167,10 @@ return function(path, options)
   if file.inverted > 0 then
     notices.warn("%s: boxes with a negative width or height were dropped, %d in all", path, file.inverted)
   end
-  local rows = gather_rows(file, starts, total)
-  return set:finish({ rows = rows, classes = numbered.names, category_ids = numbered.ids, ids = images.id_column(ids) })
+  local rows, sources = gather_rows(file, starts, total)
+  local made = { rows = rows, classes = numbered.names, category_ids = numbered.ids, ids = images.id_column(ids) }
+  if options.masks then
+    made.segmentations, made.crowds = masks.gather(path, lists.annotations, sources)
+  end
+  return set:finish(made)
 end

@@ -88,6 +88,13 @@ function images.index(path, columns, faults, options)
 end
 
 ---@param i integer
+---@return integer width 0 if it is not stated
+---@return integer height
+function Images:size(i)
+  return self._columns.width[i], self._columns.height[i]
+end
+
+---@param i integer
 ---@return string path
 ---@return integer width
 ---@return integer height
