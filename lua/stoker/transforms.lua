@@ -11,6 +11,7 @@ local erasing = require("stoker.internal.augment.erasing")
 local mixing = require("stoker.internal.augment.mixing")
 local policies = require("stoker.internal.augment.policies")
 local scales = require("stoker.internal.augment.scales")
+local objects = require("stoker.internal.augment.objects")
 local sizes = require("stoker.internal.augment.sizes")
 local tones = require("stoker.internal.augment.tones")
 local transform = require("stoker.internal.augment.transform")
@@ -59,6 +60,14 @@ local transforms = {
   RandomPhotometricDistort = color.RandomPhotometricDistort,
   ToTensor = color.ToTensor,
   UniformNoise = color.UniformNoise,
+
+  ClampBoundingBoxes = objects.ClampBoundingBoxes,
+  ClampKeyPoints = objects.ClampKeyPoints,
+  ConvertBoundingBoxFormat = objects.ConvertBoundingBoxFormat,
+  RandomIoUCrop = objects.RandomIoUCrop,
+  SanitizeBoundingBoxes = objects.SanitizeBoundingBoxes,
+  SanitizeKeyPoints = objects.SanitizeKeyPoints,
+  SetClampingMode = objects.SetClampingMode,
 
   RandomAdjustSharpness = tones.RandomAdjustSharpness,
   RandomAutocontrast = tones.RandomAutocontrast,

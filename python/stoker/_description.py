@@ -85,6 +85,9 @@ class Transform:
         """The table that Lua's `transform` setting takes for this step."""
         given = {name: _plain(name, getattr(self, name)) for name in self.__signature__.parameters}
         check_steps([given[name] for name in self._steps])
+        for name in ("labels_getter", "clamping_mode"):  # These take None for "none", where Lua's nil is the default.
+            if getattr(self, name, False) is None and self.__signature__.parameters[name].default is not None:
+                given[name] = False
         return {"name": type(self).__name__, **given}
 
     def __call__(self, *_values: Any) -> NoReturn:

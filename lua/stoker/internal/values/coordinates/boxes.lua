@@ -138,6 +138,20 @@ local function classes(rows)
   return rows:dim() == 2 and rows:size(2) >= CLASS_COLUMN and rows:select(2, CLASS_COLUMN) or nil
 end
 
-coordinates.define(Boxes, { name = "boxes", classes = classes }, mapped)
+-- torchvision clips boxes after every other step.
+local KEEPS_PICTURE = { resize = true, hflip = true, vflip = true, transpose = true }
+
+---@param moved stoker.Boxes
+---@param step stoker.Step
+---@return stoker.Boxes
+local function settled(moved, step)
+  if KEEPS_PICTURE[step.name] and not step.box then
+    return moved
+  end
+  moved._clamping = moved._clamping or "owed"
+  return moved._clamping == "always" and moved:clip() or moved
+end
+
+coordinates.define(Boxes, { name = "boxes", classes = classes }, mapped, settled)
 
 return methods.callable(boxes) --[[@as stoker.boxes]]

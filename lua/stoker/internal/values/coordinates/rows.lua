@@ -15,6 +15,8 @@ local coordinates = {}
 ---@field _numbers number[] row by row; never changed, so values may share it
 ---@field _shape integer[] the first is the number of items, and the last the length of a row
 ---@field _pairs table<integer, integer|false>? of keypoints: each joint's counterpart, or false if that was dropped
+---@field _clamping ("always"|"never"|"owed")? of boxes: what SetClampingMode chose or, failing that, whether a
+---step has been taken after which torchvision would have clipped them
 ---@field _width integer
 ---@field _height integer
 local Coordinates = {}
@@ -64,6 +66,7 @@ function coordinates.like(model, numbers, count)
   local old = model --[[@as stoker.internal.Coordinates]]
   local shape = count and { count, unpack(old._shape, 2) } or old._shape
   local value = { _numbers = numbers, _shape = shape, _pairs = old._pairs, _width = old._width, _height = old._height }
+  value._clamping = old._clamping
   return setmetatable(value, getmetatable(model))
 end
 
@@ -143,7 +146,11 @@ function coordinates.concat(list, class, noun)
     table.move(part._numbers, 1, #part._numbers, #numbers + 1, numbers)
     count = count + part:count()
   end
-  return coordinates.like(model, numbers, count)
+  local joined = coordinates.like(model, numbers, count)
+  for _, part in ipairs(list) do
+    joined._clamping = joined._clamping or part._clamping
+  end
+  return joined
 end
 
 ---@param value stoker.internal.Coordinates
@@ -161,7 +168,8 @@ end
 ---@param class table
 ---@param kind stoker.internal.Kind
 ---@param mapped fun(value: any, step: stoker.Step): number[] its numbers after a step
-function coordinates.define(class, kind, mapped)
+---@param settled? fun(moved: any, step: stoker.Step): any has the last word on a value that has just moved
+function coordinates.define(class, kind, mapped, settled)
   class.__index, class.count, class.totable = class, Coordinates.count, Coordinates.totable
   function class:__tostring()
     return ("%s %s on %dx%d"):format(kind.name, table.concat(self._shape, "x"), self._width, self._height)
@@ -172,7 +180,7 @@ function coordinates.define(class, kind, mapped)
   function kind.move(value, step)
     local moved = coordinates.like(value, mapped(value, step))
     moved._width, moved._height = step.width, step.height
-    return moved
+    return settled and settled(moved, step) or moved
   end
   kind.collate, kind.field = collate, { dtype = "float32", collate = "pad" }
   methods.guard(class, "a set of " .. kind.name)
