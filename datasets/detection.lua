@@ -1,7 +1,8 @@
--- Objects with boxes, from VOC, COCO, YOLO or one-line-per-image annotations, as YOLO trains on them.
+-- Objects with boxes, from VOC, COCO, YOLO or one-line-per-image annotations, as YOLO trains on them, or
+-- as torchvision's detectors take them, with masks too.
 
 local stoker = require("stoker")
-local annotations, geometry, random = stoker.annotations, stoker.geometry, stoker.random
+local T, annotations, geometry, random = stoker.transforms, stoker.annotations, stoker.geometry, stoker.random
 local join = stoker.files.join
 
 local CENTRED_BOXES = { as = "boxes", format = "cxcywh" }
@@ -14,7 +15,11 @@ local Detection = {
     images = { type = "path", help = "COCO: the image folder, if it is not in its customary place" },
     classes = { type = "table|integer|path", help = "the class names, their count, or a file of them" },
     size = { type = "integer", default = 416, min = 1, help = "the side of the input, without multiscale" },
-    targets = { one_of = { "grids", "boxes", "yolov5" }, default = "grids", help = "the form of the labels" },
+    targets = {
+      one_of = { "grids", "boxes", "yolov5", "faster_rcnn", "mask_rcnn" },
+      default = "grids",
+      help = "the form of the labels",
+    },
     anchors = { type = "table", help = "for each of the three grids, a list of { width, height }" },
     augment = { type = "boolean", help = "flip, crop, shift and mix; by default, in training" },
     mixup = { type = "number", default = 0.5, min = 0, max = 1, help = "the chance of blending two images" },
@@ -40,6 +45,15 @@ local Detection = {
     boxes_32 = { optional = true, preview = CENTRED_BOXES },
   },
 }
+
+-- torchvision's detectors take lists, and scale the pictures themselves.
+local IS_FOR_TORCHVISION = { faster_rcnn = true, mask_rcnn = true }
+local TORCHVISION_FIELDS = {
+  images = { collate = "list", preview = "image" },
+  targets = { collate = "list", preview = { { as = "boxes", key = "boxes" }, { as = "masks", key = "masks" } } },
+}
+local YOLO_OPTIONS = { "size", "anchors", "mixup", "mosaic", "crop_all_sides" }
+local drop_empty_boxes = T.SanitizeBoundingBoxes()
 
 local GREY = 128 / 255
 local STRIDES = { 8, 16, 32 }
@@ -95,6 +109,7 @@ local function read(options, split, given)
     return annotations.voc(join(root, given or ""), selection)
   elseif format == "coco" then
     selection.folder, selection.keep_crowds = join(root, options.images or split .. "2017"), options.keep_crowds
+    selection.masks = options.targets == "mask_rcnn"
     return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
   end
   selection.root = root
@@ -123,6 +138,14 @@ function Detection:init(options, split)
     options.format == "yolo" or not (options.long_rows or options.kpt_shape),
     "long_rows and kpt_shape are for YOLO only"
   )
+  assert(options.format == "coco" or options.targets ~= "mask_rcnn", "mask_rcnn needs the masks of a COCO file")
+  if IS_FOR_TORCHVISION[options.targets] then
+    for _, name in ipairs(YOLO_OPTIONS) do
+      local is_unused = options[name] == self.accepts[name].default or name == "mixup" and options.mixup == 0
+      assert(is_unused, name .. " is not an option for " .. options.targets .. ", whose pictures keep their size")
+    end
+    self.fields, self.final_geometry = TORCHVISION_FIELDS, false
+  end
   local sources, sets = type(options.annotations) == "table" and options.annotations or { options.annotations }, {}
   for i = 1, math.max(#sources, 1) do
     sets[i] = function()
@@ -217,10 +240,43 @@ function Detection:label(sample, boxes, size)
   end
 end
 
+---Sample `i` as torchvision's R-CNNs take it. They refuse a box without area, and their class 0 is the background.
+---@param i integer
+---@return table
+function Detection:for_torchvision(i)
+  local objects, corners, labels, crowds = self.objects, {}, {}, {}
+  local image, boxes, masks = annotations.load(objects, i, self.decoding)
+  for k, box in ipairs(boxes:clip():totable()) do
+    corners[k], labels[k] = { unpack(box, 1, 4) }, box[5]
+    crowds[k] = objects.crowds and objects.crowds[objects.spans[i][1] + k - 1]
+  end
+  return drop_empty_boxes({
+    images = image,
+    targets = {
+      boxes = stoker.boxes(corners, image:width(), image:height()),
+      labels = stoker.tensor.from(labels, "int64"),
+      masks = masks,
+      iscrowd = objects.crowds and stoker.tensor.from(crowds, "int64"),
+      image_id = objects.ids and objects.ids[i] or i,
+    },
+  })
+end
+
+---@return stoker.Transform?
+function Detection:preprocess()
+  if IS_FOR_TORCHVISION[self.options.targets] then
+    return self.augmenting and T.Compose({ T.RandomHorizontalFlip(), T.ToTensor() }) or T.ToTensor()
+  end
+end
+
 ---@param i integer
 ---@param ctx table
 ---@return table
 function Detection:get(i, ctx)
+  if IS_FOR_TORCHVISION[self.options.targets] then
+    assert(not ctx.size, "the loader's multiscale and buckets do not apply to pictures that keep their size")
+    return self:for_torchvision(i)
+  end
   local size, sample = ctx.size or self.options.size, {}
   assert(type(size) == "number", "this recipe's input is square, so it takes multiscale but not buckets")
   local image, boxes, placement

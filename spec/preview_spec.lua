@@ -77,6 +77,20 @@ describe("a preview", function()
     assert.same({ cold[1], cold[1], cold[1] }, cold)
   end)
 
+  it("colours each instance, with the smaller in front, also from a list of tables", function()
+    local masks = tensor.zeros("uint8", 2, 16, 16)
+    masks[{ 1, { 1, 4 }, { 1, 4 } }]:fill(1)
+    masks[{ 2, { 1, 8 }, { 1, 8 } }]:fill(1)
+    local picture = card_of_tensors({ m = masks }, nil, { m = { kind = "masks" } })["m: 2"]
+    assert.same({ 0, 0, 0 }, pixel(picture, 40, 40))
+    assert.not_same(pixel(picture, 40, 40), pixel(picture, 20, 20))
+    assert.not_same(pixel(picture, 4, 4), pixel(picture, 20, 20))
+
+    local listed = { indices = { 1 }, kinds = { t = { kind = "list" } }, sizes = {} }
+    local card = card_of({ t = { { shapes = masks } } }, listed, { t = { as = "masks", key = "shapes" } })
+    assert.is_true(card["shapes: 2"]:equal(picture))
+  end)
+
   it("shows six channels as two pictures, and follows hints about order", function()
     local card = card_of_tensors({ pair = planes(1, 0, 0, 0, 1, 0), bgr = planes(1, 0, 0), flow = planes(0, 2, 0.5) }, {
       bgr = { order = "bgr" },

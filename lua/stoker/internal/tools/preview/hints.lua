@@ -10,19 +10,20 @@ local hints = {}
 ---@class stoker.internal.Hint
 ---@field as string
 ---@field title string?
+---@field key string?
 ---@field select table?
 ---@field on string?
 ---@field order string?
 ---@field mean number[]?
 ---@field std number[]?
----@field format string
+---@field format string?
 ---@field relative boolean?
 ---@field column integer
 ---@field label integer?
 ---@field edges integer[][]?
 ---@field step integer
 
-local ON = { type = "string" }
+local NAME = { type = "string" }
 local COLUMN = { type = "integer", min = 1 }
 local COLOUR = { order = { one_of = { "rgb", "bgr" } }, mean = { type = "table" }, std = { type = "table" } }
 
@@ -30,15 +31,16 @@ local RULES = {
   image = COLOUR,
   clip = COLOUR,
   mask = {},
+  masks = { on = NAME },
   map = {},
   flow = { order = { one_of = { "xy", "yx" } } },
-  heatmaps = { on = ON },
-  limbs = { on = ON, step = { type = "integer", min = 2, default = 2 } },
-  keypoints = { on = ON, relative = { type = "boolean" }, edges = { type = "table" } },
+  heatmaps = { on = NAME },
+  limbs = { on = NAME, step = { type = "integer", min = 2, default = 2 } },
+  keypoints = { on = NAME, relative = { type = "boolean" }, edges = { type = "table" } },
   boxes = {
-    on = ON,
+    on = NAME,
     relative = { type = "boolean" },
-    format = { one_of = { "xyxy", "cxcywh" }, default = "xyxy" },
+    format = { one_of = { "xyxy", "xywh", "cxcywh" } },
     column = { type = "integer", min = 1, default = 1 },
     label = COLUMN,
   },
@@ -47,13 +49,16 @@ local RULES = {
 }
 
 local SMALLEST_PICTURE = 16
+local BOX_FORMATS = { boxes = "xyxy", boxes_xywh = "xywh", boxes_cxcywh = "cxcywh" }
 
 ---@param field stoker.internal.Field
 ---@param value any one sample's
 ---@return string
 local function infer(field, value)
-  if type(value) ~= "cdata" or value:count() == 0 and field.kind ~= "boxes" then
+  if type(value) ~= "cdata" or value:count() == 0 and not BOX_FORMATS[field.kind] then
     return "text"
+  elseif BOX_FORMATS[field.kind] then
+    return "boxes"
   elseif field.kind == "mask" and not value:equal(value:clone():floor()) then -- Such as an alpha matte.
     return "map"
   elseif RULES[field.kind] then
@@ -74,7 +79,7 @@ end
 ---@return stoker.internal.Hint
 local function checked(given, default, what)
   given = type(given) == "string" and { as = given } or check.type(given, what, "table")
-  local rules = { as = { default = default }, title = { type = "string" }, select = { type = "table" } }
+  local rules = { as = { default = default }, title = NAME, key = NAME, select = { type = "table" } }
   for name, rule in pairs(check.choice(given.as or default, what .. ": as", RULES)) do
     rules[name] = rule
   end
@@ -95,6 +100,7 @@ function hints.of(field, value)
   local given, list = field.preview or {}, {}
   for i, hint in ipairs(type(given) == "table" and given[1] and given or { given }) do
     list[i] = checked(hint, infer(field, value), ("fields.%s.preview"):format(field.name))
+    list[i].format = list[i].format or BOX_FORMATS[field.kind]
   end
   return list
 end

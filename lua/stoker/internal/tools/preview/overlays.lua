@@ -3,10 +3,12 @@
 local canvas = require("stoker.internal.tools.preview.canvas")
 local colours = require("stoker.internal.tools.preview.colours")
 local font = require("stoker.internal.tools.preview.font")
+local painters = require("stoker.internal.tools.preview.painters")
+local tensor = require("stoker.internal.values.tensor")
 
 local overlays = {}
 
-local BACKDROP_BRIGHTNESS = 0.55
+local BACKDROP_BRIGHTNESS, MASK_OPACITY = 0.55, 0.7
 local BOX_LINE, JOINT_RADIUS, LIMB_RADIUS = 2, 2.6, 1
 local FARTHEST = 1e6
 
@@ -35,6 +37,8 @@ function overlays.boxes(place, rows, hint, class_name)
     local x1, y1, x2, y2 = unpack(row, first, first + 3)
     if hint.format == "cxcywh" then
       x1, y1, x2, y2 = x1 - x2 / 2, y1 - y2 / 2, x1 + x2 / 2, y1 + y2 / 2
+    elseif hint.format == "xywh" then
+      x2, y2 = x1 + x2, y1 + y2
     end
     local from, to = locate(place, x1, y1), locate(place, x2, y2)
     if from and to and (x2 > x1 or y2 > y1) then
@@ -108,6 +112,33 @@ end
 ---@return string remark
 function overlays.heatmaps(backdrop, planes)
   return glow(backdrop, planes, planes.channels, planes.at)
+end
+
+---The smallest of the masks that cover a pixel gives it its colour, so that none is hidden.
+---@param backdrop stoker.internal.Canvas
+---@param masks stoker.Tensor N x H x W
+---@return stoker.internal.Canvas
+---@return string remark
+function overlays.masks(backdrop, masks)
+  local order, areas, owners = {}, {}, tensor.zeros("int32", masks:size(2), masks:size(3))
+  for i = 1, #masks do
+    order[i], areas[i] = i, masks[i]:ne(0):sum()
+  end
+  table.sort(order, function(a, b)
+    return areas[a] > areas[b] or areas[a] == areas[b] and a < b
+  end)
+  for _, i in ipairs(order) do
+    owners[masks[i]:ne(0)] = i
+  end
+  local planes = painters.planes(owners)
+  local picture = canvas.paint(backdrop.width, backdrop.height, function(x, y)
+    local row = math.floor((y + 0.5) * planes.height / backdrop.height)
+    local owner = planes.at(1, math.floor((x + 0.5) * planes.width / backdrop.width), row)
+    local weight, colour = owner > 0 and MASK_OPACITY or 0, colours.distinct(math.max(owner, 1))
+    local grey = backdrop:grey(x, y) * BACKDROP_BRIGHTNESS * (1 - weight)
+    return grey + weight * colour[1], grey + weight * colour[2], grey + weight * colour[3]
+  end)
+  return picture, tostring(#masks)
 end
 
 ---@param backdrop stoker.internal.Canvas

@@ -1,6 +1,7 @@
 -- Turns the fields of one sample into captioned pictures and lines of text.
 
 local canvas = require("stoker.internal.tools.preview.canvas")
+local check = require("stoker.internal.base.check")
 local colours = require("stoker.internal.tools.preview.colours")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
@@ -213,6 +214,12 @@ end
 
 glow.limbs = glow.heatmaps
 
+function glow.masks(card, view, backdrop)
+  local masks = view.value
+  expect(view, masks:dim() == 3 and masks:size(2) * masks:size(3) > 0, "N x H x W")
+  add(card, view.title, overlays.masks(backdrop and backdrop.canvas or canvas.new(masks:size(3), masks:size(2)), masks))
+end
+
 ---@param view stoker.internal.View
 ---@param backdrop stoker.internal.Backdrop
 ---@return stoker.internal.Placement
@@ -280,7 +287,7 @@ local function view_of(field, value, hint)
   if type(value) ~= "cdata" and hint.as ~= "text" and hint.as ~= "hidden" then
     errors.raise('cannot show "%s" as %s: it is not a tensor', field.name, hint.as)
   end
-  return { name = field.name, title = hint.title or field.name, field = field, hint = hint, value = value }
+  return { name = field.name, title = hint.title or hint.key or field.name, field = field, hint = hint, value = value }
 end
 
 ---@param fields stoker.internal.Field[]
@@ -294,7 +301,11 @@ function panels.of_sample(fields, row, side, class_name)
   for _, field in ipairs(fields) do
     local value = field.sample(row)
     for _, hint in ipairs(value ~= nil and hints.of(field, value) or {}) do
-      views[#views + 1] = view_of(field, value, hint)
+      local shown = value
+      if hint.key then
+        shown = check.type(value, ("fields.%s.preview: a field shown by key"):format(field.name), "table")[hint.key]
+      end
+      views[#views + 1] = shown ~= nil and view_of(field, shown, hint) or nil
     end
   end
   for _, stage in ipairs({ pictures, glow, draw, show }) do

@@ -6,6 +6,8 @@ local ffi = require("ffi")
 local files = require("stoker.internal.read.files")
 local glass = require("stoker.internal.tools.synthetic.glass")
 local image = require("stoker.internal.values.image")
+local instances = require("stoker.internal.tools.synthetic.instances")
+local json = require("stoker.internal.base.json")
 local release = require("stoker.internal.base.handles").release_all
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
@@ -70,18 +72,27 @@ local function texture(width, height, draw)
   return tiling:warp(centred, width, height, { filter = "nearest" }):add(clouds):add(grain):linear(1, tint):uint8()
 end
 
+---@param options table checked against SET_RULES
+---@param width integer
+---@param height integer
+---@param draw stoker.internal.Draw
+---@return any
+local function background_for(options, width, height, draw)
+  local photos = options.backgrounds or {}
+  return #photos > 0 and image.load(photos[math.floor(draw(0, #photos)) + 1]):resize(width, height)
+    or texture(width, height, draw)
+end
+
 ---Calls `write` for each sample of each split with its rendered scene.
 ---@param options table checked against SET_RULES
 ---@param width integer
 ---@param height integer
 ---@param write fun(split: string, number: integer, shape: string, scene: table)
 local function each_scene(options, width, height, write)
-  local photos = options.backgrounds or {}
   for split_number, split in ipairs(SPLITS) do
     for number = 1, options[split] do
       local draw = stream(options.seed, split_number, number)
-      local background = #photos > 0 and image.load(photos[math.floor(draw(0, #photos)) + 1]):resize(width, height)
-        or texture(width, height, draw)
+      local background = background_for(options, width, height, draw)
       local shape = SHAPES[(number - 1) % #SHAPES + 1]
       local scene = glass.render(background, {
         shape = shape,
@@ -151,6 +162,33 @@ function synthetic.matting(root, options)
   end)
   for _, split in ipairs(SPLITS) do
     files.write(files.join(root, split .. ".txt"), table.concat(lists[split]))
+  end
+  return root
+end
+
+---Writes a set in COCO's layout, with polygons and crowds, 4:3 with the longer side `size`.
+---@param root string
+---@param options table?
+---@param ... nil
+---@return string root
+function synthetic.coco(root, options, ...)
+  check.no_more("synthetic.coco", 2, ...)
+  check.path(root, "synthetic.coco: the root")
+  options = schema.apply(options, SET_RULES, "synthetic.coco")
+  local width, height = options.size, math.floor(options.size * 3 / 4)
+  files.make_folder(files.join(root, "annotations"))
+  for split_number, split in ipairs(SPLITS) do
+    local folder = files.join(root, split .. "2017")
+    local file = { images = {}, annotations = {}, categories = instances.CATEGORIES }
+    files.make_folder(folder)
+    for number = 1, options[split] do
+      local draw, name = stream(options.seed, split_number, number), ("%012d.jpg"):format(number)
+      local picture = instances.paint(background_for(options, width, height, draw), draw, number, file.annotations)
+      picture:save(files.join(folder, name), { quality = options.quality })
+      release(picture)
+      file.images[number] = { id = number, file_name = name, width = width, height = height }
+    end
+    files.write(files.join(root, "annotations", ("instances_%s2017.json"):format(split)), json.encode(file))
   end
   return root
 end
