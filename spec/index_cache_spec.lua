@@ -103,6 +103,48 @@ describe("the index cache", function()
     assert.equal(201, #scan(support.write(root .. "/file", "") .. "/cache"))
   end)
 
+  describe("under its budget", function()
+    local function scan_with(budget)
+      local program = ("require('stoker').folders.scan(%q, { index_cache = %q })"):format(data, cache)
+      return support.run(program, { env = { STOKER_INDEX_CACHE_BYTES = budget } })
+    end
+
+    local function plant_file(name, year)
+      shell(("cd caches/stoker && head -c 100000 /dev/zero > %s && touch -d %d-01-01 %s"):format(name, year, name))
+    end
+
+    it("loses the files that have gone unused longest, and only its own", function()
+      settle()
+      shell("mkdir -p caches/stoker")
+      local kept = { "folders-0000000000000003.v1", "notes.txt", "tar-old.v1" }
+      plant_file(".stoker-12-0a", 2001)
+      plant_file("folders-0000000000000001.v1", 2002)
+      plant_file("tar-0000000000000002.v1", 2003)
+      plant_file(kept[1], 2004)
+      plant_file(kept[2], 2000)
+      plant_file(kept[3], 2000)
+      assert.same({ "", 0 }, { scan_with("2e5") })
+      assert.equal("4\n", (shell("ls -A caches/stoker | wc -l")))
+      shell("cd caches/stoker && ls " .. table.concat(kept, " "))
+    end)
+
+    it("counts reading as use, and keeps what the process needs whatever the budget", function()
+      settle()
+      scan_with("0")
+      shell("sleep 0.02; cat " .. cache_file()) -- Most systems note only the first read of a day.
+      local before = shell("stat -c %x " .. cache_file())
+      shell("sleep 0.02")
+      scan_with("0")
+      assert.is_true(shell("stat -c %x " .. cache_file()) > before)
+    end)
+
+    it("refuses one that is no number of bytes", function()
+      for _, budget in ipairs({ "4GB", "-1", "nan" }) do
+        assert.matches("STOKER_INDEX_CACHE_BYTES.*a number of bytes", (scan_with(budget)))
+      end
+    end)
+  end)
+
   it("lies where the environment says", function()
     settle()
     local function folders_written(env)

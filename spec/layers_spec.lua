@@ -75,13 +75,13 @@ describe("the runtime's folders", function()
     end
   end)
 
-  it("leave reading a file's bytes to the file source", function()
+  it("leave reading a file's bytes to the file source, and to the disk cache for its own", function()
     local found = callers([[
       read pread readv preadv preadv2 fread fgets fgetc getc getline getdelim fscanf lseek
       mmap sendfile splice copy_file_range posix_fadvise readahead
       TIFFOpen DGifOpenFileName DGifOpenFileHandle gzopen avio_open
     ]])
-    assert.same({ "storage/file_source.c" }, found)
+    assert.same({ "storage/cache/budget.c", "storage/cache/segments.c", "storage/file_source.c" }, found)
   end)
 end)
 

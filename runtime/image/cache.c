@@ -79,6 +79,12 @@ static entry *search(entry *chain, const stk_cache_key *key) {
     return chain;
 }
 
+bool stk_cache_has_file(stk_cache *cache, const char *name) {
+    const entry *item = *chain_of(cache, &(stk_cache_key){.name = name});
+    while (item && (item->key.content != 0 || strcmp(item->name, name) != 0)) item = item->next;
+    return item != NULL;
+}
+
 static int64_t cost_of(const stk_cache_key *key, size_t size) {
     return (int64_t)(size + sizeof(entry) + sizeof(stk_buffer) + strlen(key->name)) +
            ALLOCATOR_OVERHEAD;

@@ -28,6 +28,9 @@ STK_API void stk_cache_measure(stk_cache *cache, stk_cache_usage *usage);
 /* The contiguous planes and header stored under `key`, or NULL. */
 stk_buffer *stk_cache_find(stk_cache *cache, const stk_cache_key *key, stk_picture *picture);
 
+/* Whether any picture from the file with this name is stored. It counts as no hit. */
+STK_API bool stk_cache_has_file(stk_cache *cache, const char *name);
+
 /* Counts a miss, and sets aside memory for the picture if the budget allows; else NULL, which is no
  * error. The caller then either stores or cancels the buffer, and releases it. */
 stk_buffer *stk_cache_reserve(stk_cache *cache, const stk_cache_key *key, size_t size);

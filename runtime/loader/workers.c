@@ -13,6 +13,7 @@
 #include "core/memory.h"
 #include "core/pool.h"
 #include "core/thread.h"
+#include "storage/fetch/fetcher.h"
 
 enum {
     STACK_BYTES = 8 << 20,
@@ -147,6 +148,7 @@ void stk_workers_close(stk_workers *workers) {
     stk_queue_stop(workers->queue);
     if (workers->client) stk_client_stop(workers->client);
     if (workers->read_ahead) stk_read_ahead_stop(workers->read_ahead);
+    if (workers->client && workers->client->supply) stk_fetcher_stop(workers->client->supply);
     stk_threads_join_or_abandon(self->running, self->started, JOIN_MILLISECONDS);
     stk_release(workers);
     if (--open_count == 0) stk_pool_trim();

@@ -9,6 +9,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "storage/cache/prune.h"
 #include "storage/filesystem.h"
 #include "storage/read.h"
 
@@ -74,6 +75,7 @@ static void load(stk_index *index, const char *folder, const char *kind, uint64_
                           hash, STK_INDEX_VERSION);
     if (length < 0 || (size_t)length >= sizeof index->path) return;
     memcpy(index->folder, folder, strlen(folder) + 1);
+    stk_index_cache_touch(index->path);
     index->file = stk_file_read(index->path);
     if (!index->file) return;
     stk_bytes bytes = {index->file->data, index->file->size};
@@ -136,6 +138,7 @@ void stk_index_save(stk_index *index) {
     if (has_news && bytes >= FEWEST_BYTES_WORTH_SAVING && stk_folder_make(index->folder)) {
         qsort(entries, count, sizeof *entries, compare_names);
         stk_index_file_write(index->path, entries, count);
+        stk_index_cache_prune(index->folder);
     }
     free(entries);
 }

@@ -2,31 +2,14 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "core/limits.h"
-#include "core/memory.h"
-#include "core/strings.h"
 #include "core/thread.h"
 #include "storage/parallel.h"
 #include "storage/source.h"
 
 enum { MOST_THREADS = 16, JOIN_MILLISECONDS = 50 };
-
-typedef struct {
-    int64_t offset, size;
-} range;
-
-struct stk_hints {
-    stk_object object;
-    stk_strings *paths;
-    range *ranges;
-    size_t capacity;
-    int64_t taken;   /* Once it is sent, under the lock, */
-    stk_hints *next; /* as is this. */
-};
 
 struct stk_read_ahead {
     stk_object object; /* Each thread holds a reference. */
@@ -36,35 +19,13 @@ struct stk_read_ahead {
     pthread_cond_t has_hints;
     stk_hints *oldest, **end; /* The lists with hints not yet taken. It holds references. */
     int64_t waiting;          /* How many lists that is. */
+    int64_t taken;            /* Of the oldest's hints. */
     bool stopped;
     int started, busy;
     pthread_t threads[MOST_THREADS];
 };
 
-static void destroy_hints(void *self) {
-    stk_hints *hints = self;
-    stk_release(hints->paths);
-    free(hints->ranges);
-}
-
-stk_hints *stk_hints_new(void) {
-    stk_hints *hints = stk_object_new(sizeof *hints, destroy_hints);
-    if (hints) hints->paths = stk_strings_new();
-    if (hints && hints->paths) return hints;
-    stk_release(hints);
-    return NULL;
-}
-
-bool stk_hints_add(stk_hints *hints, const char *path, int64_t offset, int64_t size) {
-    size_t count = (size_t)hints->paths->count;
-    range *ranges = stk_reserve(hints->ranges, &hints->capacity, count + 1, sizeof *ranges);
-    if (!ranges) return false;
-    hints->ranges = ranges;
-    ranges[count] = (range){offset, size};
-    return stk_strings_append(hints->paths, path, strlen(path));
-}
-
-static void advise(const char *path, range part) {
+static void advise(const char *path, stk_hint part) {
     stk_source source;
     if (!stk_source_open(&source, path)) return;
     if ((part.size ? part.size : source.size - part.offset) <= stk_limit_get(STK_MAX_FILE_BYTES))
@@ -99,6 +60,7 @@ static void drop_oldest(stk_read_ahead *self) {
     self->oldest = hints->next;
     if (!self->oldest) self->end = &self->oldest;
     self->waiting--;
+    self->taken = 0;
     stk_release(hints);
 }
 
@@ -120,14 +82,14 @@ static void recruit(stk_read_ahead *self) {
 /* Called under the lock, which it lets go of meanwhile. */
 static void pass_on_next_hint(stk_read_ahead *self) {
     stk_hints *hints = stk_retain(self->oldest);
-    int64_t index = hints->taken++;
-    if (hints->taken == hints->paths->count) drop_oldest(self);
+    int64_t index = self->taken++;
+    if (self->taken == hints->names->count) drop_oldest(self);
     self->busy++;
     recruit(self);
     pthread_mutex_unlock(&self->lock);
 
     long trips = trips_to_storage();
-    advise(stk_strings_text(hints->paths, index), hints->ranges[index]);
+    advise(stk_strings_text(hints->names, index), hints->parts[index]);
     if (trips_to_storage() != trips) self->needed++;
     stk_release(hints);
 
@@ -151,7 +113,7 @@ static void *run_thread(void *argument) {
 }
 
 void stk_read_ahead_send(stk_read_ahead *self, stk_hints *hints) {
-    if (hints->paths->count == 0) return;
+    if (hints->names->count == 0) return;
     pthread_mutex_lock(&self->lock);
     *self->end = stk_retain(hints);
     self->end = &hints->next;

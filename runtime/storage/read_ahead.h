@@ -2,15 +2,7 @@
 #ifndef STK_STORAGE_READ_AHEAD_H
 #define STK_STORAGE_READ_AHEAD_H
 
-#include "core/base.h"
-
-/* A list of parts of files; a counted object. */
-typedef struct stk_hints stk_hints;
-
-STK_API stk_hints *stk_hints_new(void);
-
-/* A size of 0 means the rest of the file. */
-STK_API bool stk_hints_add(stk_hints *hints, const char *path, int64_t offset, int64_t size);
+#include "storage/hints.h"
 
 /* Opening a cold file waits for the disk too, so threads of their own pass hints to the system.
  * They start when they are first needed, and sleep between lists. A counted object. */

@@ -9,8 +9,8 @@
 #include "core/memory.h"
 #include "core/url.h"
 #include "storage/client.h"
+#include "storage/fetch/supply.h"
 #include "storage/remote/folders.h"
-#include "storage/remote/transfer.h"
 #include "storage/source.h"
 
 enum { LEAST_WINDOW = 64 << 10, LARGEST_WINDOW = 16 << 20, LONGEST_STEP = 1 << 20 };
@@ -24,14 +24,10 @@ static window *window_of(const stk_source *source) {
     return (window *)source->state; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Every remote byte comes through here. */
-static stk_buffer *obtain(const stk_request *request, stk_reply *reply) {
-    return stk_remote_get(request, reply);
-}
-
 static stk_buffer *read_url_part(const char *url, int64_t offset, int64_t size, stk_stamp *stamp) {
     stk_reply reply;
-    stk_buffer *bytes = obtain(&(stk_request){.url = url, .offset = offset, .size = size}, &reply);
+    stk_buffer *bytes =
+        stk_supply_get(&(stk_request){.url = url, .offset = offset, .size = size}, &reply);
     *stamp = reply.stamp;
     return bytes;
 }
@@ -45,7 +41,7 @@ static bool move_window(window *self, const char *url, int64_t offset, int64_t s
                            .accepts_whole = offset == 0};
     stk_reply reply;
     stk_release(self->bytes);
-    self->bytes = obtain(&request, &reply);
+    self->bytes = stk_supply_get(&request, &reply);
     self->offset = reply.offset;
     *stamp = reply.stamp;
     return self->bytes != NULL;

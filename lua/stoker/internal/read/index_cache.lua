@@ -1,5 +1,6 @@
 -- Where the index cache is kept.
 
+local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local paths = require("stoker.internal.base.paths")
 
@@ -25,6 +26,9 @@ function index_cache.folder(option)
   local chosen = type(option) == "string" and option or variable("STOKER_INDEX_CACHE")
   if option == false or chosen == "off" then
     return nil
+  end
+  if C.stk_index_cache_budget() < 0 then
+    check.fail(variable("STOKER_INDEX_CACHE_BYTES"), "STOKER_INDEX_CACHE_BYTES", "a number of bytes, such as 4e9")
   end
   local caches = variable("XDG_CACHE_HOME") or (variable("HOME") and variable("HOME") .. "/.cache")
   return chosen or (caches and caches .. "/stoker")

@@ -2,6 +2,8 @@
 
 local C = require("stoker.internal.base.runtime")
 local Delivery = require("stoker.internal.loader.consumer.delivery")
+local FetchAhead = require("stoker.internal.loader.consumer.fetch_ahead")
+local Hints = require("stoker.internal.loader.consumer.hints")
 local Ledger = require("stoker.internal.loader.consumer.ledger")
 local Prefetch = require("stoker.internal.loader.consumer.prefetch")
 local ReadAhead = require("stoker.internal.loader.consumer.read_ahead")
@@ -15,6 +17,7 @@ local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
 local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
 local methods = require("stoker.internal.base.methods")
+local network = require("stoker.internal.loader.consumer.network")
 local now = require("stoker.internal.base.now")
 local order = require("stoker.internal.loader.order")
 local owned = require("stoker.internal.base.owned")
@@ -64,6 +67,8 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field timeout number?
 ---@field cache_bytes number?
 ---@field marks_bytes number?
+---@field fetch_bytes number?
+---@field disk_cache stoker.DiskCache?
 ---@field fast_decode boolean?
 ---@field strict_decode boolean?
 ---@field pin_memory boolean?
@@ -114,6 +119,20 @@ local function start(self)
   end
 end
 
+---@param dataset stoker.Dataset
+---@param workers stoker.internal.Workers
+---@param settings table<string, any>
+---@return stoker.internal.Prefetch
+local function new_prefetch(dataset, workers, settings)
+  local depth = settings.threads > 0 and settings.prefetch or 0
+  if not dataset.will_read then
+    return Prefetch.new(workers, depth)
+  end
+  local hints = Hints.new(dataset, workers, settings.seed)
+  local read_ahead = depth > 0 and ReadAhead.new(hints, workers, settings) or nil
+  return Prefetch.new(workers, depth, read_ahead, FetchAhead.new(hints, workers, settings, depth))
+end
+
 ---@param settings table<string, any>
 ---@return stoker.Loader
 local function build(settings)
@@ -147,8 +166,6 @@ local function build(settings)
   })
   workers.is_pinning = is_pinning
   local ledger = Ledger.new(settings, notices)
-  local depth = settings.threads > 0 and settings.prefetch or 0
-  local read_ahead = depth > 0 and dataset.will_read and ReadAhead.new(dataset, workers, settings) or nil
   local self = setmetatable({
     _settings = settings,
     _dataset = dataset,
@@ -164,7 +181,7 @@ local function build(settings)
         return image_sizes(workers, count, blame.definition_of(dataset.image_size))
       end,
     },
-    _prefetch = Prefetch.new(workers, depth, read_ahead),
+    _prefetch = new_prefetch(dataset, workers, settings),
     _taken = 0,
   }, Loader)
   local started, problem = pcall(start, self)
@@ -180,6 +197,7 @@ end
 local function new(given)
   local settings = resolve_settings(given)
   local handle = client.new()
+  network.equip(handle, settings)
   local self = client.within(handle, build, settings)
   owned.release(handle)
   return self

@@ -41,6 +41,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field seconds stoker.Seconds
 ---@field cache stoker.CacheStats?
 ---@field marks stoker.MarksStats?
+---@field network stoker.NetworkStats?
 ---@field summary string
 
 ---@class stoker.internal.Ledger
@@ -59,6 +60,12 @@ Ledger.__index = Ledger
 
 -- A consumer that waits for less of its time than this would gain little from a faster loader.
 local NEGLIGIBLE_WAIT = 0.1
+
+-- Workers that wait for downloads leave their cores idle, which matters long before it is the largest stage.
+local NOTABLE_NETWORK_WAIT = 0.2
+local NETWORK_SENTENCE = "The network limits the rate: waiting for it takes %.0f%% of the loader's time, "
+  .. "and the consumer waits %.0f%% of its own; try disk_cache, shards with shuffle_window, "
+  .. "or a will_read method if the script has none."
 
 local STAGES = {
   { key = "read", name = "Reading files", advice = "try more threads, a faster disk or shards" },
@@ -125,8 +132,9 @@ end
 
 ---@private
 ---@param seconds stoker.Seconds
+---@param network stoker.NetworkStats?
 ---@return string
-function Ledger:_summarize(seconds)
+function Ledger:_summarize(seconds, network)
   if self.batches == 0 then
     return "No batch has been delivered yet."
   end
@@ -138,6 +146,9 @@ function Ledger:_summarize(seconds)
   for _, stage in ipairs(STAGES) do
     total = total + seconds[stage.key]
     slowest = seconds[stage.key] > seconds[slowest.key] and stage or slowest
+  end
+  if network and network.seconds > NOTABLE_NETWORK_WAIT * total then
+    return NETWORK_SENTENCE:format(100 * network.seconds / total, 100 * waiting_share)
   end
   local sentence = "%s limits the rate: it takes %.0f%% of the loader's time, "
     .. "and the consumer waits %.0f%% of its own; %s."
@@ -170,7 +181,8 @@ function Ledger:stats(usage)
     seconds = seconds,
     cache = usage.cache,
     marks = usage.marks,
-    summary = self:_summarize(seconds),
+    network = usage.network and tables.merged(usage.network),
+    summary = self:_summarize(seconds, usage.network),
   }
 end
 

@@ -13,6 +13,9 @@ local C = require("stoker.internal.base.runtime")
 ---@field private _schedule stoker.internal.Schedule
 ---@field private _depth integer
 ---@field private _read_ahead stoker.internal.ReadAhead?
+---@field private _fetch_ahead stoker.internal.FetchAhead?
+---@field private _current stoker.internal.Run? the consumer's
+---@field private _made integer of its batches
 ---@field private _pending table<integer, stoker.internal.Pending> at the places from `_oldest` to `_newest`
 ---@field private _oldest integer
 ---@field private _newest integer
@@ -24,12 +27,15 @@ Prefetch.__index = Prefetch
 ---@param workers stoker.internal.Workers
 ---@param depth integer how many batches to make ahead of the consumer; may be 0
 ---@param read_ahead stoker.internal.ReadAhead?
+---@param fetch_ahead stoker.internal.FetchAhead?
 ---@return stoker.internal.Prefetch
-function Prefetch.new(workers, depth, read_ahead)
+function Prefetch.new(workers, depth, read_ahead, fetch_ahead)
   return setmetatable({
     _workers = workers,
     _depth = depth,
     _read_ahead = read_ahead,
+    _fetch_ahead = fetch_ahead,
+    _made = 0,
     _pending = {},
     _oldest = 1,
     _newest = 0,
@@ -38,8 +44,25 @@ function Prefetch.new(workers, depth, read_ahead)
 end
 
 ---@private
+function Prefetch:_fetch()
+  if self._fetch_ahead then
+    self._fetch_ahead:advance(self._schedule, self._current --[[@as stoker.internal.Run]], self._made)
+  end
+end
+
+---@private
+---@param run stoker.internal.Run
+---@return stoker.internal.Run?
+function Prefetch:_following(run)
+  if not self._fetch_ahead or self._fetch_ahead:allows_beyond(self._schedule, run) then
+    return self._schedule:following(run)
+  end
+end
+
+---@private
 ---@param count integer
 function Prefetch:_fill_to(count)
+  self:_fetch()
   while self._newest - self._oldest + 1 < count do
     local run = self._run --[[@as stoker.internal.Run]]
     if self._submitted < run.count then
@@ -47,12 +70,13 @@ function Prefetch:_fill_to(count)
       local planned = run:batch(k)
       if self._read_ahead then
         self._read_ahead:announce(planned)
+        self:_fetch() -- That may have shown the data to be remote.
       end
       local job = self._workers:submit(C.STK_TASK_GET, planned)
       self._pending[self._newest + 1] = { run = run, k = k, planned = planned, job = job }
       self._newest, self._submitted = self._newest + 1, k
     else
-      local following = self._schedule:following(run)
+      local following = self:_following(run)
       if not following then
         return
       end
@@ -75,6 +99,7 @@ function Prefetch:switch_to(run)
   end
   self._pending, self._oldest, self._newest = wanted, 1, #wanted
   self._run, self._submitted = run, #wanted
+  self._current, self._made = run, 0
   if run then
     self:_fill_to(math.min(self._depth, run.count))
   end
@@ -102,6 +127,7 @@ function Prefetch:take(where)
   self:_fill_to(1)
   local oldest = self._pending[self._oldest]
   self._workers:wait(oldest.job, where)
+  self._made = oldest.k
   self:_fill_to(self._depth + 1)
   self._pending[self._oldest], self._oldest = nil, self._oldest + 1
   return oldest

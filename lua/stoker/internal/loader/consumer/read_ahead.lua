@@ -1,15 +1,10 @@
 -- Tells the kernel what the coming batches will read, while reading is slow enough for that to pay.
 
 local C = require("stoker.internal.base.runtime")
-local check = require("stoker.internal.base.check")
-local errors = require("stoker.internal.base.errors")
-local owned = require("stoker.internal.base.owned")
-local scope = require("stoker.internal.loader.script.scope")
 
 ---@class stoker.internal.ReadAhead
----@field private _dataset stoker.Dataset
+---@field private _hints stoker.internal.Hints
 ---@field private _workers stoker.internal.Workers
----@field private _seed integer
 ---@field private _sender any an stk_read_ahead, which the workers own
 ---@field private _trial integer how many samples to hint in order to learn whether that is needed
 ---@field private _credit integer how many more samples to hint; if negative, how many have gone without
@@ -26,17 +21,16 @@ local SHORTEST_TRIAL, SAMPLES_BETWEEN_TRIALS = 128, 1024
 -- Hints that work make reads look fast, so each that was needed earns more of them.
 local CREDIT_PER_NEEDED_HINT, MOST_CREDIT = 64, 4096
 
----@param dataset stoker.Dataset one with `will_read`
+---@param hints stoker.internal.Hints
 ---@param workers stoker.internal.Workers
 ---@param settings table<string, any>
 ---@return stoker.internal.ReadAhead
-function ReadAhead.new(dataset, workers, settings)
+function ReadAhead.new(hints, workers, settings)
   local depth = settings.prefetch + 1
   local trial = math.max(SHORTEST_TRIAL, depth * settings.batch_size)
   return setmetatable({
-    _dataset = dataset,
+    _hints = hints,
     _workers = workers,
-    _seed = settings.seed,
     _sender = workers:add_read_ahead(depth),
     _trial = trial,
     _credit = trial,
@@ -72,45 +66,17 @@ function ReadAhead:_is_worthwhile(count)
   return has_credit
 end
 
----@param hints ffi.cdata*
----@param path any
----@param offset any
----@param size any
-local function add(hints, path, offset, size)
-  check.path(path, "will_read: the file")
-  check.integer(offset or 0, "will_read: the offset", 0)
-  check.integer(size or 0, "will_read: the size", 0)
-  errors.checked(C.stk_hints_add(hints, path, offset or 0, size or 0), "loader")
-end
-
----@param hints ffi.cdata*
----@param dataset stoker.Dataset
----@param indices integer[]
-local function collect(hints, dataset, indices)
-  for _, index in ipairs(indices) do
-    local answered, path, offset, size = pcall(dataset.will_read, dataset, index)
-    if not answered then
-      if not errors.as_bad_data(path) then -- Bad data is for `get` to meet, under on_error.
-        error(path, 0)
-      end
-    elseif type(path) == "table" then
-      for _, each in ipairs(path) do
-        add(hints, each)
-      end
-    elseif path ~= nil then
-      add(hints, path, offset, size)
-    end
-  end
+---@param path string
+---@return boolean
+local function is_local(path)
+  return not C.stk_is_url(path)
 end
 
 ---@param planned stoker.internal.PlannedBatch
 function ReadAhead:announce(planned)
   if self:_is_worthwhile(planned.count) then
-    owned.consume(C.stk_hints_new(), "loader", function(hints)
-      local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
-      scope.call(keys, collect, hints, self._dataset, planned.indices)
-      self._workers:check_usable() -- The script may have closed the loader.
-      C.stk_read_ahead_send(self._sender, hints)
+    self._hints:ask(planned, is_local, function(list)
+      C.stk_read_ahead_send(self._sender, list)
     end)
   end
 end

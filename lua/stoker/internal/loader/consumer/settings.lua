@@ -3,6 +3,7 @@
 local cpus = require("stoker.internal.loader.consumer.cpus")
 local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
+local network = require("stoker.internal.loader.consumer.network")
 local order = require("stoker.internal.loader.order")
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
@@ -33,6 +34,8 @@ settings.rules = {
   timeout = { type = "number", min = 0.001, help = "raise if one sample takes more seconds than this" },
   cache_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 0, help = "RAM for keeping decoded images" },
   marks_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 30, help = "RAM for places in JPEG files" },
+  fetch_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 31, help = "RAM for remote data fetched ahead" },
+  disk_cache = { type = "table", help = "keep remote data on disk: {path = FOLDER, bytes = BUDGET}" },
   fast_decode = { type = "boolean", default = false, help = "decode large JPEG files at a reduced size" },
   strict_decode = { type = "boolean", default = false, help = "read each picture to its end, and refuse any damage" },
   pin_memory = { type = "boolean", default = false, help = "page-lock batches for CUDA" },
@@ -55,6 +58,7 @@ function settings.resolve(given)
   if resolved.postprocess then
     descriptions.build_for_batches(resolved.postprocess)
   end
+  resolved.disk_cache = resolved.disk_cache and network.check_disk_cache(resolved.disk_cache)
   resolved.threads = resolved.threads or cpus.usable()
   resolved.prefetch = resolved.prefetch
     or math.max(LEAST_PREFETCH, math.ceil(SAMPLES_AHEAD_PER_THREAD * resolved.threads / resolved.batch_size))

@@ -6,6 +6,7 @@ local client = require("stoker.internal.base.client")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
+local network = require("stoker.internal.loader.consumer.network")
 local now = require("stoker.internal.base.now")
 local owned = require("stoker.internal.base.owned")
 local parcel = require("stoker.internal.loader.script.parcel")
@@ -18,6 +19,7 @@ local scope = require("stoker.internal.loader.script.scope")
 ---@field private _spare stoker.internal.Runner? for single samples
 ---@field is_running_on_caller boolean? a sample, which needs the workers' memory until it ends
 ---@field is_pinning boolean whether new jobs make page-locked batches
+---@field private _network_seconds number those that `init` spent waiting
 ---@field private _settings table<string, any>
 local Workers = {}
 Workers.__index = Workers
@@ -53,7 +55,13 @@ end
 function Workers.new(settings, setup)
   local handle = new_handle(settings, setup)
   handle.client = C.stk_retain(C.stk_client_current())
-  return setmetatable({ _handle = handle, _queue = handle.queue, _settings = settings }, Workers)
+  local so_far = network.stats(handle.client)
+  return setmetatable({
+    _handle = handle,
+    _queue = handle.queue,
+    _network_seconds = so_far and so_far.seconds or 0,
+    _settings = settings,
+  }, Workers)
 end
 
 ---@private
@@ -129,6 +137,19 @@ end
 function Workers:add_read_ahead(depth)
   self._handle.read_ahead = errors.checked(C.stk_read_ahead_new(depth), "loader")
   return self._handle.read_ahead
+end
+
+---@return any client an stk_client, which lasts until the workers are closed
+function Workers:client()
+  return self._handle.client
+end
+
+---Whether the image cache saves reading this file.
+---@param path string
+---@return boolean
+function Workers:has_decoded(path)
+  local cache = self._handle and self._handle.cache
+  return cache ~= nil and not self._settings.fast_decode and C.stk_cache_has_file(cache, path)
 end
 
 ---Raises unless jobs can still be run.
@@ -217,6 +238,7 @@ jit.off(Workers.wait)
 ---@field pictures stoker.PictureStats
 ---@field cache stoker.CacheStats?
 ---@field marks stoker.MarksStats?
+---@field network stoker.NetworkStats?
 
 ---@param store any an stk_cache or stk_marks, or NULL
 ---@param kind "cache"|"marks"
@@ -255,8 +277,13 @@ function Workers:usage()
     seconds[stage] = tonumber(effort.stages[C["STK_STAGE_" .. stage:upper()]]) / 1e9
   end
   seconds.script = math.max(0, tonumber(effort.busy) / 1e9 - seconds.read - seconds.decode - seconds.pixels)
+  local remote = network.stats(self._handle.client)
+  if remote then
+    remote.seconds = math.min(remote.seconds - self._network_seconds, seconds.read)
+  end
   return {
     seconds = seconds,
+    network = remote,
     pictures = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) },
     cache = usage_of(self._handle.cache, "cache", "images"),
     marks = usage_of(self._handle.marks, "marks", "files"),

@@ -89,6 +89,12 @@ function Run:batch(k)
   return planned
 end
 
+---How many of its batches lie in the epochs that have been planned.
+---@return integer
+function Run:planned()
+  return self._ahead.before + self._ahead.plan.batches
+end
+
 ---Records that the consumer has had every batch up to the kth.
 ---@param k integer
 function Run:delivered(k)

@@ -56,6 +56,17 @@ local function say(format, ...)
   print(format:format(...))
 end
 
+---@param network stoker.NetworkStats
+---@param samples integer
+local function print_network(network, samples)
+  say("network: %.1f MB in %d requests, %d retries", network.bytes / 1e6, network.requests, network.retries)
+  say("%d of %d reads came from the disk cache", network.cache_hits, network.reads)
+  if network.cache_error then
+    say("the disk cache could not be written: %s", network.cache_error)
+  end
+  say("waiting for downloads is %.3f ms/sample of reading files\n", 1000 * network.seconds / samples)
+end
+
 ---@param result table
 local function print_report(result)
   local rate, samples = result.samples_per_second, result.samples
@@ -71,6 +82,9 @@ local function print_report(result)
     say("%-18s %10.3f %5.0f%%", stage[2], 1000 * spent / samples, 100 * spent / math.max(work, 1e-9))
   end
   say("%-18s %10.3f\n", "consumer waiting", 1000 * seconds.waiting / samples)
+  if result.network then
+    print_network(result.network, samples)
+  end
   print(result.summary)
   if result.bad_samples > 0 then
     say("%d samples were bad; `stoker check` lists them.", result.bad_samples)
@@ -98,6 +112,7 @@ local function run(flags, positionals)
 
   result.startup_seconds, result.samples_per_second = startup_seconds, result.samples / result.seconds
   result.stage_seconds, result.summary, result.bad_samples = stats.seconds, stats.summary, #stats.errors
+  result.network = stats.network
   if write_json then
     write_json(result)
   else
