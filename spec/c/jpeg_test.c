@@ -13,7 +13,7 @@ typedef struct {
     int quality, noise;
     int interval;
     bool optimized, is_rgb;
-    int tables; /* Bits that swap each component's DC, AC and quantisation tables. */
+    int tables;   /* Bits that swap each component's DC, AC and quantisation tables. */
     int sparsity; /* Not a picture, but blocks with a 1 or -1 at a few places. */
     int dc;       /* What those blocks' first coefficients climb to. */
 } recipe;
@@ -56,6 +56,9 @@ static void write_sparse_blocks(j_compress_ptr codec, recipe made, uint64_t *sta
     JDIMENSION columns = (JDIMENSION)made.width / 8 + 2, rows = (JDIMENSION)made.height / 8 + 2;
     for (int c = 0; c < made.components; c++)
         arrays[c] = codec->mem->request_virt_barray(common, JPOOL_IMAGE, TRUE, columns, rows, rows);
+#if JPEG_LIB_VERSION >= 70 /* These versions keep the coded size apart from the picture's. */
+    jpeg_calc_jpeg_dimensions(codec);
+#endif
     jpeg_write_coefficients(codec, arrays);
     for (int c = 0; c < made.components; c++) {
         JBLOCKARRAY blocks = codec->mem->access_virt_barray(common, arrays[c], 0, rows, TRUE);
