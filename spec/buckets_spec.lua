@@ -25,6 +25,47 @@ describe("buckets", function()
     assert.same({ "[0]@900x900" }, shares({ 1 }, 1, { buckets = { { 64, 64 }, { 900, 900 }, { 4000, 4000 } } }))
   end)
 
+  it("agree with a search of every shape, over more samples than are measured at once", function()
+    stoker.random.seed(1)
+    local shapes, ratios = {}, {}
+    for i = 1, 30 do
+      shapes[i] = { 251 * stoker.random.integer(1, 6), 257 * stoker.random.integer(1, 6) }
+    end
+    for i = 1, 20000 do
+      ratios[i] = stoker.random.integer(1, 56) / 8
+    end
+    local function distance(shape, ratio)
+      local stretch, scaling = shape[1] / shape[2] / ratio, shape[1] * shape[2] / (1e6 * ratio)
+      return math.abs(math.log(stretch)) + 1e-9 * math.abs(math.log(scaling))
+    end
+    for _, batch in ipairs(schedules.take(schedules.new(20000, { buckets = shapes, ratios = ratios, batch_size = 99 }))) do
+      for _, index in ipairs(batch.indices) do
+        local least = math.huge
+        for _, shape in ipairs(shapes) do
+          least = math.min(least, distance(shape, ratios[index]))
+        end
+        assert(distance(batch.size, ratios[index]) == least, "sample " .. index)
+      end
+    end
+  end)
+
+  it("put a rare shape's step anywhere in a shuffled epoch", function()
+    local ratios = {}
+    for i = 1, 200 do
+      ratios[i] = i <= 10 and 2 or 1
+    end
+    for _, changes in ipairs({ { shuffle = true }, { shuffle_window = 2, shard_sizes = { 50, 50, 50, 50 } } }) do
+      local settings = with({ buckets = { SQUARE, TALL }, ratios = ratios, batch_size = 10 }, changes)
+      local schedule, in_first_half = schedules.new(200, settings), 0
+      for _ = 1, 200 do
+        for _, batch in ipairs(schedules.take(schedule, 10)) do
+          in_first_half = in_first_half + (batch.size[1] == TALL[1] and 1 or 0)
+        end
+      end
+      assert.near(100, in_first_half, 25)
+    end
+  end)
+
   it("may name their sides", function()
     assert.same({ "[0]@3x5" }, shares({ 1 }, 1, { buckets = { { width = 5, height = 3 } } }))
   end)
@@ -66,6 +107,7 @@ describe("buckets", function()
       ["buckets and multiscale both"] = { multiscale = { sizes = { 3 } } },
       ['shard = "batches" cannot go with buckets'] = { shard = "batches" },
       ["even_epochs needs even_shards"] = { sampler = "class_balanced", even_epochs = true, even_shards = false },
+      ["with buckets, iterations needs even_shards"] = { iterations = 5, even_shards = false },
       ["buckets needs a dataset with an image_size(i) method"] = { ratios = false },
       ["buckets must be a list of 1 to 256 shapes"] = { buckets = {} },
       ["each { height, width }"] = { buckets = { WIDE, step = 2 } },
@@ -89,6 +131,14 @@ describe("ResizeToCover", function()
     assert.same({ 43, 32 }, covering(400, 300, TALL))
     assert.same({ 32, 16 }, covering(2, 1, WIDE))
     assert.same({ 10, 33 }, covering(3, 10, 10))
+  end)
+end)
+
+describe("Resize, given a bucket's shape", function()
+  it("refuses a max_size that it could not keep", function()
+    assert.error_matches(function()
+      T.Resize({ max_size = 20 })(stoker.image.new(8, 8, 0), { size = WIDE })
+    end, "max_size needs a size of one number")
   end)
 end)
 

@@ -127,6 +127,7 @@ describe("a saved state", function()
     for seed = 1, 60 do
       local size, settings = arbitrary_case(seed)
       settings = with(settings, { iterations = 12, drop_last = false, world_size = math.min(size, 2) })
+      settings.even_shards = settings.even_shards or settings.buckets ~= nil
       local last_rank = with(settings, { rank = settings.world_size - 1 })
       local unbroken = take(new(size, last_rank))
       for stop = 0, 12 do

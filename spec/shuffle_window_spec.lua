@@ -57,7 +57,8 @@ describe("shuffle_window", function()
   it("has a rank read a window of shards at a time, and parts of them that no other rank reads", function()
     for seed = 1, 60 do
       stoker.random.seed(seed)
-      local sizes, window = random_sizes(stoker.random.integer(16, 40), 0, 30), stoker.random.integer(1, 6)
+      local sizes, window = random_sizes(stoker.random.integer(0, 40), 0, 30), stoker.random.integer(1, 6)
+      sizes[#sizes + 1] = stoker.random.choice({ 4, 500 })
       local shard_of, total = shards_of(sizes), 0
       local settings = { shard_sizes = sizes, shuffle_window = window, seed = seed, world_size = 4, batch_size = 7 }
       for rank = 0, 3 do
@@ -135,22 +136,58 @@ describe("shuffle_window", function()
     assert.same({ 1, 2, 3, 4, 5 }, order)
   end)
 
-  it("plans and resumes 100 million samples without a list of them #unsanitized", function()
+  it("plans and resumes 100 million samples on many ranks without a list of them #unsanitized", function()
     local sizes = {}
     for i = 1, 40000 do
       sizes[i] = 2500
     end
-    local settings = { shard_sizes = sizes, shuffle_window = 16, batch_size = 250, world_size = 8 }
+    local settings = { shard_sizes = sizes, shuffle_window = 16, batch_size = 250 }
     collectgarbage()
-    local before, stopped = collectgarbage("count"), schedules.new(1e8, settings)
-    assert.equal(50000, stopped:batches())
-    stopped:begin(nil, 30010)
-    local resumed = schedules.new(1e8, with(settings, { world_size = 5, resume = stopped:state() }))
-    assert.equal((50000 - 30010) * 8 / 5, resumed:batches())
-    assert.equal(250, take(resumed, 1)[1].count)
+    local before, left, schedules_kept = collectgarbage("count"), 1e8, {}
+    for stage, world_size in ipairs({ 1000, 500, 8 }) do
+      local schedule = schedules.new(1e8, with(settings, { world_size = world_size }))
+      assert.equal(left / 250 / world_size, schedule:batches())
+      assert.equal(250, take(schedule, 40)[40].count)
+      settings.resume, left, schedules_kept[stage] = schedule:state(), left - 40 * 250 * world_size, schedule
+    end
     collectgarbage()
-    assert.is_true(collectgarbage("count") - before < 40 * 1024)
-    assert.equal(stopped:size(), resumed:size())
+    assert.is_true(collectgarbage("count") - before < #schedules_kept * 3 * 1024)
+  end)
+
+  it("gives a batch the ranges that its rank reads, for substitutes, also after a resume", function()
+    stoker.random.seed(2)
+    local sizes = random_sizes(12, 1, 40)
+    local size, settings = #shards_of(sizes), { shard_sizes = sizes, shuffle_window = 3 }
+    for _, world_size in ipairs({ 2, 5, 3 }) do
+      local owner = {}
+      settings.world_size = world_size
+      for rank = 0, world_size - 1 do
+        for _, batch in ipairs(take(schedules.new(size, with(settings, { rank = rank })))) do
+          for at = 1, #batch.window, 2 do
+            for index = batch.window[at], batch.window[at + 1] do
+              assert(rank == (owner[index] or rank), "two ranks have sample " .. index)
+              owner[index] = rank
+            end
+          end
+          assert.equal(rank, owner[batch.indices[1]])
+        end
+      end
+      local stopped = schedules.new(size, settings)
+      take(stopped, 9)
+      settings.resume = stopped:state()
+    end
+  end)
+
+  it("keeps the buckets near the same shards", function()
+    stoker.random.seed(3)
+    local sizes, ratios = random_sizes(49, 400, 400), {}
+    local shard_of = shards_of(sizes)
+    for i = 1, #shard_of do
+      ratios[i] = stoker.random.choice({ 0.5, 1, 1, 1, 2 })
+    end
+    local settings = { shard_sizes = sizes, shuffle_window = 4, ratios = ratios, world_size = 2, batch_size = 8 }
+    settings.buckets = { { 1, 2 }, { 1, 1 }, { 2, 1 } }
+    assert.is_true(footprint(joined(take(schedules.new(#shard_of, settings))), shard_of) <= 2 * 4)
   end)
 
   it("names what it cannot go with", function()

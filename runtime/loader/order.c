@@ -11,9 +11,6 @@ enum {
     TWISTER_SHIFT = 397,
     /* Large orders are bound by cache misses, so this many places are drawn and fetched at once. */
     LOOKAHEAD = 64,
-    /* With fewer of either, small orders would be measurably uneven. */
-    FEISTEL_ROUNDS = 6,
-    FEISTEL_LEAST_HALF_BITS = 3,
 };
 
 /* MT19937. */
@@ -60,22 +57,6 @@ void stk_order_permute(int32_t *order, int32_t count, uint32_t seed) {
             *partners[i] = displaced;
         }
     }
-}
-
-/* A Feistel network permutes the numbers below a power of four. Following that permutation until it
- * comes back below `count` permutes those alone. */
-int32_t stk_order_shuffled_at(int32_t place, int32_t count, const stk_random *key) {
-    int half_bits = FEISTEL_LEAST_HALF_BITS;
-    while ((int64_t)1 << 2 * half_bits < count) half_bits++;
-    uint64_t mask = ((uint64_t)1 << half_bits) - 1, number = (uint64_t)place;
-    do {
-        for (uint64_t round = 0; round < FEISTEL_ROUNDS; round++) {
-            uint64_t high = number >> half_bits, low = number & mask;
-            stk_random scrambler = {key->state + (round << 32 | low)};
-            number = low << half_bits | ((high + stk_random_bits(&scrambler)) & mask);
-        }
-    } while (number >= (uint64_t)count);
-    return (int32_t)number;
 }
 
 /* A number attached to a sample, which counts from 0. */

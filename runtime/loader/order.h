@@ -8,10 +8,6 @@
 /* The numbers 1 to `count` in the order of PyTorch's randperm for `seed`. */
 STK_API void stk_order_permute(int32_t *order, int32_t count, uint32_t seed);
 
-/* What stands at `place` in a random order of the numbers from 0 to `count` - 1, without making
- * that order. `key` is a stream that has been started, and decides which order it is. */
-STK_API int32_t stk_order_shuffled_at(int32_t place, int32_t count, const stk_random *key);
-
 /* Both draw `count` of `size` samples, each with a chance in proportion to its weight. Weights are
  * finite and not negative. At least one is positive, or without replacement at least `count`. */
 STK_API bool stk_order_draw_with_replacement(int32_t *order, int32_t count, const double *weights,

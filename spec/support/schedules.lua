@@ -26,10 +26,10 @@ function schedules.new(size, given)
     fingerprint = function()
       return "the same"
     end,
-    image_sizes = function(count)
+    image_sizes = function(first, last)
       local sizes = {}
-      for i = 1, count do
-        sizes[i] = { 1000, 1000 * ratios[i] }
+      for i = first, last do
+        sizes[i - first + 1] = { 1000, 1000 * ratios[i] }
       end
       return require("stoker").tensor.from(sizes, "int32")
     end,

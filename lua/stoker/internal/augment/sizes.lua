@@ -51,6 +51,8 @@ sizes.Resize = define("Resize", {
     end
     if not w then
       w, h = sizes.scaled(width, height, h, longest)
+    elseif longest and not given.size then
+      errors.raise("Resize: max_size needs a size of one number, but ctx.size is a height and a width")
     end
     if w ~= width or h ~= height then
       sample:move("resize", w, h, filter)

@@ -1,12 +1,10 @@
--- Asks the script for the size of every sample's image, on all workers.
+-- Asks the script for the sizes of samples' images, on all workers.
 
 local C = require("stoker.internal.base.runtime")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
 local results = require("stoker.internal.loader.worker.results")
 local tensor = require("stoker.internal.values.tensor")
-
-local SAMPLES_PER_JOB = 16384
 
 ---@param first integer
 ---@param last integer
@@ -34,7 +32,8 @@ local function copy_sizes(job, plan, sides)
     local batch, info = results.batch(job, plan)
     local widths, heights = batch.width:data(), batch.height:data()
     for i, index in ipairs(info.indices) do
-      sides[2 * index - 2], sides[2 * index - 1] = widths[i - 1], heights[i - 1]
+      local row = index - plan.indices[1]
+      sides[2 * row], sides[2 * row + 1] = widths[i - 1], heights[i - 1]
     end
     handles.release_all(batch)
   end
@@ -42,18 +41,15 @@ end
 
 ---Bad data that `on_error` passes over has sides of 0, and is reported when its sample is loaded.
 ---@param workers stoker.internal.Workers
----@param count integer
+---@param first integer
+---@param last integer
 ---@param where string the script's position, for a timeout's message
----@return stoker.Tensor sizes int32, count x 2: widths and heights
-return function(workers, count, where)
-  local sizes = tensor.zeros("int32", count, 2)
-  local sides = sizes:data()
-  for first = 1, count, SAMPLES_PER_JOB do
-    local plan = plan_range(first, math.min(count, first + SAMPLES_PER_JOB - 1))
-    local job = workers:submit(C.STK_TASK_IMAGE_SIZE, plan)
-    workers:wait(job, where)
-    copy_sizes(job, plan, sides)
-    workers:discard(job)
-  end
+---@return stoker.Tensor sizes int32, with a width and a height in each row
+return function(workers, first, last, where)
+  local plan = plan_range(first, last)
+  local sizes, job = tensor.zeros("int32", plan.count, 2), workers:submit(C.STK_TASK_IMAGE_SIZE, plan)
+  workers:wait(job, where)
+  copy_sizes(job, plan, sizes:data())
+  workers:discard(job)
   return sizes
 end

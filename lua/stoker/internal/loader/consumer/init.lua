@@ -177,8 +177,8 @@ local function build(settings)
       size = size,
       dataset = dataset,
       fingerprint = fingerprint,
-      image_sizes = function(count)
-        return image_sizes(workers, count, blame.definition_of(dataset.image_size))
+      image_sizes = function(first, last)
+        return image_sizes(workers, first, last, blame.definition_of(dataset.image_size))
       end,
     },
     _prefetch = new_prefetch(dataset, workers, settings),

@@ -9,6 +9,7 @@ local tensor = require("stoker.internal.values.tensor")
 local aspect = {}
 
 local MOST_EDGES = 255
+local MEASURED_AT_ONCE = 16384
 
 ---A rule that puts pictures in groups.
 ---@class stoker.internal.Grouping
@@ -21,7 +22,6 @@ local MOST_EDGES = 255
 ---@field description string
 ---@field count integer how many groups there can be
 ---@field occupied integer how many have a sample
----@field members integer[] how many samples each has, at its number plus one
 ---@field of ffi.cdata* each sample's group, from 0, at its index
 ---@field checksum string of those
 ---@field candidates table the groups again, as workers need them to draw substitutes
@@ -57,29 +57,32 @@ function aspect.new(grouping, source, size)
   if type(source.dataset.image_size) ~= "function" then
     errors.raise("loader: %s needs a dataset with an image_size(i) method", grouping.name)
   end
-  local groups, members, measured, unmeasured, occupied = tensor.zeros("uint8", size + 1), {}, {}, {}, 0
+  local groups, is_occupied, measured, unmeasured = tensor.zeros("uint8", size + 1), {}, {}, {}
+  local group_of, occupied = groups:data(), 0
   for i = 1, grouping.count do
-    members[i], measured[i] = 0, 0
+    is_occupied[i], measured[i] = false, 0
   end
-  local sizes = source.image_sizes(size)
-  local sides, group_of = sizes:data(), groups:data()
-  for index = 1, size do
-    local width, height = sides[2 * index - 2], sides[2 * index - 1]
-    local group = grouping.group_of(math.max(width, 1), math.max(height, 1))
-    occupied = occupied + (members[group + 1] == 0 and 1 or 0)
-    group_of[index], members[group + 1] = group, members[group + 1] + 1
-    if width > 0 then
-      measured[group + 1] = measured[group + 1] + 1
-    else
-      unmeasured[index] = true
+  for first = 1, size, MEASURED_AT_ONCE do
+    local last = math.min(size, first + MEASURED_AT_ONCE - 1)
+    local sizes = source.image_sizes(first, last)
+    local sides = sizes:data()
+    for index = first, last do
+      local width, height = sides[2 * (index - first)], sides[2 * (index - first) + 1]
+      local group = grouping.group_of(math.max(width, 1), math.max(height, 1))
+      occupied = occupied + (is_occupied[group + 1] and 0 or 1)
+      group_of[index], is_occupied[group + 1] = group, true
+      if width > 0 then
+        measured[group + 1] = measured[group + 1] + 1
+      else
+        unmeasured[index] = true
+      end
     end
+    handles.release_all(sizes)
   end
-  handles.release_all(sizes)
   return {
     description = grouping.description,
     count = grouping.count,
     occupied = occupied,
-    members = members,
     of = group_of,
     checksum = ("%08x"):format(C.stk_checksum_bytes(group_of + 1, size)),
     candidates = { groups = groups, counts = measured, unmeasured = unmeasured },

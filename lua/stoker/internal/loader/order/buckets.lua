@@ -2,6 +2,8 @@
 
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local ffi = require("ffi")
+local find_stretch = require("stoker.internal.loader.order.stretch").find
 local traversal = require("stoker.internal.base.traversal")
 
 local buckets = {}
@@ -37,6 +39,27 @@ local function read_shapes(given)
   return shapes
 end
 
+---Only the ratios next above and below a picture's can be the nearest.
+---@param shapes integer[][]
+---@return ffi.cdata* floors 0, and then each ratio of height to width, in order
+---@return integer[][] rivals for each of those, the numbers of the shapes that have it or the next
+local function list_rivals(shapes)
+  local ratios, rivals = { 0 }, {}
+  for i, shape in ipairs(shapes) do
+    ratios[i + 1] = shape[1] / shape[2]
+  end
+  table.sort(ratios)
+  for at, ratio in ipairs(ratios) do
+    rivals[at] = {}
+    for i, shape in ipairs(shapes) do
+      if shape[1] / shape[2] == ratio or shape[1] / shape[2] == ratios[at + 1] then
+        table.insert(rivals[at], i)
+      end
+    end
+  end
+  return ffi.new("double[?]", #ratios, ratios), rivals
+end
+
 ---A picture goes to the shape that is nearest in ratio, and among equals to the one that is nearest in area.
 ---@param given table
 ---@return stoker.internal.Buckets
@@ -45,9 +68,10 @@ function buckets.new(given)
   for i, shape in ipairs(shapes) do
     shown[i] = table.concat(shape, "x")
   end
+  local floors, rivals = list_rivals(shapes)
   local function group_of(width, height)
     local nearest, least_stretch, least_scaling = 0, math.huge, math.huge
-    for i = 1, #shapes do
+    for _, i in ipairs(rivals[find_stretch(floors, #rivals, height / width) + 1]) do
       local rows, columns = shapes[i][1], shapes[i][2]
       local stretch = factor_between(height * columns, width * rows)
       local scaling = factor_between(height * width, rows * columns)

@@ -1,11 +1,11 @@
 -- The loader's settings that bear on order: their rules, and what they come to together.
 
+local Shards = require("stoker.internal.loader.order.shards")
 local aspect = require("stoker.internal.loader.order.aspect")
 local buckets = require("stoker.internal.loader.order.buckets")
 local errors = require("stoker.internal.base.errors")
 local launcher = require("stoker.internal.loader.order.launcher")
 local multiscale = require("stoker.internal.loader.order.multiscale")
-local shards = require("stoker.internal.loader.order.shards")
 local splits = require("stoker.internal.base.splits")
 local tables = require("stoker.internal.base.tables")
 
@@ -43,7 +43,7 @@ config.rules = {
 ---@class stoker.internal.OrderSource
 ---@field size integer
 ---@field dataset table the script's object
----@field image_sizes fun(count: integer): any an int32 tensor of widths and heights
+---@field image_sizes fun(first: integer, last: integer): any an int32 tensor of those samples' widths and heights
 ---@field fingerprint fun(): string
 ---@field aspect stoker.internal.AspectGroups? if an earlier schedule has measured them
 
@@ -123,6 +123,16 @@ local function refuse_contradictions(settings)
   end
 end
 
+---For several ranks, whose epochs may differ in length.
+---@param settings table<string, any>
+local function refuse_uneven_buckets(settings)
+  if settings.iterations then
+    errors.raise("loader: with buckets, iterations needs even_shards, or the ranks would come to different shapes")
+  elseif settings.sampler and settings.even_epochs then
+    errors.raise("loader: with buckets and a sampler, even_epochs needs even_shards")
+  end
+end
+
 ---@param settings table<string, any>
 ---@param source stoker.internal.OrderSource
 ---@return stoker.internal.OrderConfig
@@ -137,8 +147,8 @@ function config.resolve(settings, source)
   if shuffle == nil then
     shuffle = settings.shuffle_window ~= nil or not settings.sampler and splits.is_training(settings.split)
   end
-  if settings.buckets and settings.sampler and settings.even_epochs and not settings.even_shards and world_size > 1 then
-    errors.raise("loader: with buckets and a sampler, even_epochs needs even_shards")
+  if settings.buckets and world_size > 1 and not settings.even_shards then
+    refuse_uneven_buckets(settings)
   end
   local shapes = settings.buckets and buckets.new(settings.buckets)
   local grouping = shapes or settings.group_by_aspect and aspect.by_edges(settings.group_by_aspect)
@@ -153,7 +163,7 @@ function config.resolve(settings, source)
     world_size = world_size,
     start_iteration = settings.start_iteration or 0,
     multiscale = settings.multiscale and multiscale.new(settings.multiscale, settings.seed),
-    shards = settings.shuffle_window and shards.new(settings, source, size),
+    shards = settings.shuffle_window and Shards.new(settings, source, size),
     shard = settings.shuffle_window and "strided" or settings.shard, -- A tape makes each strided share one stretch.
     buckets = shapes,
     aspect = source.aspect or grouping and aspect.new(grouping, source, size) or nil,

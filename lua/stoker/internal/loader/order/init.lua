@@ -18,13 +18,21 @@ local order = { rules = config.rules }
 ---@field even_shards boolean
 ---@field iterations integer?
 ---@field aspect stoker.internal.AspectGroups?
----@field window_samples integer? under `shuffle_window`, the most samples that one of this rank's windows can have
+---@field window_samples integer? under `shuffle_window`, how many samples this rank takes while it uses a shard
 ---@field private _config stoker.internal.OrderConfig
 ---@field private _current stoker.internal.Run? the run that began last
 ---@field private _coming stoker.internal.Run? the next run, if it has been made
 ---@field private _finished boolean? whether the current run's iterator has ended
 local Schedule = {}
 Schedule.__index = Schedule
+
+---Buckets pass from one window to the next at slightly different steps, so a shard is in use for longer.
+---@param resolved stoker.internal.OrderConfig
+---@return integer
+local function window_samples(resolved)
+  local windows = resolved.buckets and 2 or 1
+  return math.min(windows * resolved.shards.largest_window, math.ceil(resolved.size / resolved.world_size))
+end
 
 ---@param settings table<string, any> checked against `order.rules`, and with `split`
 ---@param source stoker.internal.OrderSource
@@ -43,8 +51,7 @@ function order.new(settings, source)
     even_shards = resolved.even_shards,
     iterations = resolved.iterations,
     aspect = resolved.aspect,
-    window_samples = resolved.shards
-      and math.min(resolved.shards.largest_window, math.ceil(resolved.size / resolved.world_size)),
+    window_samples = resolved.shards and window_samples(resolved),
     _config = resolved,
     _coming = Run.new(plan, done, iteration),
   }, Schedule)

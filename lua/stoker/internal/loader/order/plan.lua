@@ -94,14 +94,15 @@ end
 ---@param stages stoker.internal.Stage[]?
 ---@return stoker.internal.Plan
 function Plan.new(config, epoch, stages)
+  stages = stages or {}
   local sequence = not config.shards and Sequence.new(config, epoch) or nil
-  local whole = sequence and Row.new(sequence) or Tape.new(config, epoch)
+  local whole = sequence and Row.new(sequence) or Tape.new(config, epoch, (stages[1] or config).world_size)
   local self = setmetatable({
     config = config,
     epoch = epoch,
     length = whole.length,
     checksum = sequence and sequence.checksum,
-    stages = stages or {},
+    stages = stages,
     earlier_batches = 0,
     slots = 0,
     _whole = whole,

@@ -100,7 +100,7 @@ end
 ---Which members the first batches of a strided share hold.
 ---@param batches integer
 ---@return integer leading all members before this one, unless they were dropped
----@return integer[] others and these, under grouping
+---@return integer[] others and these, in order, under grouping
 function Share:members_in(batches)
   batches = math.min(batches, self.batches)
   if not self._leaders then
@@ -114,6 +114,7 @@ function Share:members_in(batches)
       member = self._links[member]
     until member == 0
   end
+  table.sort(others)
   return leading, others
 end
 

@@ -1,136 +1,106 @@
--- An epoch under `shuffle_window`: the shards in a random order, laid end to end.
+-- An epoch under `shuffle_window`: windows of shards, laid end to end.
 --
--- Each rank takes one stretch of the tape, cuts it into windows of a few shards, and shuffles each window. To the plan
--- this is a row (order/row.lua) with strided shares: a rank's mth slot holds the mth sample of its shuffled stretch.
--- A slot's sample is computed when it is asked for, so the cost goes with the number of shards, not of samples.
+-- Each rank takes one stretch of the tape, and shuffles its part of each window. To the plan this is a row
+-- (order/row.lua) with strided shares: a rank's mth slot holds the mth sample of its shuffled stretch.
+-- A tape holds only the sizes of its windows, and lists a window's samples when a rank comes to it. So does one bucket's
+-- tape, and what is left of a tape at a resume. The memory of a plan therefore goes with the shards, not the samples.
 
 local C = require("stoker.internal.base.runtime")
+local Window = require("stoker.internal.loader.order.window")
 local ffi = require("ffi")
 local purposes = require("stoker.internal.loader.script.scope").purposes
+local stretch = require("stoker.internal.loader.order.stretch")
 
----Some of one shard's samples, in the dataset's order.
----@class stoker.internal.Piece
----@field first integer the first one's index, or its place in `indices`
----@field count integer
----@field indices ffi.cdata*? unless they are consecutive
----@field start integer? in a window, how many of the stretch's samples come before it
+-- Batches are planned both for the workers and, a window or two further on, for fetching ahead.
+local MOST_PARTS_KEPT = 4
 
----@class stoker.internal.Window
----@field [integer] stoker.internal.Piece
----@field start integer how many of the stretch's samples come before it
----@field count integer
----@field key ffi.cdata* an stk_random, which decides its order
----@field ranges integer[] the first and the last index of each piece, in turn
+---What one rank has of a window.
+---@class stoker.internal.Part
+---@field world_size integer
+---@field first integer its first place on the tape
+---@field beyond integer the place after its last
+---@field window stoker.internal.Window
+---@field order ffi.cdata* for each place in turn, which of the window's samples comes there, from 1
 
 ---@class stoker.internal.Tape
 ---@field length integer
----@field private _config stoker.internal.OrderConfig
+---@field private _seed integer
 ---@field private _epoch integer
----@field private _pieces stoker.internal.Piece[]
----@field private _places { start: integer }[] how many samples come before each piece
----@field private _latest { rank: integer, world_size: integer, windows: stoker.internal.Window[] }?
+---@field private _count integer how many windows; some may be empty
+---@field private _starts ffi.cdata* each one's first place, and then the length
+---@field private _list fun(number: integer, count: integer): stoker.internal.Window
+---@field private _ranges_of (fun(number: integer): integer[])? on the tape of a whole epoch
+---@field private _parts stoker.internal.Part[] the latest, newest first
 local Tape = {}
 Tape.__index = Tape
 
----@param piece stoker.internal.Piece
----@param offset integer from 0
----@return integer index
-local function index_in(piece, offset)
-  return piece.indices and piece.indices[piece.first + offset] or piece.first + offset
+---@param seed integer
+---@param epoch integer
+---@param starts ffi.cdata*
+---@param count integer
+---@param list fun(number: integer, count: integer): stoker.internal.Window
+---@return stoker.internal.Tape
+local function lay(seed, epoch, starts, count, list)
+  return setmetatable({
+    length = starts[count],
+    _seed = seed,
+    _epoch = epoch,
+    _count = count,
+    _starts = starts,
+    _list = list,
+    _parts = {},
+  }, Tape)
 end
 
----The number of the last item that starts at or before `place`.
----@param items { start: integer }[]
+---@param count integer
+---@param seed integer
+---@param epoch integer
+---@param key integer 0 for the shards, and for a window its first sample's index
+---@return ffi.cdata* order the numbers from 1 to `count`
+local function permutation(count, seed, epoch, key)
+  local order, random = ffi.new("int32_t[?]", count), ffi.new("stk_random")
+  C.stk_random_start(random, seed, epoch, key, purposes.WINDOW)
+  C.stk_order_permute(order, count, math.floor(C.stk_random_unit(random) * 2 ^ 32))
+  return order
+end
+
+---@param config stoker.internal.OrderConfig
+---@param epoch integer
+---@param world_size integer how many ranks begin the epoch
+---@return stoker.internal.Tape
+function Tape.new(config, epoch, world_size)
+  local shards = config.shards --[[@as stoker.internal.Shards]]
+  local starts, count, ranges_of = shards:cut(permutation(shards.count, config.seed, epoch, 0), world_size)
+  local self = lay(config.seed, epoch, starts, count, function(number, samples)
+    return Window.new(ranges_of(number), samples)
+  end)
+  self._ranges_of = ranges_of
+  return self
+end
+
+---The part that has a place, which must lie in the rank's stretch.
+---@private
 ---@param place integer
----@return integer
-local function search(items, place)
-  local low, high = 1, #items
-  while low < high do
-    local middle = math.ceil((low + high) / 2)
-    if items[middle].start <= place then
-      low = middle
-    else
-      high = middle - 1
-    end
-  end
-  return low
-end
-
----@param window stoker.internal.Window
----@param member integer of the rank's share
----@return integer place in the stretch, as it lies on the tape
-local function place_of(window, member)
-  return window.start + C.stk_order_shuffled_at(member - window.start, window.count, window.key)
-end
-
----@param config stoker.internal.OrderConfig
----@param epoch integer
----@param pieces stoker.internal.Piece[]
----@return stoker.internal.Tape
-local function lay(config, epoch, pieces)
-  local places, length = {}, 0
-  for i, piece in ipairs(pieces) do
-    places[i], length = { start = length }, length + piece.count
-  end
-  return setmetatable({ length = length, _config = config, _epoch = epoch, _pieces = pieces, _places = places }, Tape)
-end
-
----@param config stoker.internal.OrderConfig
----@param epoch integer
----@return stoker.internal.Tape
-function Tape.new(config, epoch)
-  local shards, key, pieces = config.shards.pieces, ffi.new("stk_random"), {}
-  C.stk_random_start(key, config.seed, epoch, 0, purposes.WINDOW)
-  for i = 1, #shards do
-    pieces[i] = shards[C.stk_order_shuffled_at(i - 1, #shards, key) + 1]
-  end
-  return lay(config, epoch, pieces)
-end
-
----A rank's stretch, which is as long as its strided share without padding. A shard that it has in common with a
----neighbour is cut in two, so that neither needs the other's bytes.
----@private
 ---@param rank integer
 ---@param world_size integer
----@return stoker.internal.Piece[]
-function Tape:_stretch(rank, world_size)
-  local shortest, longer_ones = math.floor(self.length / world_size), self.length % world_size
-  local begin = rank * shortest + math.min(rank, longer_ones)
-  local length = shortest + (rank < longer_ones and 1 or 0)
-  local stretch, start, at = {}, 0, search(self._places, begin)
-  while start < length do
-    local piece, skipped = self._pieces[at], begin + start - self._places[at].start
-    local count = math.min(piece.count - skipped, length - start)
-    stretch[#stretch + 1] = { first = piece.first + skipped, count = count, indices = piece.indices, start = start }
-    start, at = start + count, at + 1
-  end
-  return stretch
-end
-
----As few windows as will do, of about equal numbers of pieces, since a small last one would mix poorly.
----@private
----@param rank integer
----@param world_size integer
----@return stoker.internal.Window[]
-function Tape:_windows(rank, world_size)
-  local latest = self._latest
-  if latest and latest.rank == rank and latest.world_size == world_size then
-    return latest.windows
-  end
-  local stretch, windows = self:_stretch(rank, world_size), {}
-  local count = math.ceil(#stretch / self._config.shuffle_window)
-  for i, piece in ipairs(stretch) do
-    local number, first = math.floor((i - 1) * count / #stretch) + 1, index_in(piece, 0)
-    if not windows[number] then
-      windows[number] = { start = piece.start, count = 0, key = ffi.new("stk_random"), ranges = {} }
-      C.stk_random_start(windows[number].key, self._config.seed, self._epoch, first, purposes.WINDOW)
+---@return stoker.internal.Part
+function Tape:_part_with(place, rank, world_size)
+  local parts = self._parts
+  for i = 1, #parts do
+    local part = parts[i]
+    if place >= part.first and place < part.beyond and part.world_size == world_size then
+      return part
     end
-    local window = windows[number]
-    window[#window + 1], window.count = piece, window.count + piece.count
-    window.ranges[2 * #window - 1], window.ranges[2 * #window] = first, index_in(piece, piece.count - 1)
   end
-  self._latest = { rank = rank, world_size = world_size, windows = windows }
-  return windows
+  local number = stretch.find(self._starts, self._count, place)
+  local start, finish = self._starts[number], self._starts[number + 1]
+  local first, beyond = stretch.of_rank(self.length, rank, world_size)
+  first, beyond = math.max(first, start), math.min(beyond, finish)
+  local window = self._list(number, finish - start):slice(first - start, beyond - first)
+  local order = permutation(window.count, self._seed, self._epoch, window.indices[0])
+  table.insert(parts, 1, { world_size = world_size, first = first, beyond = beyond, window = window, order = order })
+  parts[MOST_PARTS_KEPT + 1] = nil
+  return parts[1]
 end
 
 ---Padding repeats a sample of the rank's own last window, if it has one. A sample's stream is keyed by its index,
@@ -141,13 +111,12 @@ end
 ---@return integer key of the sample's random stream
 ---@return integer[] ranges of its window
 function Tape:at(slot, world_size)
-  local windows = self:_windows(slot % world_size % self.length, world_size)
-  local member = slot < self.length and math.floor(slot / world_size) or windows[#windows].start
-  local window = windows[search(windows, member)]
-  local place = place_of(window, member)
-  local piece = window[search(window, place)]
-  local index = index_in(piece, place - piece.start)
-  return index, index, window.ranges
+  local rank, is_padding = slot % world_size % self.length, slot >= self.length
+  local first, beyond = stretch.of_rank(self.length, rank, world_size)
+  local place = is_padding and beyond - 1 or first + math.floor(slot / world_size)
+  local part = self:_part_with(place, rank, world_size)
+  local index = part.window.indices[part.order[is_padding and 0 or place - part.first] - 1]
+  return index, index, part.window.ranges
 end
 
 ---@param index integer
@@ -156,76 +125,70 @@ function Tape.key_of(_, index)
   return index
 end
 
+---The groups keep the windows of the whole, so that they read the same shards together.
 ---@param aspect stoker.internal.AspectGroups
 ---@return stoker.internal.Tape[] tapes one for each group
 function Tape:split(aspect)
-  local lists, tapes = {}, {}
-  for group = 1, aspect.count do
-    lists[group] = { indices = ffi.new("int32_t[?]", aspect.members[group]), length = 0, pieces = {} }
+  local ranges_of = self._ranges_of --[[@as fun(number: integer): integer[] ]]
+  local group_of, tapes = aspect.of, {}
+  for group = 0, aspect.count - 1 do
+    local starts = ffi.new("int32_t[?]", self._count + 1)
+    tapes[group + 1] = lay(self._seed, self._epoch, starts, self._count, function(number, count)
+      return Window.new(ranges_of(number), count, group_of, group)
+    end)
   end
-  for _, shard in ipairs(self._pieces) do
-    for offset = 0, shard.count - 1 do
-      local index = index_in(shard, offset)
-      local list = lists[aspect.of[index] + 1]
-      if list.shard ~= shard then
-        list.shard, list.piece = shard, { first = list.length, count = 0, indices = list.indices }
-        list.pieces[#list.pieces + 1] = list.piece
+  local lengths = ffi.new("int32_t[?]", aspect.count)
+  for number = 0, self._count - 1 do
+    local ranges = ranges_of(number)
+    for i = 1, #ranges, 2 do
+      for index = ranges[i], ranges[i + 1] do
+        lengths[group_of[index]] = lengths[group_of[index]] + 1
       end
-      list.indices[list.length], list.length, list.piece.count = index, list.length + 1, list.piece.count + 1
     end
-  end
-  for group, list in ipairs(lists) do
-    tapes[group] = lay(self._config, self._epoch, list.pieces)
+    for group, tape in ipairs(tapes) do
+      tape._starts[number + 1], tape.length = lengths[group - 1], lengths[group - 1]
+    end
   end
   return tapes
 end
 
----Adds to `pieces` what is left of a window's.
----@param pieces stoker.internal.Piece[]
----@param window stoker.internal.Window
----@param leading integer how many of the share's first members are taken
----@param others integer[] the later members that are
-local function add_remains(pieces, window, leading, others)
-  local finish, taken = window.start + window.count, nil
-  local function take(member)
-    taken = taken or ffi.new("bool[?]", window.count)
-    taken[place_of(window, member) - window.start] = true
-  end
-  for member = window.start, math.min(leading, finish) - 1 do
-    take(member)
-  end
-  for _, member in ipairs(others) do
-    if member >= window.start and member < finish then
-      take(member)
-    end
-  end
-
-  for _, piece in ipairs(window) do
-    local rest = taken and { first = 0, count = 0, indices = ffi.new("int32_t[?]", piece.count) } or piece
-    for offset = 0, taken and piece.count - 1 or -1 do
-      if not taken[piece.start - window.start + offset] then
-        rest.indices[rest.count], rest.count = index_in(piece, offset), rest.count + 1
-      end
-    end
-    pieces[#pieces + 1] = rest.count > 0 and rest or nil
-  end
-end
-
----The tape without the samples that some rank has taken.
+---The tape without the samples that some rank has taken. Each part that is not used up becomes a window.
 ---@param stage stoker.internal.Stage
 ---@param share_of fun(rank: integer): stoker.internal.Share
 ---@return stoker.internal.Tape
 function Tape:after(stage, share_of)
-  local pieces = {}
-  for rank = 0, math.min(stage.world_size, self.length) - 1 do
+  local world_size, ranks_with_samples = stage.world_size, math.min(stage.world_size, self.length)
+  local most, count = self._count + ranks_with_samples, 0
+  local starts = ffi.new("int32_t[?]", most + 1)
+  local ranks = ffi.new("int32_t[?]", most) -- Whose part each window was,
+  local stops = ffi.new("int32_t[?]", most) -- the first place in it that was not taken,
+  local later = {} -- and under grouping, the places after that one that were.
+  for rank = 0, ranks_with_samples - 1 do
+    local first, beyond = stretch.of_rank(self.length, rank, world_size)
     local leading, others = share_of(rank):members_in(stage.batches)
-    for _, window in ipairs(self:_windows(rank, stage.world_size)) do
-      if window.start + window.count > leading then
-        add_remains(pieces, window, leading, others)
+    local place, other = first + leading, 1
+    while place < beyond do
+      local finish, taken = math.min(beyond, self._starts[stretch.find(self._starts, self._count, place) + 1]), {}
+      while others[other] and first + others[other] < finish do
+        taken[#taken + 1], other = first + others[other], other + 1
       end
+      ranks[count], stops[count], later[count] = rank, place, taken[1] and taken
+      starts[count + 1] = starts[count] + finish - place - #taken
+      place, count = finish, count + 1
     end
   end
-  return lay(self._config, self._epoch, pieces)
+
+  return lay(self._seed, self._epoch, starts, count, function(number, left)
+    local part = self:_part_with(stops[number], ranks[number], world_size)
+    local is_taken = ffi.new("bool[?]", part.window.count)
+    for place = part.first, stops[number] - 1 do
+      is_taken[part.order[place - part.first] - 1] = true
+    end
+    for _, place in ipairs(later[number] or {}) do
+      is_taken[part.order[place - part.first] - 1] = true
+    end
+    return part.window:without(is_taken, left)
+  end)
 end
 
 return Tape

@@ -39,9 +39,10 @@ local function count_absent(config, cursor, world_size)
   return world_size - present
 end
 
----Steps come in the order of their first samples. A tape has no one order, so there each bucket's steps are spread over
----the epoch, which keeps the buckets near the same shards. Steps that some ranks lack come last, the most widely
----lacked at the very end, so that the ranks agree on every step that they have.
+---Under a shuffle, a step is due at a random point of the stretch of its bucket that it covers. So rare shapes do not
+---crowd the start of the epoch, and under `shuffle_window` the buckets stay near the same shards. In any other order, a
+---step is due with its first sample. Steps that some ranks lack come last, the most widely lacked at the very end, so
+---that the ranks agree on every step that they have.
 ---@param config stoker.internal.OrderConfig
 ---@param epoch integer
 ---@param rows (stoker.internal.Row|stoker.internal.Tape)[] one for each bucket
@@ -56,18 +57,21 @@ function Turns.new(config, epoch, rows, world_size)
       cursor.absent = math.huge
       return
     end
-    local first_slot = math.min((cursor.batch - 1) * config.batch_size * world_size, cursor.row.length - 1)
+    local row, step_slots = cursor.row, config.batch_size * world_size
+    local first = math.min((cursor.batch - 1) * step_slots, row.length - 1)
     cursor.absent = count_absent(config, cursor, world_size)
-    cursor.due = config.shards and (cursor.batch - C.stk_random_unit(random)) / cursor.batches
-      or cursor.row:position(first_slot)
+    if config.shuffle then
+      cursor.due = (first + C.stk_random_unit(random) * math.min(step_slots, row.length - first)) / row.length
+    else
+      cursor.due = row:position(first)
+    end
   end
 
   local cursors, count = {}, 0
   for i, row in ipairs(rows) do
-    local first, last =
-      Share.new(config, row.length, 0, world_size), Share.new(config, row.length, world_size - 1, world_size)
-    cursors[i], count =
-      { row = row, batch = 0, batches = first.batches, common = last.batches, due = 0 }, count + first.batches
+    local most = Share.new(config, row.length, 0, world_size).batches
+    local fewest = Share.new(config, row.length, world_size - 1, world_size).batches
+    cursors[i], count = { row = row, batch = 0, batches = most, common = fewest, due = 0 }, count + most
     advance(cursors[i])
   end
   local buckets, batches = ffi.new("uint8_t[?]", count), ffi.new("int32_t[?]", count)

@@ -208,8 +208,8 @@ end
 function Runner:_substitute(job, sample, faults)
   local setup, packed = self._setup, self._workers.candidates
   self._candidates = self._candidates or packed ~= nil and parcel.unpack(packed) or nil
-  local keys, window =
-    { setup.seed, job.epoch, sample.position }, job.window ~= nil and parcel.unpack(job.window) or nil
+  local keys = { setup.seed, job.epoch, sample.position }
+  local window = job.window ~= nil and parcel.unpack(job.window) or nil
   sample.index = substitutes.draw(keys, setup.size, faults, self._candidates, window)
   sample.substitutions = #faults
 end
