@@ -4,10 +4,7 @@
 
 #include <immintrin.h>
 
-#include "core/base.h"
-
-/* For a body that its callers specialise by passing constants. */
-#define STK_INLINE __attribute__((always_inline)) static inline
+#include "kernels/versions.h"
 
 /* Visits 0, step, 2 * step... below `count`, which is at least `step`. The last block is moved back
  * to end with the row, so it repeats a few pixels and needs no scalar tail. */

@@ -5,6 +5,9 @@
 
 #include "kernels/kernels.h"
 
+/* For a body that its callers specialise by passing constants. */
+#define STK_INLINE __attribute__((always_inline)) static inline
+
 void stk_install_pointwise(stk_kernels *kernels);
 void stk_install_doubles(stk_kernels *kernels);
 void stk_install_tones(stk_kernels *kernels);
