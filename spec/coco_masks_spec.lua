@@ -106,7 +106,8 @@ describe("a COCO file's masks", function()
       assert.same({ { 1, 2 }, { 1, 0 }, 5 }, { first.labels:totable(), first.iscrowd:totable(), first.image_id })
       assert.same({ 192, 610 }, { first.masks[1]:sum(), first.masks[2]:sum() })
       assert.same(
-        { boxes = "float32 0x4", labels = "int64 0", iscrowd = "int64 0", masks = "uint8 0x48x64", image_id = "number" },
+        {
+boxes = "float32 0x4", labels = "int64 0", iscrowd = "int64 0", masks = "uint8 0x48x64", image_id = "number" },
         annotating.shapes(second)
       )
       assert.is_nil(first_batch({ targets = "faster_rcnn" }).targets[1].masks)

@@ -44,10 +44,12 @@ describe("a mask from COCO's", function()
   end)
 
   it("faulty segmentation is bad data", function()
-    for cause, counts in pairs({ ["add up to 19"] = { 10, 9 }, ["a run of -1"] = { 21, -1 }, ["compressed"] = "5 2" }) do
+    for cause, counts in pairs({
+["add up to 19"] = { 10, 9 }, ["a run of -1"] = { 21, -1 }, ["compressed"] = "5 2" }) do
       assert.matches(cause, expect.bad_data(mask.from_rle, { size = { 4, 5 }, counts = counts }).cause, 1, true)
     end
-    for cause, part in pairs({ ["of 5 numbers"] = { 0, 0, 1, 1, 2 }, ["for a coordinate"] = { 0, 0, 1, 1, 0 / 0, 2 } }) do
+    for cause, part in pairs({
+["of 5 numbers"] = { 0, 0, 1, 1, 2 }, ["for a coordinate"] = { 0, 0, 1, 1, 0 / 0, 2 } }) do
       assert.matches(cause, expect.bad_data(mask.from_polygons, { part }, 5, 4).cause, 1, true)
     end
     expect.bad_data(mask.from_packed, "\255", 5, 4)
@@ -152,7 +154,9 @@ describe("stoker.masks", function()
   it("is padded with blank masks in a batch, or listed", function()
     local script = [[
       function D:init() self.dot = stoker.masks({ stoker.mask.from_rle({ size = { 1, 2 }, counts = { 1, 1 } }) }) end
-      function D:get(i) return { masks = i == 1 and stoker.masks({}, 2, 1) or stoker.masks.concat({ self.dot, self.dot:hflip() }) } end]]
+      function D:get(i)
+        return { masks = i == 1 and stoker.masks({}, 2, 1) or stoker.masks.concat({ self.dot, self.dot:hflip() }) }
+      end]]
     local batch, info = loading.first(script, { batch_size = 2 })
     local both = { { { 0, 1 } }, { { 1, 0 } } }
     assert.same({ { { { 0, 0 } }, { { 0, 0 } } }, both }, batch.masks:totable())

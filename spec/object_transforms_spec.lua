@@ -38,6 +38,15 @@ describe("SanitizeBoundingBoxes", function()
     assert.equal(0, T.SanitizeBoundingBoxes()(boxes({ { 30, 0, 41, 9 } })):count())
   end)
 
+  it("drops from lists of masks and of lists, but not from a list that holds the boxes", function()
+    local set, sanitize = masks(), T.SanitizeBoundingBoxes()
+    local list = { set:get(1), set:get(2), set:get(3) }
+    local kept = sanitize({ boxes = boxes(), masks = list, labels = { { 1 }, { 2, 3 }, { 4 } } })
+    assert.same({ { 100, 196 }, { { 1 }, { 4 } } }, { stoker.masks(kept.masks):areas(), kept.labels })
+    local target = sanitize({ target = { stoker.image.new(40, 30, 0), boxes(), set } }).target
+    assert.same({ 2, 2 }, { target[2]:count(), target[3]:count() })
+  end)
+
   it("takes the labels by key or from a function", function()
     local function names(sample)
       return sample.meta.names

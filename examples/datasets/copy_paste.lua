@@ -1,4 +1,4 @@
--- COCO instances with large-scale jitter and simple copy-paste (Ghiasi et al., 2021). A box's fifth column is its class.
+-- COCO instances with large-scale jitter and copy-paste (Ghiasi et al., 2021). A box's fifth column is its class.
 
 local stoker = require("stoker")
 local T, annotations, random = stoker.transforms, stoker.annotations, stoker.random
@@ -18,8 +18,8 @@ local finish = T.Compose({ T.SanitizeBoundingBoxes(), T.ToTensor() })
 
 function CopyPaste:init(options, split)
   local path = ("%s/annotations/instances_%s2017.json"):format(options.root, split)
-  self.set =
-    annotations.coco(path, { folder = ("%s/%s2017"):format(options.root, split), masks = true, keep_crowds = false })
+  local folder = ("%s/%s2017"):format(options.root, split)
+  self.set = annotations.coco(path, { folder = folder, masks = true, keep_crowds = false })
 end
 
 function CopyPaste:size()
@@ -28,8 +28,8 @@ end
 
 function CopyPaste:get(i)
   local image, boxes, masks = unpack(jitter({ annotations.load(self.set, i) }))
-  local source, other_boxes, other_masks =
-    unpack(jitter({ annotations.load(self.set, random.integer(1, self:size())) }))
+  local other = random.integer(1, self:size())
+  local source, other_boxes, other_masks = unpack(jitter({ annotations.load(self.set, other) }))
   local chosen = {}
   for _ = 1, other_masks:count() do -- A random subset, as torchvision's reference draws it.
     chosen[random.integer(1, other_masks:count())] = true

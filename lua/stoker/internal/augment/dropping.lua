@@ -11,7 +11,7 @@ local dropping = {}
 
 -- Beside "labels", what detection datasets customarily hold for each object, and whether that is its class.
 local USUAL_KEYS = { class = true, classes = true, target = true }
-for key in ("area areas iscrowd crowd crowds difficult scores weights"):gmatch("%S+") do
+for key in ("area areas iscrowd crowd crowds difficult masks scores weights"):gmatch("%S+") do
   USUAL_KEYS[key] = false
 end
 
@@ -47,16 +47,21 @@ end
 ---@return integer[] found
 ---@return integer? doubtful if no class was found, the place of something else that might hold the classes
 local function usual_labels(sample, layout)
+  local holds_objects = {}
+  for at = #layout, 2, -1 do
+    local parent = layout[at].parent
+    holds_objects[parent] = holds_objects[parent] or holds_objects[at] or dropping.has_objects(layout[at], sample[at])
+  end
   local found, exact, alike, has_class, doubtful = {}, {}, {}, false, nil
   for at = 2, #layout do
     local place, value = layout[at], sample[at]
     local key = type(place.key) == "string" and place.key:lower() or ""
-    if is_sequence(place, value) and (Tensor.is(value) or type(value[1]) ~= "table" and type(value[1]) ~= "cdata") then
+    if is_sequence(place, value) and not holds_objects[at] then
       if USUAL_KEYS[key] ~= nil then
         found[#found + 1], has_class = at, has_class or USUAL_KEYS[key]
       elseif key:find("label", 1, true) then
         table.insert(key == "labels" and exact or alike, at)
-      else
+      elseif Tensor.is(value) or type(value[1]) == "number" or type(value[1]) == "string" then
         doubtful = doubtful or at
       end
     end

@@ -165,10 +165,10 @@ objects.SanitizeKeyPoints = define("SanitizeKeyPoints", { { "labels_getter" } },
   end)
 end)
 
----@alias stoker.internal.Window { left: integer, top: integer, right: integer, bottom: integer }
+---@alias stoker.internal.CropEdges { left: integer, top: integer, right: integer, bottom: integer }
 
 ---@param row number[]
----@param window stoker.internal.Window
+---@param window stoker.internal.CropEdges
 ---@return boolean
 local function is_centred_in(row, window)
   local x, y = (row[1] + row[3]) / 2, (row[2] + row[4]) / 2
@@ -177,7 +177,7 @@ end
 
 ---Whether any box that is centred in the window has this much intersection over union with it.
 ---@param rows number[][]
----@param window stoker.internal.Window
+---@param window stoker.internal.CropEdges
 ---@param least number
 ---@return boolean
 local function overlaps_enough(rows, window, least)
@@ -200,7 +200,7 @@ local MOST_ROUNDS = 200
 ---@param rows number[][]
 ---@param width integer
 ---@param height integer
----@return stoker.internal.Window?
+---@return stoker.internal.CropEdges?
 local function draw_window(given, options, rows, width, height)
   for _ = 1, rows[1] and MOST_ROUNDS or 0 do
     local least = options[1 + draw.up_to(#options - 1)]

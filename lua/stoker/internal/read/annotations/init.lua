@@ -102,10 +102,12 @@ function annotations.masks(set, i, width, height, ...)
   check.no_more(what, 4, ...)
   check_sample(set, i, what)
   width, height = check.side(width, what .. ": the width"), check.side(height, what .. ": the height")
-  local packed = set.segmentations or errors.raise("%s: the set was not read with masks = true", what)
+  if not set.segmentations then
+    errors.raise("%s: the set was not read with masks = true", what)
+  end
   local list, first, count = {}, unpack(set.spans[i]:totable())
   for k = 1, count do
-    list[k] = segmentation.unpack(packed[first + k - 1], width, height, "object " .. k, set.paths[i])
+    list[k] = segmentation.unpack(set.segmentations[first + k - 1], width, height, "object " .. k, set.paths[i])
   end
   return masks(list, width, height)
 end

@@ -1,5 +1,5 @@
--- Paints objects on a picture and annotates them as COCO does. Their number and sizes are roughly COCO's too: seven to a
--- picture on average, most of them small, a tenth in two parts, and one in a hundred a crowd.
+-- Paints objects on a picture and annotates them as COCO does. Their number and sizes are roughly COCO's too: seven
+-- to a picture on average, most of them small, a tenth in two parts, and one in a hundred a crowd.
 
 local mask = require("stoker.internal.values.mask")
 

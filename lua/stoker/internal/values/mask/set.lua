@@ -11,13 +11,16 @@ local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local kinds = require("stoker.internal.values.kinds")
+local mask_from = require("stoker.internal.values.mask").from
 local methods = require("stoker.internal.base.methods")
 local patches = require("stoker.internal.values.mask.patch")
 local pixels = require("stoker.internal.values.image.kind")
 local spatial_methods = require("stoker.internal.values.spatial_methods")
 
+---@alias stoker.MaskList (stoker.Mask|stoker.Image|stoker.Tensor)[]|stoker.Tensor
+
 ---@class stoker.masks
----@overload fun(list: (stoker.Mask|stoker.Image|stoker.Tensor)[]|stoker.Tensor, width: integer?, height: integer?): stoker.Masks
+---@overload fun(list: stoker.MaskList, width: integer?, height: integer?): stoker.Masks
 local masks = {}
 
 ---@class stoker.Masks: stoker.Spatial
@@ -29,6 +32,7 @@ local Masks = {}
 Masks.__index = Masks
 
 local Array = ffi.typeof("stk_array")
+local ARRAY_BYTES = assert(ffi.sizeof(Array))
 
 ---@param list stoker.internal.Patch[]
 ---@param width integer
@@ -55,10 +59,10 @@ local function image_of(item, i)
   elseif not (base.class.is(item) and item:channels() == 1 or Tensor.is(item) and item:dim() == 2) then
     check.fail(item, "masks: item " .. i, "a mask, an image of one channel or a tensor of 2 dimensions")
   end
-  return require("stoker.internal.values.mask").from(item):image() -- That module needs this one.
+  return mask_from(item):image()
 end
 
----@param list (stoker.Mask|stoker.Image|stoker.Tensor)[]|stoker.Tensor a tensor is N x height x width
+---@param list stoker.MaskList a tensor is N x height x width
 ---@param width integer? needed only if the list may be empty
 ---@param height integer?
 ---@param ... nil
@@ -228,7 +232,7 @@ local function write(self, array)
     end
   end
   for i, patch in ipairs(self._patches) do
-    ffi.copy(room, array, ffi.sizeof(Array))
+    ffi.copy(room, array, ARRAY_BYTES)
     C.stk_array_select(room, 0, i - 1)
     if parts[i] ~= patch.mask then
       C.stk_array_fill(room, 0)

@@ -12,6 +12,8 @@ local masks = {}
 
 masks.FIELD = { type = "segmentation", default = "" }
 
+local WANTED = { annotations = { segmentation = masks.FIELD } }
+
 ---Why a record's segmentation is of no use on a picture of this size, or nil.
 ---@param columns table of the annotations
 ---@param faults stoker.JsonFaults
@@ -58,8 +60,7 @@ end
 function masks.measurer(path)
   local column
   return function(record)
-    column = column
-      or json.tables(path, { annotations = { segmentation = masks.FIELD } }, { lenient = true }).annotations.segmentation
+    column = column or json.tables(path, WANTED, { lenient = true }).annotations.segmentation
     local width, height = segmentation.size(column[record])
     if width and height then
       local mask = segmentation.unpack(column[record], width, height, "record " .. record, path)
