@@ -105,11 +105,13 @@ describe("a COCO file's masks", function()
       assert.same({ { 10, 0, 14, 48 }, { 8, 6, 28, 36 } }, first.boxes:totable())
       assert.same({ { 1, 2 }, { 1, 0 }, 5 }, { first.labels:totable(), first.iscrowd:totable(), first.image_id })
       assert.same({ 192, 610 }, { first.masks[1]:sum(), first.masks[2]:sum() })
-      assert.same(
-        {
-boxes = "float32 0x4", labels = "int64 0", iscrowd = "int64 0", masks = "uint8 0x48x64", image_id = "number" },
-        annotating.shapes(second)
-      )
+      assert.same({
+        boxes = "float32 0x4",
+        labels = "int64 0",
+        iscrowd = "int64 0",
+        masks = "uint8 0x48x64",
+        image_id = "number",
+      }, annotating.shapes(second))
       assert.is_nil(first_batch({ targets = "faster_rcnn" }).targets[1].masks)
     end)
 

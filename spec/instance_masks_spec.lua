@@ -45,11 +45,16 @@ describe("a mask from COCO's", function()
 
   it("faulty segmentation is bad data", function()
     for cause, counts in pairs({
-["add up to 19"] = { 10, 9 }, ["a run of -1"] = { 21, -1 }, ["compressed"] = "5 2" }) do
+      ["add up to 19"] = { 10, 9 },
+      ["a run of -1"] = { 21, -1 },
+      ["compressed"] = "5 2",
+    }) do
       assert.matches(cause, expect.bad_data(mask.from_rle, { size = { 4, 5 }, counts = counts }).cause, 1, true)
     end
     for cause, part in pairs({
-["of 5 numbers"] = { 0, 0, 1, 1, 2 }, ["for a coordinate"] = { 0, 0, 1, 1, 0 / 0, 2 } }) do
+      ["of 5 numbers"] = { 0, 0, 1, 1, 2 },
+      ["for a coordinate"] = { 0, 0, 1, 1, 0 / 0, 2 },
+    }) do
       assert.matches(cause, expect.bad_data(mask.from_polygons, { part }, 5, 4).cause, 1, true)
     end
     expect.bad_data(mask.from_packed, "\255", 5, 4)
