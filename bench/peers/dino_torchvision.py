@@ -1,10 +1,12 @@
 """DINO's multi-crop in torchvision's transforms, on Pillow's images or on tensors of bytes."""
 
+import random
 from typing import Any
 
 import timing
 import torch
 from imagenet import DEVIATION, MEAN
+from PIL import ImageFilter
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
@@ -14,6 +16,11 @@ parser.add_argument("form", choices=["pillow", "tensors"])
 args = parser.parse_args()
 
 
+def pillow_blur(picture: Any) -> Any:
+    """As DINO's authors blur. torchvision would take the picture to a tensor and back."""
+    return picture.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2)))
+
+
 def view(side: int, scale: tuple[float, float], blur_chance: float, solarize_chance: float) -> Any:
     return v2.Compose(
         [
@@ -21,7 +28,7 @@ def view(side: int, scale: tuple[float, float], blur_chance: float, solarize_cha
             v2.RandomHorizontalFlip(),
             v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.2, 0.1)], 0.8),
             v2.RandomGrayscale(0.2),
-            v2.RandomApply([v2.GaussianBlur(9, (0.1, 2))], blur_chance),
+            v2.RandomApply([pillow_blur if args.form == "pillow" else v2.GaussianBlur(9, (0.1, 2))], blur_chance),
             v2.RandomSolarize(128, solarize_chance),
             v2.ToImage(),
             v2.ToDtype(torch.float32, scale=True),
