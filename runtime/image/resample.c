@@ -14,6 +14,7 @@ typedef struct {
     stk_weights across, down;
     stk_band band;          /* `across` again, if it has taps. */
     stk_fixed_filter fixed; /* Both again, if it has taps. */
+    bool only_goes_down;    /* `across` changes nothing. */
 } resample_node;
 
 /* The inputs that the pass across reads. A band's may overhang the image. */
@@ -115,6 +116,24 @@ static bool render_in_floats(stk_node *node, stk_rect region, stk_planes out) {
     return true;
 }
 
+static bool render_only_down(stk_node *node, stk_rect region, stk_planes out) {
+    stk_rect needed = resample_needs(node, 0, region);
+    stk_planes in;
+    if (!stk_node_fetch(node->inputs[0], needed, &in)) return false;
+    bool rounds = node->image.dtype == STK_UINT8;
+    float *unrounded = stk_scratch_take((size_t)region.width, sizeof *unrounded);
+    if (!unrounded) return false;
+    for (int channel = 0; channel < node->image.channels; channel++) {
+        for (int y = 0; y < region.height; y++) {
+            void *row = stk_row(out, channel, y);
+            weigh_down((const resample_node *)node, rounds ? unrounded : row, in, needed, channel,
+                       region.y + y);
+            if (rounds) stk_kernel.round_to_bytes(row, unrounded, region.width);
+        }
+    }
+    return true;
+}
+
 static bool render_in_fixed_point(stk_node *node, stk_rect region, stk_planes out) {
     const stk_fixed_filter *filter = &((const resample_node *)node)->fixed;
     stk_rect needed = resample_needs(node, 0, region);
@@ -124,8 +143,9 @@ static bool render_in_fixed_point(stk_node *node, stk_rect region, stk_planes ou
 }
 
 static bool render_resample(stk_node *node, stk_rect region, stk_planes out) {
-    if (((resample_node *)node)->fixed.down.taps) return render_in_fixed_point(node, region, out);
-    return render_in_floats(node, region, out);
+    const resample_node *self = (const resample_node *)node;
+    if (self->fixed.down.taps) return render_in_fixed_point(node, region, out);
+    return (self->only_goes_down ? render_only_down : render_in_floats)(node, region, out);
 }
 
 static void destroy_resample(stk_node *node) {
@@ -157,7 +177,9 @@ static bool choose_kernels(resample_node *self, bool in_fixed_point) {
         !stk_fixed_from_weights(&self->fixed, &self->across, image->width, &self->down,
                                 image->height))
         return false;
-    return self->fixed.down.taps || stk_band_from_weights(&self->band, &self->across, image->width);
+    self->only_goes_down = stk_weights_change_nothing(&self->across, image->width);
+    return self->fixed.down.taps || self->only_goes_down ||
+           stk_band_from_weights(&self->band, &self->across, image->width);
 }
 
 static stk_image *finish(resample_node *self, bool has_tables) {

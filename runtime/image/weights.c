@@ -215,6 +215,13 @@ bool stk_weights_for_kernel(stk_weights *table, int length, const double *kernel
     return true;
 }
 
+bool stk_weights_change_nothing(const stk_weights *table, int outputs) {
+    if (table->taps != 1) return false;
+    for (int i = 0; i < outputs; i++)
+        if (table->first[i] != i || table->weights[i] != 1) return false;
+    return true;
+}
+
 void stk_weights_free(stk_weights *table) {
     free(table->first);
     free(table->weights);

@@ -25,6 +25,10 @@ void stk_nearest_indices(int *indices, stk_axis axis, stk_filter filter);
 bool stk_weights_for_resize(stk_weights *table, stk_axis axis, stk_filter filter);
 bool stk_weights_for_kernel(stk_weights *table, int length, const double *kernel, int count,
                             stk_border border);
+
+/* Whether each output is just the input of the same number. */
+bool stk_weights_change_nothing(const stk_weights *table, int outputs);
+
 void stk_weights_free(stk_weights *table);
 
 #endif

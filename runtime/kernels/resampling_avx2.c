@@ -29,6 +29,8 @@ STK_INLINE void weigh_rows(row_type type, float *out, const uint8_t *in, ptrdiff
                                     const float *weights, int taps, int count) {                   \
         if (count < 32) {                                                                          \
             stk_weigh_##name##_rows(out, in, stride, weights, taps, count);                        \
+        } else if (taps == 1 && weights[0] == 1) { /* A pass that only goes across. */             \
+            weigh_rows(type, out, in, stride, (float[]){1}, 1, count);                             \
         } else if (taps == 2) { /* The commonest. No store can alias a copy of the weights. */     \
             weigh_rows(type, out, in, stride, (float[]){weights[0], weights[1]}, 2, count);        \
         } else {                                                                                   \
@@ -44,14 +46,16 @@ STK_INLINE void weigh_transposed(float *const out[STK_LANES], const __m256 *colu
     float *rows[STK_LANES]; /* A copy that no store can alias stays in registers. */
     for (int lane = 0; lane < STK_LANES; lane++) rows[lane] = out[lane];
     STK_EACH_BLOCK(x, 4, span.output_count) {
+        const float *weights[4];
+        const __m256 *pixels[4];
         __m256 totals[4];
-#pragma GCC unroll 4
         for (int i = 0; i < 4; i++) {
-            const float *weights = span.weights + (ptrdiff_t)(x + i) * taps;
-            const __m256 *pixels = columns + (span.first[x + i] - span.origin);
-            totals[i] = weights[0] * pixels[0];
-            for (int tap = 1; tap < taps; tap++) totals[i] += weights[tap] * pixels[tap];
+            weights[i] = span.weights + (ptrdiff_t)(x + i) * taps;
+            pixels[i] = columns + (span.first[x + i] - span.origin);
+            totals[i] = weights[i][0] * pixels[i][0];
         }
+        for (int tap = 1; tap < taps; tap++) /* Four sums at once hide each addition's delay. */
+            for (int i = 0; i < 4; i++) totals[i] += weights[i][tap] * pixels[i][tap];
         stk_transpose_halves(totals);
         for (int i = 0; i < 4; i++) _mm256_storeu2_m128(rows[i + 4] + x, rows[i] + x, totals[i]);
     }
