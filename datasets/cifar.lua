@@ -5,7 +5,7 @@ local T = stoker.transforms
 
 local Cifar = {
   accepts = stoker.cifar.accepts({
-    augment = { type = "boolean", help = "mirror, pad and crop; by default, in training" },
+    augment = { type = "boolean", for_preprocess = true, help = "mirror, pad and crop; by default, in training" },
   }),
   fields = { target = { dtype = "int64" } },
 }

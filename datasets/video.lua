@@ -20,12 +20,31 @@ local Videos = {
 
     new_height = { type = "integer", default = 256, help = "frames are first resized to this; 0 leaves them" },
     new_width = { type = "integer", default = 340, help = "and to this width" },
-    size = { type = "integer|table", default = 224, help = "the network's input: a side or { height, width }" },
-    scale_ratios = { type = "table", help = "training crops' sides, as parts of the shorter side" },
-    max_distort = { type = "integer", min = 0, help = "how far apart in scale_ratios the two sides may be" },
-    fix_crop = { type = "boolean", help = "crop at fixed places rather than anywhere" },
-    more_fix_crop = { type = "boolean", help = "at 13 places rather than 5" },
-    crop = { one_of = { "center", "three", "ten" }, default = "center", help = "the views outside training" },
+    size = {
+      type = "integer|table",
+      default = 224,
+      for_preprocess = true,
+      help = "the network's input: a side or { height, width }",
+    },
+    scale_ratios = {
+      type = "table",
+      for_preprocess = true,
+      help = "training crops' sides, as parts of the shorter side",
+    },
+    max_distort = {
+      type = "integer",
+      min = 0,
+      for_preprocess = true,
+      help = "how far apart in scale_ratios the two sides may be",
+    },
+    fix_crop = { type = "boolean", for_preprocess = true, help = "crop at fixed places rather than anywhere" },
+    more_fix_crop = { type = "boolean", for_preprocess = true, help = "at 13 places rather than 5" },
+    crop = {
+      one_of = { "center", "three", "ten" },
+      default = "center",
+      for_preprocess = true,
+      help = "the views outside training",
+    },
     layout = { one_of = { "stacked", "clip" }, default = "stacked", help = "frames as channels, or a time axis" },
   },
 }

@@ -63,8 +63,21 @@ describe("a policy", function()
     expect.error('"found" cannot follow', T.AugMix(), { input = picture, found = stoker.boxes({}, 20, 16) })
   end)
 
-  it("refuses a normalised image, whichever operation it draws", function()
+  it("fills each kind of value with its own number", function()
+    local policy, fills = T.RandAugment(30, 30, { fill = { image = 9, mask = 7 } }), {}
+    random.seed(1)
+    local result = policy({ mask = stoker.mask.from(image.new(16, 16, 1)) })
+    for _, label in ipairs(pixels.numbers(result.mask)) do
+      fills[label] = true
+    end
+    fills[1] = nil
+    assert.same({ [7] = true }, fills)
+  end)
+
+  it("refuses an unfit image, whichever operation it draws", function()
     expect.error("RandAugment must come before Normalize", T.RandAugment(0), image.new(4, 4, 9):normalize(0.5, 1))
+    expect.error("RandAugment: expected 1 or 3 channels", T.RandAugment(0), image.new(4, 4, { 1, 2, 3, 4 }))
+    expect.error("RandAugment: fill has 3 values", T.RandAugment(0, { fill = { 1, 2, 3 } }), image.new(4, 4, 9))
   end)
 
   it("names a wrong argument", function()
@@ -76,6 +89,8 @@ describe("a policy", function()
     expect.error("n must be a whole number from 0 to 15", T.RandAugment, "rand-tweights-n16")
     expect.error("the configuration must be a string such as", T.RandAugment, "random")
     expect.error("magnitude cannot be given with", T.RandAugment, "rand-m9", 5)
+    expect.error("num_ops cannot be given with", T.RandAugment, { config = "rand-n3", num_ops = 2 })
+    expect.error("interpolation must be one of", T.AugMix, { interpolation = "hamming" })
     expect.error("policy must be one of", T.AutoAugment, "coco")
     expect.error("severity must be a whole number from 1 to 10", T.AugMix, 11)
     expect.error("fill must be", T.TrivialAugmentWide, { fill = "grey" })
@@ -90,7 +105,8 @@ describe("the ImageNet recipe's options", function()
   end)
 
   local function bytes(options, settings)
-    options.root, options.size, settings = root, 32, settings or {}
+    settings = settings or {}
+    options.root, options.size = root, options.size or not settings.transform and 32 or nil
     settings.dataset, settings.options, settings.batch_size, settings.threads = "imagefolder", options, 6, 0
     local loader = stoker.loader(settings)
     local _, batch = loader:run()()
@@ -122,7 +138,11 @@ describe("the ImageNet recipe's options", function()
   it("are never ignored", function()
     expect.error('augment must be "AugMix"', bytes, { augment = "strong" }, { split = "val" })
     expect.error("augment must be a string or a table", bytes, { augment = true })
-    expect.error('"augment" would have no effect', bytes, { augment = "ra" }, { transform = {} })
+    expect.error("interpolation must be one of", bytes, { augment = "ra", interpolation = "box" })
+    local replaced = { augment = "ra", interpolation = "bicubic", normalize = false, recipe = "opencv", size = 8 }
+    for key, value in pairs(replaced) do
+      expect.error(('"%s" would have no effect'):format(key), bytes, { [key] = value }, { transform = {} })
+    end
   end)
 
   it("work from the command, beside a postprocess", function()

@@ -29,8 +29,16 @@ def _kind_name(kind: Any) -> Any:
     return "image" if name in ("tensor", "video") else name
 
 
-class Implied(str):
+class Implied:
     """A default that is left for Lua to apply, since a step depends on whether the argument was given."""
+
+
+class ImpliedText(Implied, str):
+    pass
+
+
+class ImpliedInteger(Implied, int):
+    pass
 
 
 def _plain(name: str, value: Any) -> Any:

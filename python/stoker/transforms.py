@@ -10,7 +10,7 @@ import inspect
 import json
 from typing import Any
 
-from stoker._description import WAYS_OUT, Implied, Transform
+from stoker._description import WAYS_OUT, ImpliedInteger, ImpliedText, Transform
 from stoker._library import FOLDER
 
 _SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "share/transforms.json").read_bytes())
@@ -19,7 +19,7 @@ _SIGNATURES: dict[str, list[dict[str, Any]]] = json.loads((FOLDER.parent / "shar
 def _parameter(rule: dict[str, Any]) -> inspect.Parameter:
     default = inspect.Parameter.empty if rule.get("required") else rule.get("default")
     if "implied" in rule:
-        default = Implied(rule["implied"])
+        default = (ImpliedText if isinstance(rule["implied"], str) else ImpliedInteger)(rule["implied"])
     return inspect.Parameter(
         rule["name"],
         inspect.Parameter.POSITIONAL_OR_KEYWORD,

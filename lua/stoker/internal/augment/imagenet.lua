@@ -6,6 +6,7 @@ local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local crops = require("stoker.internal.augment.crops")
 local descriptions = require("stoker.internal.augment.descriptions")
+local pairs = require("stoker.internal.base.traversal").pairs
 local policies = require("stoker.internal.augment.policies")
 local schema = require("stoker.internal.base.schema")
 local sizes = require("stoker.internal.augment.sizes")
@@ -24,18 +25,16 @@ local RULES = {
   size = { type = "integer", default = 224, min = 1, help = "the side of the square crop" },
   recipe = { one_of = { "torchvision", "opencv" }, default = "torchvision", help = "whose crops and resampling" },
   normalize = { type = "boolean", default = true, help = "false leaves the images as uint8" },
-  interpolation = {
-    one_of = arguments.interpolation("bilinear").one_of,
-    for_preprocess = true,
-    help = "the filter, in place of the recipe's",
-  },
+  interpolation = { one_of = arguments.interpolation("bilinear").one_of, help = "the filter, in place of the recipe's" },
   augment = {
     type = "string|table",
     holds = "transforms",
-    for_preprocess = true,
     help = "for training: a policy such as TrivialAugmentWide or rand-m9-mstd0.5-inc1, or steps as plain data",
   },
 }
+for _, rule in pairs(RULES) do
+  rule.for_preprocess = true
+end
 
 local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic" }
 

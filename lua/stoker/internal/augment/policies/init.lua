@@ -17,7 +17,7 @@ local timm = require("stoker.internal.augment.policies.timm")
 local policies = {}
 
 local BY_NAME, MOST_OPERATIONS = operations.BY_NAME, timm.MOST_OPERATIONS
-local NEAREST, FILL = arguments.interpolation("nearest"), { "fill" }
+local NEAREST, FILL = arguments.warp_interpolation("nearest"), { "fill" }
 local BINS = { "num_magnitude_bins", type = "integer", min = 2, default = 31 }
 
 -- AugMix may leave out the enhancements, which ImageNet-C tests, and never takes the last.
@@ -43,7 +43,7 @@ policies.AutoAugment = define("AutoAugment", {
   FILL,
 }, function(given, name)
   local rows, look = LEARNED[given.policy], operations.look(given, name)
-  return operations.policy(name, function(sample, width, height)
+  return operations.policy(name, look, function(sample, width, height)
     for _, step in ipairs(rows[1 + draw.up_to(#rows - 1)]) do
       if draw.chance(step[2]) then
         BY_NAME[step[1]](sample, bins.amount(step[1], bins.USUAL, step[3], 10, width, height), look)
@@ -52,20 +52,26 @@ policies.AutoAugment = define("AutoAugment", {
   end)
 end)
 
-local NUM_OPS = { "num_ops", type = "integer|string", min = 0, max = MOST_OPERATIONS, default = 2 }
-local MAGNITUDE = { "magnitude", type = "integer", min = 0, default = 9 }
+-- Their defaults are implied, since none of them may stand beside timm's configuration.
+local STRENGTHS = {
+  { "num_ops", type = "integer|string", min = 0, max = MOST_OPERATIONS, implied = 2 },
+  { "magnitude", type = "integer", min = 0, implied = 9 },
+  { "num_magnitude_bins", type = "integer", min = 2, implied = BINS.default },
+}
 
----timm's configuration, which may stand first, in place of `num_ops`.
+---timm's configuration, which may stand first, in place of `num_ops`. Without one, this fills in the strengths.
 ---@param given table<string, any>
 ---@return string?
-local function configuration_in(given)
+local function read_strengths(given)
   if not given.config and type(given.num_ops) == "string" then
-    given.config, given.num_ops = given.num_ops, NUM_OPS.default
+    given.config, given.num_ops = given.num_ops, nil
   end
-  for _, parameter in ipairs(given.config and { NUM_OPS, MAGNITUDE, BINS } or {}) do
-    if given[parameter[1]] ~= parameter.default then
-      errors.raise("RandAugment: %s cannot be given with the configuration %s", parameter[1], check.show(given.config))
+  for _, parameter in ipairs(STRENGTHS) do
+    local key = parameter[1]
+    if given.config and given[key] then
+      errors.raise("RandAugment: %s cannot be given with the configuration %s", key, check.show(given.config))
     end
+    given[key] = given[key] or parameter.implied
   end
   return given.config
 end
@@ -73,21 +79,21 @@ end
 ---Applies a few operations at one magnitude. Given a string such as "rand-m9-mstd0.5-inc1", it is timm's.
 ---@type fun(num_ops: integer|string|table?, ...: any): stoker.Transform
 policies.RandAugment = define("RandAugment", {
-  NUM_OPS,
-  MAGNITUDE,
-  BINS,
+  STRENGTHS[1],
+  STRENGTHS[2],
+  STRENGTHS[3],
   { "interpolation", one_of = NEAREST.one_of, implied = NEAREST.default },
   FILL,
   { "config", type = "string" },
 }, function(given, name)
-  local config, look = configuration_in(given), operations.look(given, name)
+  local config, look = read_strengths(given), operations.look(given, name)
   if config then
     return timm.RandAugment(config, look)
   end
   local count, bin, bin_count = given.num_ops, given.magnitude, given.num_magnitude_bins
   check.integer(bin, name .. ": magnitude", 0, bin_count - 1)
   look.filter = look.filter or NEAREST.default
-  return operations.policy(name, function(sample, width, height)
+  return operations.policy(name, look, function(sample, width, height)
     for _ = 1, count do
       local chosen = one_of_first(#NAMES)
       BY_NAME[chosen](sample, bins.amount(chosen, bins.USUAL, bin, bin_count, width, height), look)
@@ -110,7 +116,7 @@ local WIDE = {
 ---@type fun(num_magnitude_bins: integer|table?, ...: any): stoker.Transform
 policies.TrivialAugmentWide = define("TrivialAugmentWide", { BINS, NEAREST, FILL }, function(given, name)
   local bin_count, look = given.num_magnitude_bins, operations.look(given, name)
-  return operations.policy(name, function(sample, width, height)
+  return operations.policy(name, look, function(sample, width, height)
     local chosen = one_of_first(#NAMES)
     BY_NAME[chosen](sample, bins.amount(chosen, WIDE, draw.up_to(bin_count - 1), bin_count, width, height), look)
   end)
@@ -172,11 +178,11 @@ policies.AugMix = define("AugMix", {
   { "chain_depth", type = "integer", min = -1, max = MOST_OPERATIONS, default = -1 },
   { "alpha", type = "number", min = 1e-6, max = 1e6, default = 1 },
   { "all_ops", type = "boolean", default = true },
-  arguments.interpolation("bilinear"),
+  arguments.warp_interpolation("bilinear"),
   FILL,
 }, function(given, name)
   local look = operations.look(given, name)
-  return operations.policy(name, function(sample, width, height)
+  return operations.policy(name, look, function(sample, width, height)
     for _, at in ipairs(sample.layout.spatial) do
       local place = sample.layout[at]
       if place.kind.name ~= "image" and place.kind.name ~= "clip" then

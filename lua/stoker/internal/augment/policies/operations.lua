@@ -117,25 +117,31 @@ end)
 ---@param name string
 ---@return stoker.internal.Look
 function operations.look(given, name)
-  local fill = given.fill ~= nil and arguments.per_channel(given.fill, name .. ": fill") or nil
+  local fill = given.fill ~= nil and arguments.fill(given.fill, name) or nil
   return { filter = given.interpolation, fill = fill }
 end
 
----@type fun(picture: stoker.Image, name: string): stoker.Image
-local function refuse_normalised(picture, name)
+---@type fun(picture: stoker.Image, name: string, fill: number|number[]|nil): stoker.Image
+local function refuse_unfit(picture, name, fill)
+  local channels = picture:channels()
   if picture._object.normalization.applied then
     errors.raise("%s must come before Normalize", name)
+  elseif channels ~= 1 and channels ~= 3 then
+    errors.raise("%s: expected 1 or 3 channels, got %d", name, channels)
+  elseif type(fill) == "table" and #fill > 1 and #fill ~= channels then
+    errors.raise("%s: fill has %d values, but the image has %d channels", name, #fill, channels)
   end
   return picture
 end
 
 ---A policy's transform. What only some of its operations would refuse, it refuses every time.
 ---@param name string
+---@param look stoker.internal.Look
 ---@param action fun(sample: stoker.internal.Sample, width: integer, height: integer)
 ---@return stoker.Transform
-function operations.policy(name, action)
+function operations.policy(name, look, action)
   return transform.geometric(name, function(sample, width, height)
-    sample:recolor(refuse_normalised, name)
+    sample:recolor(refuse_unfit, name, look.fill)
     action(sample, width, height)
   end)
 end

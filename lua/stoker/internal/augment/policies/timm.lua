@@ -183,7 +183,7 @@ function timm.RandAugment(config, look)
     return max(0, min(magnitude, given.mmax)) / 10
   end
 
-  return operations.policy("RandAugment", function(sample, width, height)
+  return operations.policy("RandAugment", look, function(sample, width, height)
     local fill = look.fill or middle_grey(sample)
     for _, name in ipairs(choose()) do
       if draw.chance(given.p) then

@@ -108,6 +108,18 @@ local function is_to_be_sent(value, before)
   return after ~= nil and next(after) == nil
 end
 
+---For a loader whose `transform` setting takes the place of `preprocess`.
+---@param options table<string, any> as they were given
+---@param rules table<string, stoker.Rule>
+---@param name string the script's
+local function refuse_unread(options, rules, name)
+  for _, key in ipairs(tables.sorted_keys(options)) do
+    if rules[key].for_preprocess then
+      errors.raise('%s: the option "%s" would have no effect, since transform replaces preprocess', name, key)
+    end
+  end
+end
+
 ---Runs the script and its `init`.
 ---@param source stoker.internal.Script
 ---@param settings table<string, any>
@@ -125,10 +137,8 @@ function script.build(source, settings)
   if dataset.accepts then
     check.type(dataset.accepts, source.path .. ": accepts", "table")
     options = schema.apply(options, dataset.accepts, source.name)
-    for key in pairs(settings.transform and settings.options or {}) do
-      if dataset.accepts[key].for_preprocess then
-        errors.raise('%s: the option "%s" would have no effect, since transform replaces preprocess', source.name, key)
-      end
+    if settings.transform then
+      refuse_unread(settings.options or {}, dataset.accepts, source.name)
     end
   end
   local noticed = notices.gather(function()
