@@ -196,14 +196,17 @@ describe("the loop of image:map", function()
   after_each(loading.clean_up)
 
   local SCRIPT = [[
-    local function scaled(value, gain) return value * gain end
+    local helpers = { of = { pixels = { times = function(a, b) return a * b end } } }
+    local function scaled(value, gain) return helpers.of.pixels.times(value, gain) end
+    function D:same(value) return value end
+    function unchanged(value) return value end
     function D:size() return 24 end
     function D:get(i)
       local picture, interpreted = require("stoker").image.new(300, 200, { 1, 2, 3 }), 0
       for other = 1, 8 do
         picture:crop(0, 0, 40, other):map(loadstring(("return #tostring(...) + %d"):format(other)))
       end
-      local function change(r, g, b) return scaled(r, i), g, b end
+      local function change(r, g, b) return scaled(r, i), self:same(g), unchanged(b) end
       picture:crop(0, 0, 1, 2):map(change)
       debug.sethook(function() interpreted = interpreted + 100 end, "", 100)
       local mapped = picture:map(change)

@@ -22,6 +22,7 @@ end
 ---@field image stoker.image lazy images
 ---@field imagenet stoker.imagenet the ImageNet recipe
 ---@field json stoker.json JSON, whole or as columns
+---@field kernels stoker.kernels kernels for image:convolve
 ---@field keypoints stoker.keypoints joints that move with their image
 ---@field limits stoker.limits bounds on what a file may claim
 ---@field lists stoker.lists lists and label tables

@@ -7,6 +7,7 @@ local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
 local conversions = require("stoker.internal.augment.conversions")
 local crops = require("stoker.internal.augment.crops")
+local degrade = require("stoker.internal.augment.degrade")
 local erasing = require("stoker.internal.augment.erasing")
 local mixing = require("stoker.internal.augment.mixing")
 local policies = require("stoker.internal.augment.policies")
@@ -77,6 +78,10 @@ local transforms = {
   RandomSolarize = tones.RandomSolarize,
 
   RandomErasing = erasing.RandomErasing,
+
+  RandomBlur = degrade.RandomBlur,
+  RandomGaussianNoise = degrade.RandomGaussianNoise,
+  RandomPoissonNoise = degrade.RandomPoissonNoise,
 
   AugMix = policies.AugMix,
   AutoAugment = policies.AutoAugment,

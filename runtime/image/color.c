@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/random.h"
 #include "image/pointwise.h"
 #include "image/row_steps.h"
 
@@ -216,33 +215,4 @@ static void map_hsv(const stk_node *node, const stk_row_job *job) {
 stk_image *stk_image_convert_hsv(stk_image *image, bool to_hsv) {
     static const stk_step step = {.render = stk_render_row_steps, .map_row = map_hsv};
     return new_colored(&step, image, to_hsv);
-}
-
-typedef struct {
-    stk_node node;
-    bool gaussian;
-    float amount;
-    int64_t seed;
-} noise_node;
-
-static void map_noise(const stk_node *node, const stk_row_job *job) {
-    const noise_node *self = (const noise_node *)node;
-    for (int c = 0; c < node->image.channels; c++) {
-        stk_random row;
-        stk_random_start(&row, self->seed, c, job->y, 0);
-        (self->gaussian ? stk_kernel.gaussian_noise
-                        : stk_kernel.uniform_noise)(stk_row(job->out, c, 0), stk_row(job->in, c, 0),
-                                                    row.state, job->x, self->amount, job->width);
-    }
-}
-
-stk_image *stk_image_add_noise(stk_image *image, bool gaussian, float amount, int64_t seed) {
-    static const stk_step step = {.render = stk_render_row_steps, .map_row = map_noise};
-    if (!stk_require_dtype(image, STK_FLOAT32)) return NULL;
-    noise_node *self = stk_node_new(&step, sizeof *self, stk_shape_of(image), STK_INPUTS(image));
-    if (!self) return NULL;
-    self->gaussian = gaussian;
-    self->amount = amount;
-    self->seed = seed;
-    return &self->node.image;
 }

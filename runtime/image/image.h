@@ -26,6 +26,9 @@ typedef struct {
  * writing any lets them share their decoding and their common steps. Fails if it is too large. */
 STK_API bool stk_image_want(stk_image *image);
 
+/* Computes the image, and never discards the result. */
+STK_API bool stk_image_compute(stk_image *image);
+
 /* Computes the pixels into `target`: channels x height x width, or height x width for one
  * channel, with any strides and any type. Values convert as stk_convert does. */
 STK_API bool stk_image_write(stk_image *image, const stk_array *target);

@@ -260,3 +260,7 @@ bool stk_node_visit(stk_node *node, stk_visitor visitor) {
 }
 
 bool stk_node_hold_all(stk_node *node) { return want_all(node) && hold(node, NULL); }
+
+bool stk_image_compute(stk_image *image) {
+    return stk_image_want(image) && hold(stk_node_of(image), NULL);
+}

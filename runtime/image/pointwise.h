@@ -41,8 +41,13 @@ STK_API stk_image *stk_image_threshold(stk_image *image, stk_pixel_operator comp
 /* `chosen` where the one-channel uint8 mask is not 0, else `base`. */
 STK_API stk_image *stk_image_where(stk_image *base, stk_image *chosen, stk_image *mask);
 
-/* Adds amount times either U(-1, 1) or a standard normal variate. The field depends only on the
- * seed and each pixel's position. */
-STK_API stk_image *stk_image_add_noise(stk_image *image, bool gaussian, float amount, int64_t seed);
+typedef enum {
+    STK_NOISE_UNIFORM,  /* Adds amount times U(-1, 1). */
+    STK_NOISE_GAUSSIAN, /* Adds amount times a standard normal variate. */
+    STK_NOISE_POISSON,  /* Gives amount times a Poisson variate of mean value / amount. */
+} stk_noise;
+
+/* The random numbers depend only on the seed and each pixel's position. */
+STK_API stk_image *stk_image_add_noise(stk_image *image, stk_noise kind, float amount, int64_t seed);
 
 #endif

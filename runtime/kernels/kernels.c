@@ -6,6 +6,7 @@ stk_kernels stk_kernel;
 void stk_kernels_init(stk_kernels *kernels, unsigned cpu) {
     stk_install_pointwise(kernels);
     stk_install_doubles(kernels);
+    stk_install_poisson(kernels);
     stk_install_tones(kernels);
     stk_install_moves(kernels);
     stk_install_resampling(kernels);
@@ -18,6 +19,7 @@ void stk_kernels_init(stk_kernels *kernels, unsigned cpu) {
     if (cpu & STK_CPU_AVX2) {
         stk_install_pointwise_avx2(kernels);
         stk_install_doubles_avx2(kernels);
+        stk_install_poisson_avx2(kernels);
         stk_install_tones_avx2(kernels);
         stk_install_moves_avx2(kernels);
         stk_install_resampling_avx2(kernels);

@@ -85,6 +85,7 @@ typedef struct {
 typedef struct {
     int x, y;
     float weight;
+    int below; /* How many of the next taps continue straight down from this one. */
 } stk_tap;
 
 /* Writes one of each pair of pixels. */
@@ -121,6 +122,10 @@ typedef struct {
                           int count);
     void (*gaussian_noise)(float *out, const float *in, uint64_t key, int x, float amount,
                            int count);
+    /* quantum times a Poisson variate of mean in / quantum, from a standard normal variate or one
+     * of U(-1, 1). */
+    void (*poisson)(float *out, const float *in, const float *normal, const float *uniform,
+                    float quantum, int count);
     double (*sum[STK_STORAGE_COUNT])(const void *in, int count);
     /* Halves round up, values saturate and NaN gives 0. */
     void (*round_to_bytes)(uint8_t *out, const float *in, int count);
@@ -175,8 +180,9 @@ typedef struct {
      * weights, by less than STK_FIXED_SLACK words. */
     void (*weigh_across_fixed)(stk_planes out, stk_planes in, const stk_fixed_span *span,
                                int height);
-    /* Output i is the weighted sum of the floats that the taps reach from pixel (i, 0). */
-    void (*correlate)(float *out, stk_planes in, const stk_tap *taps, int tap_count, int count);
+    /* In one plane, each output is the weighted sum of the floats that the taps reach from it. */
+    void (*correlate)(stk_planes out, stk_planes in, const stk_tap *taps, int tap_count, int width,
+                      int height);
     /* Writes a row of floats to each plane of `out`, with the source's value at each point. */
     void (*warp)(stk_planes out, const stk_sampler *sampler, const float *xs, const float *ys,
                  int count);

@@ -99,10 +99,28 @@ static void tones(const stk_kernels *k, canvas *out, int width, stk_storage stor
 static void correlation(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
     (void)storage;
     stk_tap taps[9];
-    for (size_t i = 0; i < STK_COUNT(taps); i++)
-        taps[i] = (stk_tap){below(STRIDE - WIDEST), below(ROWS), between(-1, 1)};
-    k->correlate(out->floats[0], (stk_planes){floats.bytes[0], ROW_BYTES, 0}, taps, below(10),
-                 width);
+    int count = below(STK_COUNT(taps) + 1);
+    for (int i = 0; i < count; i++) {
+        const stk_tap *above = i > 0 && taps[i - 1].below > 0 ? &taps[i - 1] : NULL;
+        taps[i] = above ? (stk_tap){above->x, above->y + 1, between(-1, 1), above->below - 1}
+                        : (stk_tap){below(STRIDE - WIDEST), below(9), between(-1, 1), below(count - i)};
+    }
+    k->correlate((stk_planes){out->bytes[0], ROW_BYTES, 0},
+                 (stk_planes){floats.bytes[0], ROW_BYTES, 0}, taps, count, width, 1 + below(5));
+}
+
+static void photons(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
+    (void)storage;
+    const float special[] = {NAN, INFINITY, -INFINITY, 0, 1e-42F, 1e30F};
+    const float quanta[] = {1, 40, 1e-6F};
+    float normal[WIDEST], uniform[WIDEST];
+    for (size_t i = 0; i < STK_COUNT(special); i++) floats.floats[0][below(width)] = special[i];
+    for (int i = 0; i < width; i++) {
+        normal[i] = between(-5, 5);
+        uniform[i] = between(-1, 1);
+    }
+    for (size_t i = 0; i < STK_COUNT(quanta); i++)
+        k->poisson(out->floats[i], floats.floats[0], normal, uniform, quanta[i], width);
 }
 
 static void narrowing(const stk_kernels *k, canvas *out, int width, stk_storage storage) {
@@ -275,7 +293,7 @@ int main(void) {
     stk_random_start(&rng, SEED, 0, 0, 0);
     const struct CMUnitTest tests[] = {TRIAL(per_pixel),
                                        TRIAL(tones),
-                                       TRIAL(correlation),
+                                       TRIAL(correlation), TRIAL(photons),
                                        TRIAL(narrowing),
                                        TRIAL(moves),
                                        TRIAL(streaming),

@@ -4,6 +4,7 @@
 
 #include "core/limits.h"
 #include "core/memory.h"
+#include "image/correlate.h"
 #include "image/measure.h"
 #include "image/pointwise.h"
 #include "image/warp.h"
@@ -47,6 +48,7 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
         return stk_image_resize(a, STK_MIN(1 + n[0] * 2, MOST_PIXELS / a->height), 1 + n[1] % 64,
                                 n[2] % STK_FILTER_COUNT, n[5] & 1 ? &box : NULL);
     case 8:
+        if (n[3] & 1) return stk_image_correlate(a, numbers, 1 + n[0] % 3, 1 + n[1] % 3);
         return stk_image_convolve(a, kernel, n[0] % 10, kernel, n[1] % 10, n[2] % 4);
     case 9:
         if (n[1] % 8 == 0)
@@ -64,7 +66,7 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
     case 13:
         return stk_image_where(a, b, c);
     case 14:
-        return n[0] & 1 ? stk_image_mean(a) : stk_image_add_noise(a, n[0] & 2, 1, n[1]);
+        return n[0] & 1 ? stk_image_mean(a) : stk_image_add_noise(a, n[0] / 2 % 3, 1, n[1]);
     case 15:
         return stk_image_row_extreme(a, n[0] & 1, n[1], n[2]);
     case 16:

@@ -6,6 +6,9 @@ local tables = require("stoker.internal.base.tables")
 
 local filters = {}
 
+-- The longest side of a kernel that need not be separable.
+filters.WIDEST_KERNEL = 1023
+
 ---@alias stoker.Filter
 ---| "bilinear" # Pillow's, antialiased: the default
 ---| "bicubic"

@@ -114,6 +114,18 @@ function base.filled(width, height, channels, dtype, values, what, framed)
   return (base.made(C.stk_image_spread(pixel._object, width, height), what, pixel, framed))
 end
 
+---The C object of an image whose values run from black to white.
+---@param image stoker.Image
+---@param what string
+---@return any
+function base.unnormalized(image, what)
+  local object = unwrap(image, what)
+  if object.normalization.applied then
+    errors.raise("%s: the image is normalised; do this before Normalize", what)
+  end
+  return object
+end
+
 ---The same numbers in another type, rounded and clamped if it is a whole one.
 ---@param image stoker.Image
 ---@param dtype string

@@ -155,20 +155,20 @@ function Image:clamp(low, high)
   return (cast(made(C.stk_image_clamp(source._object, low, high), "clamp", source), self:dtype(), "clamp"))
 end
 
-local IS_GAUSSIAN = { uniform = false, gaussian = true }
+local NOISES = { uniform = C.STK_NOISE_UNIFORM, gaussian = C.STK_NOISE_GAUSSIAN, poisson = C.STK_NOISE_POISSON }
 
 ---Adds noise in the image's own units. One seed gives one field, so two images can share it.
----@param kind "uniform"|"gaussian"
----@param amount number the limit either side of 0, or the standard deviation
+---@param kind "uniform"|"gaussian"|"poisson"
+---@param amount number the limit either side of 0, the standard deviation, or the value of one photon
 ---@param seed integer
 ---@return stoker.Image
 function Image:noise(kind, amount, seed)
-  local gaussian = check.choice(kind, "noise: the kind", IS_GAUSSIAN)
+  local code = check.choice(kind, "noise: the kind", NOISES)
   check.number(amount, "noise: the amount", 0)
   check.integer(seed, "noise: the seed")
   local source = cast(self, "float32", "noise")
   return (
-    cast(made(C.stk_image_add_noise(source._object, gaussian, amount, seed), "noise", source), self:dtype(), "noise")
+    cast(made(C.stk_image_add_noise(source._object, code, amount, seed), "noise", source), self:dtype(), "noise")
   )
 end
 

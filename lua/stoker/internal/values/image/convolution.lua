@@ -1,9 +1,10 @@
--- Convolution with any kernel.
+-- Convolution with any kernel, and sharpening.
 
 local C = require("stoker.internal.base.runtime")
 local Tensor = require("stoker.internal.values.tensor.class")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
+local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
@@ -13,7 +14,7 @@ local Image = base.methods
 
 local cast, made, unwrap = base.cast, base.made, base.class.unwrap
 
-local WIDEST_KERNEL = 1023
+local WIDEST_KERNEL = filters.WIDEST_KERNEL
 local LARGEST_WEIGHT = 1e30
 
 local Floats = ffi.typeof("float[?]")
@@ -60,4 +61,25 @@ function Image:convolve(rows, mode, ...)
   local padded = cast(self:pad(left, top, width - 1 - left, height - 1 - top, { mode = mode }), "float32", "convolve")
   local result = made(C.stk_image_correlate(padded._object, weights, width, height), "convolve", padded)
   return (cast(result, self:dtype(), "convolve"))
+end
+
+---Unsharp masking: adds `amount` times the difference from a Gaussian blur, within black and white.
+---@param size integer|integer[] as for `blur`
+---@param sigma number
+---@param amount number
+---@param threshold number? in the image's own units. The change is weighted by the blurred mask of greater differences
+---@return stoker.Image
+function Image:unsharp(size, sigma, amount, threshold, ...)
+  base.unnormalized(self, "unsharp")
+  check.no_more("unsharp", 4, ...)
+  check.number(amount, "unsharp: the amount")
+  local dtype, values = self:dtype(), cast(self, "float32", "unsharp")
+  local detail = values:sub(values:blur(size, sigma))
+  local sharp = detail:linear(amount):add(values):clamp(0, dtypes.WHITE[dtype])
+  if threshold ~= nil then
+    local squares, least = detail:mul(detail), check.number(threshold, "unsharp: the threshold", 0, 1e18) ^ 2
+    local edges = made(C.stk_image_threshold(squares._object, C.STK_PIXEL_GT, least), "unsharp", squares)
+    sharp = sharp:sub(values):mul(cast(edges, "float32", "unsharp"):blur(size, sigma)):add(values)
+  end
+  return (cast(sharp, dtype, "unsharp"))
 end

@@ -4,6 +4,7 @@
 -- So every function has a loop of its own, made from text. C moves runs of pixels in and out as doubles, which
 -- leaves nothing in the loop but loads, the user's arithmetic and stores.
 
+local allow_compiling = require("stoker.internal.values.image.allow_compiling")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local funcinfo = require("jit.util").funcinfo
@@ -168,27 +169,13 @@ local function new_loop(job)
   return assert(loadstring(text, debug.getinfo(1, "S").source))(as_number, refuse_surplus, type, math.min)
 end
 
----A loader without threads keeps its script from being compiled. Pixels cannot afford that.
----@param change any
----@param seen table<function, true>
-local function allow_compiling(change, seen)
-  local info = type(change) == "function" and not seen[change] and debug.getinfo(change, "Su")
-  if info and info.what ~= "C" and not errors.is_library(info.source) then
-    seen[change] = true
-    jit.on(change, true)
-    for i = 1, info.nups do
-      allow_compiling(select(2, debug.getupvalue(change, i)), seen)
-    end
-  end
-end
-
 local WEAK_KEYS = { __mode = "k" }
 
 ---@type table<any, { closures: integer, own: table<function, table>, shared: table? }>
 local definitions = setmetatable({}, WEAK_KEYS)
 
----The loops for a function, by their numbers of sources and channels. A trace for one of a definition's first closures takes
----that closure for a constant, so those keep their loops to themselves.
+---The loops for a function, by their numbers of sources and channels. A trace for one of a definition's first closures
+---takes that closure for a constant, so those keep their loops to themselves.
 ---@param change function
 ---@return table<integer, function>
 local function loops_of(change)
@@ -200,7 +187,7 @@ local function loops_of(change)
     loops, definition.closures = {}, definition.closures + 1
     definition.own[change] = loops
     definition.shared = definition.closures >= CLOSURES_FOR_SHARED_TRACE and loops or nil
-    allow_compiling(change, {})
+    allow_compiling(change)
   end
   return loops
 end

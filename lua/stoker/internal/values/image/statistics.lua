@@ -1,4 +1,4 @@
--- Image methods that count or average pixels. They compute the image.
+-- Image methods that compute the image, and count or average its pixels.
 
 local C = require("stoker.internal.base.runtime")
 local Mask = require("stoker.internal.values.mask.class")
@@ -13,6 +13,14 @@ local hold = require("stoker.internal.base.handles").hold
 local Image = base.methods
 
 local unwrap = base.class.unwrap
+
+---Computes the pixels now and holds them, so that measuring a later image does not take these steps twice.
+---@return stoker.Image self
+function Image:compute(...)
+  check.no_more("compute", 0, ...)
+  errors.checked(C.stk_image_compute(unwrap(self, "compute")), "compute")
+  return self
+end
 
 ---A mask as the uint8 image that C takes.
 ---@param mask any
@@ -30,7 +38,7 @@ end
 function Image:histogram(mask, ...)
   unwrap(self, "histogram")
   check.no_more("histogram", 1, ...)
-  local levels, flags = self:dtype() == "float32" and self:uint8() or self, flags_of(mask, "histogram")
+  local levels, flags = self:dtype() == "float32" and self:compute():uint8() or self, flags_of(mask, "histogram")
   local counts = C.stk_image_histogram(levels._object, flags and flags._object)
   hold(levels, flags)
   return (Tensor.wrap(counts, "histogram"))

@@ -15,6 +15,7 @@ local Image = base.methods
 ---@alias stoker.Table number[]|stoker.Tensor|fun(value: number): number
 
 local WHITE, cast, made, unwrap = dtypes.WHITE, base.cast, base.made, base.class.unwrap
+local unnormalized = base.unnormalized
 
 local LARGEST_ENTRY = 1e38
 local LONGEST_TABLE = 65536
@@ -23,18 +24,6 @@ local MOST_ENTRIES = 2 ^ 24
 local SAMPLES_OF_CURVE = 255 * 16 + 1
 
 local Floats = ffi.typeof("float[?]")
-
----The C object of an image whose values run from black to white.
----@param image stoker.Image
----@param what string
----@return any
-local function unnormalized(image, what)
-  local object = unwrap(image, what)
-  if object.normalization.applied then
-    errors.raise("%s: the image is normalised; do this before Normalize", what)
-  end
-  return object
-end
 
 ---One table as a list or with keys from 0, and its first key.
 ---@param given any
