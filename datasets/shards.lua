@@ -12,6 +12,8 @@ local Shards = {
     label_base = { one_of = { 0, 1 }, default = 1, help = "the first class's label" },
     exif = { type = "boolean", default = true, help = "turn photographs upright" },
     index_cache = { type = "path|boolean", help = "the folder for the index cache, or false for none" },
+    interpolation = stoker.imagenet.variations.interpolation,
+    augment = stoker.imagenet.variations.augment,
   }),
   fields = { target = { dtype = "int64" } },
 }
@@ -86,7 +88,12 @@ end
 
 ---@return stoker.Transform
 function Shards:preprocess()
-  return stoker.imagenet.recipe(self.split, self.options)
+  local options = self.options
+  return stoker.imagenet.recipe(
+    self.split,
+    options,
+    { interpolation = options.interpolation, augment = options.augment }
+  )
 end
 
 return Shards

@@ -145,6 +145,17 @@ describe("the ImageNet recipe's options", function()
     end
   end)
 
+  it("are not taken from a script's own options of the same names", function()
+    local picture = stoker.synthetic.texture(40, 30, 1)
+    local function result(options)
+      stoker.random.seed(1)
+      return stoker.imagenet.recipe("train", options)(picture):tensor():bytes()
+    end
+    for _, own in ipairs({ { augment = true }, { augment = "ra" }, { interpolation = "cubic" } }) do
+      assert.is_true(result({}) == result(own))
+    end
+  end)
+
   it("work from the command, beside a postprocess", function()
     local output, code = files.shell(table.concat({
       "bin/stoker check imagefolder --batch-size 2 --set size=16 --set root=" .. root,

@@ -25,6 +25,10 @@ local RULES = {
   size = { type = "integer", default = 224, min = 1, help = "the side of the square crop" },
   recipe = { one_of = { "torchvision", "opencv" }, default = "torchvision", help = "whose crops and resampling" },
   normalize = { type = "boolean", default = true, help = "false leaves the images as uint8" },
+}
+
+---These are kept apart from the options, since a script may have its own by the same names.
+imagenet.variations = {
   interpolation = { one_of = arguments.interpolation("bilinear").one_of, help = "the filter, in place of the recipe's" },
   augment = {
     type = "string|table",
@@ -32,7 +36,7 @@ local RULES = {
     help = "for training: a policy such as TrivialAugmentWide or rand-m9-mstd0.5-inc1, or steps as plain data",
   },
 }
-for _, rule in pairs(RULES) do
+for _, rule in pairs(tables.merged(RULES, imagenet.variations)) do
   rule.for_preprocess = true
 end
 
@@ -108,17 +112,14 @@ end
 ---The transform for a split: a random crop and mirror for training, else a centre crop.
 ---@param split string
 ---@param options table? those of `accepts`; other keys are the script's own, and are passed over
+---@param variations { interpolation: stoker.Filter?, augment: string|table? }?
 ---@return stoker.Transform
-function imagenet.recipe(split, options)
+function imagenet.recipe(split, options, variations)
   check.type(split, "imagenet.recipe: the split", "string")
-  -- A script may have a flag or a strength of its own that is called `augment`.
-  if type(options) == "table" and (type(options.augment) == "boolean" or type(options.augment) == "number") then
-    options = tables.merged(options)
-    options.augment = nil
-  end
   local given = schema.pick(options, RULES, "imagenet.recipe")
-  local filter = given.interpolation or FILTERS[given.recipe]
-  local augment = given.augment and augmentation(given.augment, filter)
+  local varied = schema.apply(variations, imagenet.variations, "imagenet.recipe")
+  local filter = varied.interpolation or FILTERS[given.recipe]
+  local augment = varied.augment and augmentation(varied.augment, filter)
 
   local function size(ctx)
     return ctx and ctx.size or given.size
