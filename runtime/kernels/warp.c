@@ -1,4 +1,3 @@
-#pragma GCC target("avx2")
 #include <math.h>
 #include <pthread.h>
 
@@ -32,13 +31,14 @@ static void fill_lanczos_tables(void) {
 STK_INLINE void weigh_lanczos(float *weights, int lobes, float t) {
     int phase = (int)(t * PHASES);
     float share = t * PHASES - (float)phase;
-    const float *low = lanczos_tables[lobes - 3][phase], *high = lanczos_tables[lobes - 3][phase + 1];
+    const float *low = lanczos_tables[lobes - 3][phase],
+                *high = lanczos_tables[lobes - 3][phase + 1];
     for (int i = 0; i < MOST_TAPS; i++) weights[i] = low[i] + share * (high[i] - low[i]);
 }
 
 /* Along an axis of `length` pixels, of which `count` from `first` are available. */
 STK_INLINE axis_taps taps_at(const stk_sampler *sampler, float position, int length, int first,
-                         int count) {
+                             int count) {
     axis_taps taps = {.weight = {1}};
     float from_centre = sampler->taps == 1 ? position : position - 0.5F;
     float whole = floorf(from_centre), t = from_centre - whole;
@@ -67,11 +67,12 @@ STK_INLINE axis_taps taps_at(const stk_sampler *sampler, float position, int len
 }
 
 STK_INLINE float pixel_at(const stk_sampler *sampler, const void *row, int x) {
-    return sampler->storage == STK_BYTES ? (float)((const uint8_t *)row)[x] : ((const float *)row)[x];
+    return sampler->storage == STK_BYTES ? (float)((const uint8_t *)row)[x]
+                                         : ((const float *)row)[x];
 }
 
 STK_INLINE float interpolate(const stk_sampler *sampler, int channel, const axis_taps *across,
-                         const axis_taps *down) {
+                             const axis_taps *down) {
     float total = 0;
     for (int j = 0; j < sampler->taps; j++) {
         const void *pixels = stk_row(sampler->source, channel, down->index[j]);
@@ -83,30 +84,15 @@ STK_INLINE float interpolate(const stk_sampler *sampler, int channel, const axis
     return total;
 }
 
-/* The same for Lanczos, going down first so that a row's taps can share a vector. */
-STK_INLINE float interpolate_wide(const stk_sampler *sampler, int channel, const axis_taps *across,
-                                  const axis_taps *down, bool are_adjacent) {
-    float columns[MOST_TAPS] = {0}, total = 0;
-    for (int j = 0; j < sampler->taps; j++) {
-        const void *pixels = stk_row(sampler->source, channel, down->index[j]);
-#pragma omp simd
-        for (int i = 0; i < sampler->taps; i++) {
-            int x = are_adjacent ? across->index[0] + i : across->index[i];
-            columns[i] += down->weight[j] * pixel_at(sampler, pixels, x);
-        }
-    }
-    for (int i = 0; i < sampler->taps; i++) total += across->weight[i] * columns[i];
-    return total;
-}
-
 static bool is_shown(const stk_sampler *sampler, float position, int length) {
     if (sampler->border == STK_BORDER_ZERO) return position >= 0 && position < (float)length;
     return position >= -STK_FARTHEST_POINT && position < STK_FARTHEST_POINT;
 }
 
-/* With `storage` and `taps` constant, the loops over taps unroll. */
+/* With `storage` and `taps` constant, the loops over taps unroll. That is spent on Lanczos, which
+ * has no faster version. */
 STK_INLINE void warp_row(stk_planes out, stk_sampler known, const float *xs, const float *ys,
-              int count, stk_storage storage, int taps) {
+                         int count, stk_storage storage, int taps) {
     known.storage = storage;
     known.taps = taps;
     const stk_sampler *sampler = &known;
@@ -120,10 +106,8 @@ STK_INLINE void warp_row(stk_planes out, stk_sampler known, const float *xs, con
         }
         axis_taps across = taps_at(sampler, xs[i], sampler->width, available.x, available.width);
         axis_taps down = taps_at(sampler, ys[i], sampler->height, available.y, available.height);
-        bool are_adjacent = across.index[taps - 1] - across.index[0] == taps - 1;
         for (int c = 0; c < sampler->channels; c++)
-            ((float *)stk_row(out, c, 0))[i] = taps <= 4 ? interpolate(sampler, c, &across, &down)
-              : are_adjacent ? interpolate_wide(sampler, c, &across, &down, true) : interpolate_wide(sampler, c, &across, &down, false);
+            ((float *)stk_row(out, c, 0))[i] = interpolate(sampler, c, &across, &down);
     }
 }
 
