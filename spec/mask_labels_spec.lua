@@ -46,6 +46,15 @@ for _, dtype in ipairs({ "uint8", "uint16", "int32" }) do
       assert.same({ [3] = 1, [7] = 3 }, (mask:crop(1, 0, 2, 2):histogram()))
     end)
 
+    it("gives each label below a count a channel of its own", function()
+      local planes, labels = mask:one_hot(8):tensor(), mask:tensor()
+      assert.equal("float32", planes:dtype())
+      assert.equal(8, #planes)
+      for channel = 1, 8 do
+        assert.is_true(planes[channel]:equal(labels:eq(channel - 1)))
+      end
+    end)
+
     it("draws each pixel of a label equally often", function()
       stoker.random.seed(1)
       local seen = {}

@@ -44,7 +44,7 @@ describe("the transforms of tones", function()
 
   it("refuse levels that the image does not have", function()
     expect.error("from 0 to 1, got 128", T.RandomSolarize(128, 1), image.new(1, 1, 0, "float32"))
-    expect.error("put Normalize later", T.RandomInvert(1), image.new(1, 1, 0):normalize(0.5, 1))
+    expect.error("before Normalize", T.RandomInvert(1), image.new(1, 1, 0):normalize(0.5, 1))
   end)
 end)
 

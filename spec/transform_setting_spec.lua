@@ -1,3 +1,4 @@
+local files = require("spec.support.files")
 local stoker = require("stoker")
 
 local function pictures()
@@ -43,6 +44,16 @@ describe("the transform setting", function()
     local written = first_batch()
     assert.equal(written.input:bytes(), described.input:bytes())
     assert.equal(written.other:bytes(), described.other:bytes())
+  end)
+
+  it("knows every transform that takes no function, before stoker.transforms is loaded", function()
+    local program = [[
+      local known = require("stoker.internal.augment.descriptions").signatures()
+      for _, name in ipairs(require("stoker.internal.base.tables").sorted_keys(require("stoker").transforms)) do
+        io.write(known[name] and "" or name .. " ")
+      end
+    ]]
+    assert.equal("Joint Lambda ", (files.shell("luajit -e " .. files.quote(program))))
   end)
 
   it("replaces the script's preprocess, even when it is empty", function()

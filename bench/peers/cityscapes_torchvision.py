@@ -23,7 +23,10 @@ def load(frame_path: str, labels_path: str) -> Any:
     _, height, width = scaled.shape
     labels = Image.open(labels_path).point(cityscapes.TRAIN_IDS).resize((width, height), Image.Resampling.NEAREST)
     left, top, right, bottom = cityscapes.choose_crop(width, height, lambda box: labels.crop(box).histogram())
-    picture, target = functional.to_pil_image(scaled[:, top:bottom, left:right]), labels.crop((left, top, right, bottom))
+    picture, target = (
+        functional.to_pil_image(scaled[:, top:bottom, left:right]),
+        labels.crop((left, top, right, bottom)),
+    )
     if random.random() < 0.5:
         picture, target = functional.horizontal_flip(picture), functional.horizontal_flip(target)
     levels = functional.to_dtype(functional.pil_to_tensor(distort(picture)).contiguous(), torch.float32, scale=True)

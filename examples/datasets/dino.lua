@@ -31,7 +31,8 @@ end
 
 -- Each call draws afresh. The views share one image, so the file is decoded once.
 function DINO.preprocess()
-  local first, second, small = view(224, { 0.4, 1 }, 1, 0), view(224, { 0.4, 1 }, 0.1, 0.2), view(96, { 0.05, 0.4 }, 0.5, 0)
+  local first, second, small =
+    view(224, { 0.4, 1 }, 1, 0), view(224, { 0.4, 1 }, 0.1, 0.2), view(96, { 0.05, 0.4 }, 0.5, 0)
   return function(sample)
     local crops = { first(sample.picture), second(sample.picture) }
     for i = 3, 10 do

@@ -90,8 +90,8 @@ static bool separate(kernel k, kernel *row, kernel *column) {
         if (fabsf(k.weights[i]) > fabsf(k.weights[peak])) peak = i;
     if (k.columns * k.rows <= 2 * (k.columns + k.rows) || k.weights[peak] == 0) return false;
     *row = (kernel){k.weights + peak - peak % k.down, k.columns, 1, .across = 1, .divisor = 1};
-    *column = (kernel){k.weights + peak % k.down, 1, k.rows, .down = k.down,
-                       .divisor = k.weights[peak]};
+    *column =
+        (kernel){k.weights + peak % k.down, 1, k.rows, .down = k.down, .divisor = k.weights[peak]};
     double error = 0;
     for (int y = 0; y < k.rows; y++)
         for (int x = 0; x < k.columns; x++)
@@ -102,7 +102,8 @@ static bool separate(kernel k, kernel *row, kernel *column) {
 
 stk_image *stk_image_correlate(stk_image *image, const float *weights, int columns, int rows) {
     if (!stk_require_dtype(image, STK_FLOAT32)) return NULL;
-    kernel whole = {weights, columns, rows, .across = 1, .down = columns, .divisor = 1}, row, column;
+    kernel whole = {weights, columns, rows, .across = 1, .down = columns, .divisor = 1}, row,
+           column;
     if (!separate(whole, &row, &column)) return correlate(image, whole);
     stk_image *halfway = correlate(image, row);
     stk_image *result = halfway ? correlate(halfway, column) : NULL;

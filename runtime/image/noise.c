@@ -28,11 +28,11 @@ static void map_noise(const stk_node *node, const stk_row_job *job) {
     for (int c = 0; c < node->image.channels; c++) {
         stk_random row;
         stk_random_start(&row, self->seed, c, job->y, 0);
-        (self->kind == STK_NOISE_POISSON    ? draw_poisson
-         : self->kind == STK_NOISE_GAUSSIAN ? stk_kernel.gaussian_noise
-                                            : stk_kernel.uniform_noise)(
-            stk_row(job->out, c, 0), stk_row(job->in, c, 0), row.state, job->x, self->amount,
-            job->width);
+        (self->kind == STK_NOISE_POISSON ? draw_poisson
+         : self->kind == STK_NOISE_GAUSSIAN
+             ? stk_kernel.gaussian_noise
+             : stk_kernel.uniform_noise)(stk_row(job->out, c, 0), stk_row(job->in, c, 0), row.state,
+                                         job->x, self->amount, job->width);
     }
 }
 

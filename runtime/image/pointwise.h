@@ -48,6 +48,7 @@ typedef enum {
 } stk_noise;
 
 /* The random numbers depend only on the seed and each pixel's position. */
-STK_API stk_image *stk_image_add_noise(stk_image *image, stk_noise kind, float amount, int64_t seed);
+STK_API stk_image *stk_image_add_noise(stk_image *image, stk_noise kind, float amount,
+                                       int64_t seed);
 
 #endif

@@ -1,5 +1,5 @@
-/* Poisson variates. poisson.c builds this for any CPU, and poisson_avx2.c builds the same text again
- * for AVX2. */
+/* Poisson variates. poisson.c builds this for any CPU, and poisson_avx2.c builds the same text
+ * again for AVX2. */
 #ifndef STK_KERNELS_POISSON_LOOPS_H
 #define STK_KERNELS_POISSON_LOOPS_H
 

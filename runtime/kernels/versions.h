@@ -40,8 +40,10 @@ void stk_weigh_float_rows(float *out, const void *in, ptrdiff_t stride, const fl
 stk_weigh_kernel stk_weigh_level_rows;
 void stk_weigh_columns(float *const out[STK_LANES], const float *const in[STK_LANES],
                        const stk_filter_span *span, float *work);
-void stk_correlate(stk_planes out, stk_planes in, const stk_tap *taps, int tap_count, int width, int height);
-void stk_correlate_avx2(stk_planes out, stk_planes in, const stk_tap *taps, int tap_count, int width, int height);
+void stk_correlate(stk_planes out, stk_planes in, const stk_tap *taps, int tap_count, int width,
+                   int height);
+void stk_correlate_avx2(stk_planes out, stk_planes in, const stk_tap *taps, int tap_count,
+                        int width, int height);
 typedef void stk_fixed_kernel(stk_planes out, stk_planes in, const stk_fixed_span *span, int count);
 stk_fixed_kernel stk_weigh_down_fixed, stk_weigh_across_fixed;
 stk_fixed_kernel stk_weigh_down_fixed_avx2, stk_weigh_across_fixed_avx2;

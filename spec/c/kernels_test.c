@@ -102,8 +102,9 @@ static void correlation(const stk_kernels *k, canvas *out, int width, stk_storag
     int count = below(STK_COUNT(taps) + 1);
     for (int i = 0; i < count; i++) {
         const stk_tap *above = i > 0 && taps[i - 1].below > 0 ? &taps[i - 1] : NULL;
-        taps[i] = above ? (stk_tap){above->x, above->y + 1, between(-1, 1), above->below - 1}
-                        : (stk_tap){below(STRIDE - WIDEST), below(9), between(-1, 1), below(count - i)};
+        taps[i] =
+            above ? (stk_tap){above->x, above->y + 1, between(-1, 1), above->below - 1}
+                  : (stk_tap){below(STRIDE - WIDEST), below(9), between(-1, 1), below(count - i)};
     }
     k->correlate((stk_planes){out->bytes[0], ROW_BYTES, 0},
                  (stk_planes){floats.bytes[0], ROW_BYTES, 0}, taps, count, width, 1 + below(5));
@@ -291,18 +292,13 @@ int main(void) {
     stk_kernels_init(&plain, 0);
     stk_kernels_init(&fast, stk_cpu_features());
     stk_random_start(&rng, SEED, 0, 0, 0);
-    const struct CMUnitTest tests[] = {TRIAL(per_pixel),
-                                       TRIAL(tones),
-                                       TRIAL(correlation), TRIAL(photons),
-                                       TRIAL(narrowing),
-                                       TRIAL(moves),
-                                       TRIAL(streaming),
-                                       TRIAL(gathering),
-                                       TRIAL(rows),
-                                       TRIAL(columns),
-                                       TRIAL(bands),
-                                       TRIAL(fixed_point),
-                                       TRIAL(warps),
-                                       cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
+    const struct CMUnitTest tests[] = {
+        TRIAL(per_pixel),   TRIAL(tones),
+        TRIAL(correlation), TRIAL(photons),
+        TRIAL(narrowing),   TRIAL(moves),
+        TRIAL(streaming),   TRIAL(gathering),
+        TRIAL(rows),        TRIAL(columns),
+        TRIAL(bands),       TRIAL(fixed_point),
+        TRIAL(warps),       cmocka_unit_test(a_level_is_a_byte_divided_by_255)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,6 @@ require("stoker.internal.values.image")
 
 local degrade = {}
 
-local LARGEST_SEED = 2 ^ 31 - 1
 -- A kernel this wide holds the longer waves of a lower cutoff.
 local WIDE_SINC = 13
 
@@ -37,14 +36,14 @@ local function range(value, what, low, high)
   return arguments.range(type(value) == "number" and { value, value } or value, what, low, high)
 end
 
----Draws from a range. If 1 lies inside it, each side of 1 is as likely as the other.
+---Draws from a range. If it includes 1, each side of 1 is as likely as the other, even one that is only 1 itself.
 ---@param value any
 ---@param what string
 ---@return fun(): number
 local function beta_drawer(value, what)
   local least, most = range(value, what, 1e-3, 1e3)
   return function()
-    if least >= 1 or most <= 1 then
+    if least > 1 or most < 1 then
       return draw.uniform(least, most)
     end
     return draw.chance(0.5) and draw.uniform(least, 1) or draw.uniform(1, most)
@@ -128,7 +127,7 @@ local function define_noise(name, parameter, default, add)
   return define(name, { { parameter, default = default }, chance("gray_prob", 0.4) }, function(given)
     local least, most = range(given[parameter], name .. ": " .. parameter, 0, 1e6)
     return transform.of_values(name, function(sample)
-      local amount, is_grey, seed = draw.uniform(least, most), draw.chance(given.gray_prob), draw.up_to(LARGEST_SEED)
+      local amount, is_grey, seed = draw.uniform(least, most), draw.chance(given.gray_prob), draw.seed()
       sample:recolor(function(picture)
         local channels = base.unnormalized(picture, name).channels
         if given.gray_prob > 0 and channels ~= 1 and channels ~= 3 then

@@ -40,12 +40,14 @@ end
 
 local single = ffi.new("float[1]")
 
+---Where torchvision works in float32, its rounding decides whether a number that should be whole loses one.
 ---@param x number
 ---@return number
 local function to_float32(x)
   single[0] = x
   return single[0]
 end
+draw.to_float32 = to_float32
 
 ---Number `i`, from 0, of `count` evenly spaced ones. It has the rounding errors of PyTorch's linspace, which decide
 ---what torchvision gets when it truncates one.

@@ -5,24 +5,13 @@ local check = require("stoker.internal.base.check")
 local define = require("stoker.internal.augment.catalogue").define
 local draw = require("stoker.internal.augment.draw")
 local errors = require("stoker.internal.base.errors")
-local ffi = require("ffi")
 local sizes = require("stoker.internal.augment.sizes")
 local transform = require("stoker.internal.augment.transform")
 
 local scales = {}
 
-local floor, max, min = math.floor, math.max, math.min
+local floor, max, min, single = math.floor, math.max, math.min, draw.to_float32
 local BILINEAR, ANTIALIAS = arguments.interpolation("bilinear"), arguments.ANTIALIAS
-
-local rounder = ffi.new("float[1]")
-
----Where torchvision works in float32, its rounding decides whether a side that should be whole loses a pixel.
----@param x number
----@return number
-local function single(x)
-  rounder[0] = x
-  return rounder[0]
-end
 
 ---@param name string
 ---@param given table<string, any> with interpolation and antialias

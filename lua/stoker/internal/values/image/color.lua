@@ -167,9 +167,7 @@ function Image:noise(kind, amount, seed)
   check.number(amount, "noise: the amount", 0)
   check.integer(seed, "noise: the seed")
   local source = cast(self, "float32", "noise")
-  return (
-    cast(made(C.stk_image_add_noise(source._object, code, amount, seed), "noise", source), self:dtype(), "noise")
-  )
+  return (cast(made(C.stk_image_add_noise(source._object, code, amount, seed), "noise", source), self:dtype(), "noise"))
 end
 
 ---`Image.normalize` with numbers that never change, which are converted only when the number of channels does.

@@ -4,7 +4,6 @@ local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
 local converted = require("stoker.internal.values.image.color").converted
 local dtypes = require("stoker.internal.base.dtypes")
-local errors = require("stoker.internal.base.errors")
 local hold = require("stoker.internal.base.handles").hold
 local loading = require("stoker.internal.values.image.loading")
 
@@ -20,9 +19,7 @@ local SMOOTH = { { 1 / 13, 1 / 13, 1 / 13 }, { 1 / 13, 5 / 13, 1 / 13 }, { 1 / 1
 ---@param what string
 ---@return number
 local function white_of(image, what)
-  if unwrap(image, what).normalization.applied then
-    errors.raise("%s: a normalised image has no black or white; put Normalize later", what)
-  end
+  base.unnormalized(image, what)
   return dtypes.WHITE[image:dtype()]
 end
 

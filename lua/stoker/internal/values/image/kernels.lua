@@ -12,7 +12,8 @@ local kernels = {}
 ---@field angle number? degrees by which the first of two sigmas is turned from x toward y; 0 by default
 ---@field beta number? above 1 flattens the top and steepens the sides; 1 by default
 
-local SHAPE = { angle = { type = "number", default = 0 }, beta = { type = "number", min = 1e-3, max = 1e3, default = 1 } }
+local SHAPE =
+  { angle = { type = "number", default = 0 }, beta = { type = "number", min = 1e-3, max = 1e3, default = 1 } }
 
 ---@param size any
 ---@param what string

@@ -112,7 +112,9 @@ function Mask:one_hot(count, ...)
     shifts[channel] = 1 - channel
   end
   local gaps = base.cast(self._image, "float32", "one_hot"):grayscale(count):linear(1, shifts)
-  return (base.cast(made(C.stk_image_threshold(gaps._object, C.STK_PIXEL_EQ, 0), "one_hot", gaps), "float32", "one_hot"))
+  return (
+    base.cast(made(C.stk_image_threshold(gaps._object, C.STK_PIXEL_EQ, 0), "one_hot", gaps), "float32", "one_hot")
+  )
 end
 
 ---Labels come in runs, and each run takes one look at the table.
