@@ -69,7 +69,12 @@ function Reader:declare()
     errors.checked(C.stk_strings_append(self.table.openings, word, #word), what)
   end
   self.table.watches_quotes = options.quoting == nil
-  self.table.format = { options.decimal:byte(), options.missing ~= nil, options.missing or 0 }
+  self.table.format = {
+    decimal_mark = options.decimal:byte(),
+    allows_urls = options.allow_urls or false,
+    fills_missing = options.missing ~= nil,
+    missing = options.missing or 0,
+  }
 end
 
 ---@return integer count of the samples so far
@@ -243,7 +248,6 @@ function columns.read(file, wanted)
   local layout = header.find(file, wanted)
   return delimited.open(file, layout.separator, function(rows)
     return owned.consume(C.stk_table_new(file.options.root), file.what, function(collected)
-      collected.format.allows_urls = file.options.allow_urls or false
       local reader = { file = file, wanted = wanted, table = collected, rows = rows }
       reader.has_row_names = file.options.row_names
       return setmetatable(reader, Reader):read(layout)
