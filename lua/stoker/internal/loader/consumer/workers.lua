@@ -141,6 +141,7 @@ end
 
 ---@return any client an stk_client, which lasts until the workers are closed
 function Workers:client()
+  self:check_usable()
   return self._handle.client
 end
 
