@@ -3,7 +3,7 @@
 
 local stoker = require("stoker")
 local T, annotations, geometry, random = stoker.transforms, stoker.annotations, stoker.geometry, stoker.random
-local join = stoker.files.join
+local join = stoker.files.resolve
 
 local CENTRED_BOXES = { as = "boxes", format = "cxcywh" }
 
@@ -32,6 +32,7 @@ local Detection = {
     label_base = { one_of = { 0, 1 }, default = 1, help = "the number of the first class" },
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
+    allow_urls = { type = "boolean", default = false, help = "fetch the URLs that the annotations give as paths" },
   },
   final_geometry = true,
   fields = {
@@ -62,7 +63,7 @@ local YAML_NAMES = { "data.yaml", "data.yml", "dataset.yaml", "dataset.yml" }
 ---@param path any
 ---@return boolean
 local function is_yaml(path)
-  return type(path) == "string" and path:lower():find("%.ya?ml$") ~= nil
+  return type(path) == "string" and select(2, stoker.files.split(path)):lower():find("%.ya?ml$") ~= nil
 end
 
 ---The first of some paths that is in the root.
@@ -107,7 +108,9 @@ local function read(options, split, given)
   if format == "voc" then
     selection.split, selection.keep_difficult = split, options.keep_difficult
     return annotations.voc(join(root, given or ""), selection)
-  elseif format == "coco" then
+  end
+  selection.allow_urls = options.allow_urls
+  if format == "coco" then
     selection.folder, selection.keep_crowds = join(root, options.images or split .. "2017"), options.keep_crowds
     selection.masks = options.targets == "mask_rcnn"
     return annotations.coco(join(root, given or ("annotations/instances_" .. split .. "2017.json")), selection)
@@ -125,7 +128,7 @@ end
 ---@param split string
 function Detection:init(options, split)
   if is_yaml(options.root) and not stoker.files.is_folder(options.root) then
-    local folder, name = options.root:match("^(.-)([^/]*)$")
+    local folder, name = stoker.files.split(options.root)
     options.root, options.annotations = folder, options.annotations or name
   end
   if not options.format and (is_yaml(options.annotations) or first_present(options.root, YAML_NAMES)) then
@@ -133,6 +136,7 @@ function Detection:init(options, split)
   end
   assert(options.format, 'the option "format" is required, unless the root has a data.yaml')
   assert(options.format == "coco" or not options.images, "images is an option for COCO only")
+  assert(options.format ~= "voc" or not options.allow_urls, "allow_urls is not an option for VOC, which lists no paths")
   assert(options.format ~= "coco" or not options.classes, "classes is not an option for COCO, whose file names them")
   assert(
     options.format == "yolo" or not (options.long_rows or options.kpt_shape),

@@ -49,7 +49,7 @@ function Matting:init(options, split)
     error(("matting: the crop, %dx%d, is larger than the scale, %dx%d"):format(unpack(sizes)), 0)
   end
   self.folder = stoker.files.join(root, self.training and "train" or "val", "Images")
-  local list = stoker.files.join(root, options[self.training and "train_list" or "val_list"])
+  local list = stoker.files.resolve(root, options[self.training and "train_list" or "val_list"])
   self.lines = stoker.lists.paths(list)
   if #self.lines == 0 then
     stoker.bad_data(list, "it lists no samples")

@@ -2,7 +2,7 @@
 
 local stoker = require("stoker")
 local annotations, geometry, random, targets = stoker.annotations, stoker.geometry, stoker.random, stoker.targets
-local floor, join, uniform = math.floor, stoker.files.join, stoker.random.uniform
+local floor, join, uniform = math.floor, stoker.files.resolve, stoker.random.uniform
 
 local Multipose = {
   accepts = {
@@ -17,6 +17,7 @@ local Multipose = {
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
+    allow_urls = { type = "boolean", default = false, help = "fetch the URLs that the annotations give as paths" },
   },
   final_geometry = true,
   fields = {
@@ -47,7 +48,7 @@ function Multipose:init(options, split)
   self.decoding = { exif = options.exif }
   local root, sets = options.root, {}
   local selection = { folders = { COCO = root, MUCO = root, CMUP = root, H36M = root }, validation = not self.training }
-  selection.bad_labels = options.bad_labels
+  selection.bad_labels, selection.allow_urls = options.bad_labels, options.allow_urls
   for source, folder in pairs(options.folders) do
     selection.folders[tostring(source):upper()] = join(root, folder)
   end
@@ -63,7 +64,8 @@ function Multipose:init(options, split)
     table.insert(sets, reader(annotations.mix, options.coco, selection))
   end
   if self.training and options.coco_keypoints then
-    local conversion = { folder = selection.folders.COCO, bad_labels = options.bad_labels }
+    local conversion =
+      { folder = selection.folders.COCO, bad_labels = options.bad_labels, allow_urls = options.allow_urls }
     table.insert(sets, reader(annotations.mix_from_coco, options.coco_keypoints, conversion))
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
@@ -228,7 +230,8 @@ function Multipose:get(i)
     sample.valids, sample.labels = valid_maps(from_coco), draw_labels(joints, self.options.with_mds)
     sample.rdepth = root_depths(joints:totable(), scale)
   else
-    sample.bodys, sample.paths, sample.scales = padded_bodies(joints:totable()), self.scenes.paths[i], scale
+    sample.bodys, sample.scales = padded_bodies(joints:totable()), scale
+    sample.paths = stoker.files.redact(self.scenes.paths[i])
     sample.original_sizes = stoker.tensor.from({ original:width(), original:height() }, "int64")
     sample.network_sizes = stoker.tensor.from({ WIDTH, HEIGHT }, "int64")
   end

@@ -2,7 +2,7 @@
 
 local stoker = require("stoker")
 local annotations, geometry, random, targets = stoker.annotations, stoker.geometry, stoker.random, stoker.targets
-local join, uniform = stoker.files.join, stoker.random.uniform
+local join, uniform = stoker.files.resolve, stoker.random.uniform
 
 local Pose = {
   accepts = {
@@ -16,6 +16,7 @@ local Pose = {
     with_joints = { type = "boolean", default = false, help = "also yield the keypoints" },
     exif = { type = "boolean", default = true, help = "turn photographs upright; false if labelled as stored" },
     bad_labels = { one_of = { "raise", "skip" }, default = "raise", help = "skip leaves their samples out" },
+    allow_urls = { type = "boolean", default = false, help = "fetch the URLs that the annotations give as paths" },
   },
   final_geometry = true,
   fields = {
@@ -62,15 +63,15 @@ end
 ---@param training boolean
 ---@return stoker.Annotations
 local function read_people(options, split, training)
-  local root = options.root
+  local root, selection = options.root, { bad_labels = options.bad_labels, allow_urls = options.allow_urls }
   if options.format == "mpii" then
     assert(not (options.detections or options.exclude), "detections and exclude are options for COCO only")
     local file = join(root, options.annotations or ("annot/" .. split .. ".json"))
-    local folder = join(root, options.images or "images")
-    return annotations.mpii(file, { folder = folder, require_joints = training, bad_labels = options.bad_labels })
+    selection.folder, selection.require_joints = join(root, options.images or "images"), training
+    return annotations.mpii(file, selection)
   end
   local file = join(root, options.annotations or ("annotations/person_keypoints_" .. split .. "2014.json"))
-  local selection = { exclude = options.exclude, bad_labels = options.bad_labels }
+  selection.exclude = options.exclude
   function selection.folder(name)
     return join(root, options.images or (name:find("val") and "val2014" or "train2014"))
   end

@@ -11,6 +11,7 @@ local Videos = {
     fold = { type = "integer", min = 1, max = 99, default = 1, help = "which of the customary splits" },
     pattern = { type = "path", default = "img_%05d.jpg", help = "the names of a folder's frames" },
     label_base = { one_of = { 0, 1 }, default = 1, help = "the first class's label" },
+    allow_urls = { type = "boolean", default = false, help = "fetch the URLs that the list gives as paths" },
 
     num_segments = { type = "integer", min = 1, default = 1, help = "segments in a sample" },
     new_length = { type = "integer", min = 1, default = 1, help = "frames in a segment" },
@@ -58,12 +59,13 @@ local function read_videos(options, training)
   if options.splits then
     local name = ("%slist%02d.txt"):format(training and "train" or "test", options.fold)
     return video.read_split(
-      files.join(options.root, options.splits, name),
+      files.resolve(options.root, options.splits, name),
       { root = options.root, pattern = options.pattern }
     )
   end
   local name = ("ucf101_%s_split_%d_rawframes.txt"):format(training and "train" or "val", options.fold)
-  return video.read_list(files.join(options.root, options.list or name), { root = options.root })
+  local list = files.resolve(options.root, options.list or name)
+  return video.read_list(list, { root = options.root, allow_urls = options.allow_urls })
 end
 
 ---@param options table
@@ -97,8 +99,8 @@ end
 ---@return any source of frames
 ---@return string path
 function Videos:open(i)
-  local path = files.join(self.videos.root, self.videos.paths[i])
-  if files.is_folder(path) then
+  local path = files.resolve(self.videos.root, self.videos.paths[i])
+  if files.is_folder(path) or not (files.can_list(path) or files.exists(path)) then
     if self.videos.counts[i] == 0 then
       stoker.bad_data(path, "it is a folder without frames")
     end

@@ -88,28 +88,49 @@ static bool begins_with_any(const char *text, const char *const *prefixes, size_
     return false;
 }
 
-/* Those of S3, Google Cloud Storage, CloudFront and bearer tokens. Azure's names are so short that
- * they count only beside its signature. */
-static bool grants_access(const char *parameter, bool is_azure) {
+static bool is_token(const char *parameter) {
+    return begins_with(parameter, "token=") || begins_with(parameter, "access_token=");
+}
+
+/* Those of S3, Google Cloud Storage and CloudFront. Azure's names are so short that they count only
+ * beside its signature. */
+static bool is_of_signature(const char *parameter, bool is_azure) {
     static const char *const usual[] = {
-        "X-Amz-",  "X-Goog-", "AWSAccessKeyId=", "GoogleAccessId=", "Signature=",   "Expires=",
-        "Policy=", "sig=",    "Key-Pair-Id=",    "token=",          "access_token="};
+        "X-Amz-",  "X-Goog-", "AWSAccessKeyId=", "GoogleAccessId=", "Signature=", "Expires=",
+        "Policy=", "sig=",    "Key-Pair-Id="};
     static const char *const azure[] = {"sv=", "ss=", "sr=",  "srt=", "sp=", "spr=", "se=",
                                         "st=", "si=", "sip=", "sdd=", "sk",  "ses="};
     return begins_with_any(parameter, usual, STK_COUNT(usual)) ||
            (is_azure && begins_with_any(parameter, azure, STK_COUNT(azure)));
 }
 
+bool stk_url_repeats_signature(const char *text, const char *url) {
+    static const char *const names[] = {
+        "X-Amz-Signature=", "X-Goog-Signature=", "Signature=", "sig=", "token=", "access_token="};
+    enum { SHORTEST_UNMISTAKABLE = 8 };
+    stk_url at = stk_url_split(url);
+    for (const char *parameter = url + at.query; parameter++ < url + at.end;) {
+        const char *end = parameter + strcspn(parameter, "&#");
+        if (begins_with_any(parameter, names, STK_COUNT(names))) {
+            const char *value = strchr(parameter, '=') + 1;
+            const char *sought = end - value >= SHORTEST_UNMISTAKABLE ? value : parameter;
+            if (memmem(text, strlen(text), sought, (size_t)(end - sought))) return true;
+        }
+        parameter = end;
+    }
+    return false;
+}
+
 static void cut(char *from, const char *to) { memmove(from, to, strlen(to) + 1); }
 
-void stk_url_unsign(char *url) {
-    if (!stk_is_url(url)) return;
+static void unsign(char *url, bool keeps_tokens) {
     stk_url at = stk_url_split(url);
     char *query = url + at.query, *end = url + at.end, *target = query;
     bool is_azure = strstr(query, "?sig=") || strstr(query, "&sig=");
     for (char *parameter = query; parameter < end;) {
         size_t length = 1 + strcspn(parameter + 1, "&#");
-        if (!grants_access(parameter + 1, is_azure)) {
+        if (!is_of_signature(parameter + 1, is_azure) &&
+            (keeps_tokens || !is_token(parameter + 1))) {
             memmove(target, parameter, length);
             target += length;
             *query = '?';
@@ -120,13 +141,17 @@ void stk_url_unsign(char *url) {
     cut(url + at.user, url + at.host);
 }
 
+void stk_url_unsign(char *url) {
+    if (stk_is_url(url)) unsign(url, false);
+}
+
 char *stk_url_identity(const char *url) {
     enum { DIGEST_BYTES = sizeof "#0123456789abcdef" };
     size_t length = strlen(url);
     char *identity = stk_allocate(length + DIGEST_BYTES, 1);
     if (!identity) return NULL;
     memcpy(identity, url, length + 1);
-    stk_url_unsign(identity);
+    unsign(identity, true);
     stk_url at = stk_url_split(identity);
     char *query = identity + at.query;
     identity[at.end] = '\0';

@@ -33,8 +33,12 @@ char *stk_url_join(const char *folder, const char *name, size_t length);
  * left is the same when access is renewed. */
 STK_API void stk_url_unsign(char *url);
 
+/* Whether the signature or token in a URL's query is anywhere in the text. */
+bool stk_url_repeats_signature(const char *text, const char *url);
+
 /* What to know an object by, to be given to free(): its unsigned URL, with a digest in place of any
- * query that is left, since that may hold a secret of an unknown kind. NULL on failure. */
+ * query that is left, since that may hold a secret of an unknown kind. A token counts, since it may
+ * be all that names the object. NULL on failure. */
 char *stk_url_identity(const char *url);
 
 /* Removes, in place, the user, password and query of every URL in a text that is to be shown. */

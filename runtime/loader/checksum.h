@@ -8,7 +8,7 @@
 STK_API uint32_t stk_checksum_bytes(const void *bytes, size_t size);
 
 /* Of each string in turn, with the zero byte after it but without the folder that they all share.
- */
+ * A URL counts without its signature. -1 on failure. */
 STK_API int64_t stk_checksum_paths(const stk_strings *paths);
 
 #endif

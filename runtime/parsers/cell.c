@@ -80,8 +80,7 @@ static bool is_url(const char *text, size_t length) {
 stk_cell_fault stk_cell_parse(const char *text, size_t length, stk_cell_kind kind,
                               const stk_cell_format *format, double *value) {
     if (kind == STK_CELL_STRING) return STK_CELL_FINE;
-    if (kind == STK_CELL_PATH && !format->allows_urls && is_url(text, length))
-        return STK_CELL_URL;
+    if (kind == STK_CELL_PATH && !format->allows_urls && is_url(text, length)) return STK_CELL_URL;
     if (kind == STK_CELL_PATH) return length > 0 ? STK_CELL_FINE : STK_CELL_MISSING;
     for (; length > 0 && is_space(*text); length--) text++;
     while (length > 0 && is_space(text[length - 1])) length--;

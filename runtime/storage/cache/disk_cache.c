@@ -11,6 +11,7 @@
 #include "core/url.h"
 #include "storage/cache/claims.h"
 #include "storage/client.h"
+#include "storage/remote/route.h"
 
 struct stk_disk_cache {
     stk_object object;
@@ -54,10 +55,12 @@ stk_disk_cache *stk_disk_cache_open(const char *folder, int64_t bytes) {
 
 int stk_disk_cache_trouble(const stk_disk_cache *cache) { return cache->trouble; }
 
+/* Two providers may have buckets of one name. */
 static bool name_object(stk_disk_cache *cache, const char *url, stk_stored *object) {
-    char *identity = stk_url_identity(url);
+    const char *endpoint = stk_is_s3_url(url) ? stk_s3_endpoint() : "";
+    char *identity = endpoint ? stk_url_identity(url) : NULL;
     if (!identity) return false;
-    *object = stk_stored_named(&cache->budget, identity);
+    *object = stk_stored_named(&cache->budget, endpoint, identity);
     free(identity);
     return true;
 }

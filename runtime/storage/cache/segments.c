@@ -53,10 +53,11 @@ bool stk_is_segment_name(const char *name) {
     return digits > 0 && strcmp(number + digits, SUFFIX) == 0;
 }
 
-stk_stored stk_stored_named(stk_budget *budget, const char *identity) {
+stk_stored stk_stored_named(stk_budget *budget, const char *endpoint, const char *identity) {
     return (stk_stored){.budget = budget,
-                        .hash = stk_hash_text(STK_HASH_START, identity),
-                        .sum = libdeflate_crc32(0, identity, strlen(identity)),
+                        .hash = stk_hash_text(stk_hash_text(STK_HASH_START, endpoint), identity),
+                        .sum = libdeflate_crc32(libdeflate_crc32(0, endpoint, strlen(endpoint)),
+                                                identity, strlen(identity)),
                         .confirmed = budget->opened_exactly};
 }
 

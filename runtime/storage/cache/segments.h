@@ -28,7 +28,7 @@ typedef struct {
 bool stk_is_segment_name(const char *name);
 
 /* Its stamp is still to be set, to one that was seen after the budget was opened. */
-stk_stored stk_stored_named(stk_budget *budget, const char *identity);
+stk_stored stk_stored_named(stk_budget *budget, const char *endpoint, const char *identity);
 
 typedef enum {
     STK_STORED_NOTHING,

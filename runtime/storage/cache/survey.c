@@ -74,7 +74,9 @@ static void list_unused(stk_survey *survey, const char *name, uint64_t used) {
 
 bool stk_survey_take(stk_survey *survey, int folder, bool (*is_own)(const char *name),
                      uint64_t since) {
-    stk_survey_clear(survey);
+    survey->cost = 0;
+    survey->count = 0;
+    survey->is_partial = false;
     survey->since = since;
     int descriptor = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *entries = descriptor >= 0 ? fdopendir(descriptor) : NULL;

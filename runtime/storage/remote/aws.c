@@ -143,7 +143,7 @@ static bool read_place(stk_aws *aws, const profile *self) {
     if (!COPY(aws->endpoint, endpoint, "endpoint") || !COPY(aws->ca_bundle, bundle, "CA bundle") ||
         (region.size && !COPY(aws->region, region, "region")))
         return false;
-    if (endpoint.size && (!stk_is_url(aws->endpoint) || stk_is_s3_url(aws->endpoint)))
+    if (endpoint.size && !stk_is_web_url(aws->endpoint))
         return stk_fail(STK_MISUSE, "the AWS endpoint must begin with http:// or https://");
     return stk_aws_is_name(aws->region, strlen(aws->region)) ||
            stk_fail(STK_MISUSE, "\"%s\" is not the name of an AWS region", aws->region);

@@ -9,6 +9,7 @@
 #include "core/url.h"
 #include "storage/client.h"
 #include "storage/remote/listing_page.h"
+#include "storage/remote/preload.h"
 #include "storage/remote/route.h"
 #include "storage/remote/transfer.h"
 
@@ -147,7 +148,9 @@ stk_path_kind stk_url_examine(const char *url) {
         return is_s3 ? examine_prefix(url, &reply.status) : STK_PATH_FOLDER;
     if (stk_client_known(stk_client_current(), url, &reply.stamp) && reply.stamp.size > 0)
         return STK_PATH_FILE;
-    stk_path_kind object = examine_object(url, &reply);
+    stk_path_kind object = stk_preloaded_kind(url);
+    if (object != STK_PATH_UNKNOWN) return object;
+    object = examine_object(url, &reply);
     /* An empty object may mark a folder, and a policy may deny keys but allow prefixes. */
     bool may_be_prefix = object == STK_PATH_UNKNOWN ? is_denial(reply.status) : reply.size <= 0;
     if (!is_s3 || !may_be_prefix) return object;

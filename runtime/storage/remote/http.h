@@ -1,5 +1,5 @@
-/* One GET or HEAD and its answer, with no retry and no redirect. It can be cancelled as storage/client.h
- * says. This is all that is asked of libcurl. */
+/* One GET or HEAD and its answer, with no retry and no redirect. It can be cancelled as
+ * storage/client.h says. This is all that is asked of libcurl. */
 #ifndef STK_STORAGE_REMOTE_HTTP_H
 #define STK_STORAGE_REMOTE_HTTP_H
 
@@ -14,14 +14,15 @@ typedef struct {
     int64_t retry_after;    /* Seconds, or 0. */
     char *location;         /* Absolute, or NULL. To be given to free(). */
     char region[STK_AWS_NAME_BYTES];
-    char complaint[1024]; /* The start of the body, unless the status is 2xx. It may hold secrets. */
+    char
+        complaint[1024]; /* The start of the body, unless the status is 2xx. It may hold secrets. */
 } stk_http_answer;
 
 typedef struct {
-    const char *url;    /* Fully escaped. */
+    const char *url; /* Fully escaped. */
     bool is_head;
-    const char *range;  /* Such as "0-99", or NULL. */
-    const stk_aws *aws; /* Signs the request, unless it is NULL or has no key. */
+    const char *range;                 /* Such as "0-99", or NULL. */
+    const stk_aws *aws;                /* Signs the request, unless it is NULL or has no key. */
     const char *ca_bundle, *ca_folder; /* NULL for the system's. */
     double stall_seconds;
     /* Takes each piece of a 2xx answer's body. False ends the request. */

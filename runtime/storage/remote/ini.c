@@ -36,7 +36,8 @@ static stk_bytes without_comment(stk_bytes line) {
 }
 
 static bool is_word(stk_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp((const char *)text.data, word, text.size) == 0;
+    return text.data && text.size == strlen(word) &&
+           strncasecmp((const char *)text.data, word, text.size) == 0;
 }
 
 static bool names_section(stk_bytes heading, const char *kind, const char *section) {

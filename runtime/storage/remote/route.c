@@ -34,6 +34,8 @@ static bool refresh_settings(void) {
     return ok;
 }
 
+const char *stk_s3_endpoint(void) { return refresh_settings() ? kept.aws.endpoint : NULL; }
+
 char *stk_s3_key(const char *url) {
     const char *part = url + stk_url_split(url).path;
     char *key = stk_allocate(strlen(part) + 1, 1), *end = key;
@@ -98,8 +100,8 @@ static bool begin_s3(stk_route *route, const char *url, const char *query) {
 static char *web_address(const char *url, stk_url at, const char *user, size_t user_length) {
     char *address = stk_allocate(3 * (at.end + user_length) + 1, 1);
     if (!address) return NULL;
-    char *end = stk_url_encode(mempcpy(address, url, at.user), user,
-                               user_length - (user_length > 0), "%:");
+    char *end =
+        stk_url_encode(mempcpy(address, url, at.user), user, user_length - (user_length > 0), "%:");
     if (user_length > 0) *end++ = '@';
     end = mempcpy(end, url + at.host, at.path - at.host);
     stk_url_encode(end, url + at.path, at.end - at.path, "%/?:@!$&'()*+,;=[]");
@@ -130,22 +132,23 @@ bool stk_route_redirect(stk_route *route, const char *location) {
     const char *old = route->address;
     if (++route->redirects > MOST_REDIRECTS)
         return stk_fail(STK_UNAVAILABLE, "the server redirects more than %d times", MOST_REDIRECTS);
-    if (!stk_is_url(location) || stk_is_s3_url(location) || is_secure(old) > is_secure(location))
+    if (!stk_is_web_url(location) || is_secure(old) > is_secure(location))
         return stk_fail(STK_UNAVAILABLE, "the server redirects to an address that is not %s",
                         is_secure(old) ? "https" : "http or https");
     stk_url from = stk_url_split(old), to = stk_url_split(location);
-    bool stays = is_same_text(old + from.host, from.path - from.host, location + to.host,
-                              to.path - to.host);
+    bool stays =
+        is_same_text(old + from.host, from.path - from.host, location + to.host, to.path - to.host);
     char *address = web_address(location, to, old + from.user, stays ? from.host - from.user : 0);
     if (!address) return false;
     /* A server may sign the new address afresh, but it may not pass our signature on. */
-    char *query = address + stk_url_split(address).query;
-    if (!stays && from.end - from.query > 1 && strstr(query, old + from.query + 1))
-        stk_url_unsign(address);
+    if (!stays && stk_url_repeats_signature(address, old)) stk_url_unsign(address);
+    bool leaks = !stays && stk_url_repeats_signature(address, old);
     route->is_abroad |= !stays;
     free(route->address);
     route->address = address;
-    return true;
+    return !leaks ||
+           stk_fail(STK_UNAVAILABLE, "the server redirects to another host, at an address "
+                                     "that would give the signature away");
 }
 
 bool stk_route_gains_slash(const stk_route *route, const char *location) {

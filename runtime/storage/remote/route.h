@@ -30,6 +30,9 @@ bool stk_route_learn_region(const stk_route *route, const char *url, const char 
 /* A server has refused the keys, which may since have been renewed. */
 bool stk_route_renew_keys(const stk_route *route);
 
+/* Empty for Amazon's, and NULL on failure. It is valid until the thread begins a route. */
+const char *stk_s3_endpoint(void);
+
 /* The key that an s3:// name means, read as a path is: without "." and "..", and without empty
  * parts. It has no slash at either end, and is to be given to free(). */
 char *stk_s3_key(const char *url);

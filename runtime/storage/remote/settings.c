@@ -22,8 +22,9 @@ static bool read_seconds(const char *name, double least, double *seconds) {
         for (next++; *next >= '0' && *next <= '9'; next++) number += (unit /= 10) * (*next - '0');
     *seconds = number;
     if (next > text && !next[strspn(next, " \r")] && number >= least && number <= 1e6) return true;
-    return stk_fail(STK_MISUSE, "%s must be a number of seconds from %g to a million, not \"%.40s\"",
-                    name, least, text);
+    return stk_fail(STK_MISUSE,
+                    "%s must be a number of seconds from %g to a million, not \"%.40s\"", name,
+                    least, text);
 }
 
 bool stk_remote_settings_read(stk_remote_settings *settings, const char *aws_bundle) {

@@ -121,7 +121,8 @@ static bool take_piece(void *context, stk_bytes piece) {
 
 /* When no byte is wanted and HEAD will not do, the first is asked for. */
 static const char *write_range(const transfer *self, char *text, size_t room) {
-    if (self->uses_head || self->avoids_range || (self->next == 0 && self->end == INT64_MAX)) return NULL;
+    if (self->uses_head || self->avoids_range || (self->next == 0 && self->end == INT64_MAX))
+        return NULL;
     if (self->next >= self->end) return "0-0";
     int length = snprintf(text, room, "%" PRId64 "-", self->next);
     if (self->end < INT64_MAX)

@@ -22,9 +22,9 @@ typedef struct {
     int64_t offset; /* Of the bytes given: as asked, or 0 if they are the whole object instead. */
     int64_t requests, bytes;
     /* These are set even after a failure. */
-    long status;    /* The server's last. */
+    long status;      /* The server's last. */
     bool is_withheld; /* It was S3's AccessDenied, and not a fault in the keys. */
-    bool is_folder; /* A web server has redirected to the same name with a slash after it. */
+    bool is_folder;   /* A web server has redirected to the same name with a slash after it. */
 } stk_reply;
 
 /* The buffer is short only where the object ends. It is within the max_file_bytes limit. */

@@ -11,6 +11,7 @@
 #include "storage/client.h"
 #include "storage/fetch/supply.h"
 #include "storage/remote/folders.h"
+#include "storage/remote/preload.h"
 #include "storage/source.h"
 
 enum { LEAST_WINDOW = 64 << 10, LARGEST_WINDOW = 16 << 20, LONGEST_STEP = 1 << 20 };
@@ -24,10 +25,15 @@ static window *window_of(const stk_source *source) {
     return (window *)source->state; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* Every remote byte comes through here. */
+static stk_buffer *obtain(const stk_request *request, stk_reply *reply) {
+    stk_buffer *preloaded = stk_preloaded_take(request, reply);
+    return preloaded ? preloaded : stk_supply_get(request, reply);
+}
+
 static stk_buffer *read_url_part(const char *url, int64_t offset, int64_t size, stk_stamp *stamp) {
     stk_reply reply;
-    stk_buffer *bytes =
-        stk_supply_get(&(stk_request){.url = url, .offset = offset, .size = size}, &reply);
+    stk_buffer *bytes = obtain(&(stk_request){.url = url, .offset = offset, .size = size}, &reply);
     *stamp = reply.stamp;
     return bytes;
 }
@@ -41,7 +47,7 @@ static bool move_window(window *self, const char *url, int64_t offset, int64_t s
                            .accepts_whole = offset == 0};
     stk_reply reply;
     stk_release(self->bytes);
-    self->bytes = stk_supply_get(&request, &reply);
+    self->bytes = obtain(&request, &reply);
     self->offset = reply.offset;
     *stamp = reply.stamp;
     return self->bytes != NULL;

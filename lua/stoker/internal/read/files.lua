@@ -32,7 +32,8 @@ end
 ---@param ... string
 ---@return string
 function files.resolve(folder, name, ...)
-  local joined = paths.resolve(check.path(folder, "files.resolve: each part"), check.path(name, "files.resolve: each part"))
+  local joined =
+    paths.resolve(check.path(folder, "files.resolve: each part"), check.path(name, "files.resolve: each part"))
   return select("#", ...) > 0 and files.resolve(joined, ...) or joined
 end
 
@@ -73,6 +74,13 @@ end
 ---@return boolean
 function files.is_folder(path)
   return examine(path, "files.is_folder") == C.STK_PATH_FOLDER
+end
+
+---Whether folders there can be listed and told from missing files. Those of a web server cannot.
+---@param path string
+---@return boolean
+function files.can_list(path)
+  return paths.can_list(check.path(path, "files.can_list: the path"))
 end
 
 ---The path of an optional file in the folder of another, or nil if it is not there.

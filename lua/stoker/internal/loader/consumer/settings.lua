@@ -34,7 +34,7 @@ settings.rules = {
   timeout = { type = "number", min = 0.001, help = "raise if one sample takes more seconds than this" },
   cache_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 0, help = "RAM for keeping decoded images" },
   marks_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 30, help = "RAM for places in JPEG files" },
-  fetch_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 31, help = "RAM for remote data fetched ahead" },
+  fetch_bytes = { type = "number", min = 0, max = 2 ^ 53, default = 2 ^ 31, help = "RAM for fetching URLs ahead" },
   disk_cache = { type = "table", help = "keep remote data on disk: {path = FOLDER, bytes = BUDGET}" },
   fast_decode = { type = "boolean", default = false, help = "decode large JPEG files at a reduced size" },
   strict_decode = { type = "boolean", default = false, help = "read each picture to its end, and refuse any damage" },

@@ -24,8 +24,15 @@ local ROOT, FOCAL_LENGTH = 2, 7 -- From 0.
 local RULES = {
   folders = { type = "table", required = true },
   validation = { type = "boolean", default = false },
-  bad_labels = faults.rule, allow_urls = listed_paths.rule,
+  bad_labels = faults.rule,
+  allow_urls = listed_paths.rule,
 }
+
+---@class stoker.MixOptions
+---@field folders table<string, string>
+---@field validation boolean?
+---@field bad_labels "raise"|"skip"?
+---@field allow_urls boolean?
 
 ---Moves the visibility of one record's joints to the third column, and returns what is wrong with them, if anything.
 ---@param joints any
@@ -47,7 +54,7 @@ end
 
 ---One sample for each image that is, or is not, for validation.
 ---@param path string
----@param options { folders: table<string, string>, validation: boolean?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }
+---@param options stoker.MixOptions
 ---@return stoker.Annotations
 function mix.read(path, options)
   options = schema.apply(options, RULES, "annotations.mix")

@@ -57,13 +57,14 @@ end
 
 ---@param bases string[]
 ---@param listed string
+---@param is_there boolean? whether the one that is listed is known to exist
 ---@return string[] folders the one that is listed, and then the others that exist and that it may mean
-local function candidates(bases, listed)
+local function candidates(bases, listed, is_there)
   local guesses, folders = {}, { files.join(bases[1], listed) }
   for i = 2, #bases do
     guesses[i - 1] = files.join(bases[i], listed)
   end
-  local is_there = paths.can_list(folders[1]) and places.exists(folders[1])
+  is_there = is_there or paths.can_list(folders[1]) and places.exists(folders[1])
   for _, guess in ipairs(is_there and guesses or places.add_endings(guesses, bases, listed)) do
     folders[#folders + 1] = guess ~= folders[1] and places.may_be_folder(guess) and guess or nil
   end
@@ -90,6 +91,9 @@ function places.finder(file, bases, allow_urls)
     for i = 1, #folders > 1 and #folders or 0 do
       local path = files.join(folders[i], name)
       if (i == 1 or not taken[folders[i]]) and places.exists(path) then
+        if i == 1 and not paths.can_list(path) then
+          choices[folder] = candidates(bases, folder, true)
+        end
         local usual = folder:gsub("^data/", "") .. name -- Darknet's prefix is no cause for doubt.
         if not paths.literal(path):find(usual, 1, true) and not has_warned then
           notices.warn("%s: it lists %s, which is not there, so %s is read in its place", file, listed, path)

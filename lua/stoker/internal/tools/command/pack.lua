@@ -209,6 +209,9 @@ end
 ---@param path string
 ---@return boolean
 local function is_folder_of(root, path)
+  if C.stk_is_url(root) or C.stk_is_url(path) then
+    return false
+  end
   local parent = path:match("^(.*/)[^./][^/]*/*$") or path:find("^[^./][^/]*/*$") and "."
   local function resolve(folder)
     return owned.string(C.stk_path_resolve(folder), "pack")

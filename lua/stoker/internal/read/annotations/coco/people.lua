@@ -16,7 +16,18 @@ local people = {}
 local PERSON, JOINTS = 1, #skeletons.coco.names
 local BBOX = { type = "float64", shape = { 4 } }
 local LENIENT = { lenient = true }
-local RULES = { folder = images.FOLDER, exclude = { type = "table", default = {} }, bad_labels = faults.rule, allow_urls = listed_paths.rule }
+local RULES = {
+  folder = images.FOLDER,
+  exclude = { type = "table", default = {} },
+  bad_labels = faults.rule,
+  allow_urls = listed_paths.rule,
+}
+
+---@class stoker.PeopleOptions
+---@field folder string|function?
+---@field exclude (integer|string)[]?
+---@field bad_labels "raise"|"skip"?
+---@field allow_urls boolean?
 
 ---How many of a record's joints are labelled, by both its own count and its flags.
 ---@param columns table
@@ -103,7 +114,7 @@ end
 
 ---One sample for each person who has a labelled joint.
 ---@param path string
----@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
+---@param options stoker.PeopleOptions?
 ---@return stoker.Annotations
 function people.labelled(path, options)
   options = schema.apply(options, RULES, "annotations.coco_people")
@@ -134,7 +145,7 @@ end
 ---One sample for each person that a detector found on an image of the ground truth.
 ---@param path string
 ---@param ground_truth string
----@param options { folder: string|function?, exclude: (integer|string)[]?, bad_labels: "raise"|"skip"?, allow_urls: boolean? }?
+---@param options stoker.PeopleOptions?
 ---@return stoker.Annotations
 function people.detected(path, ground_truth, options)
   options = schema.apply(options, RULES, "annotations.coco_detections")

@@ -10,6 +10,7 @@ local faults = require("stoker.internal.read.annotations.faults")
 local ffi = require("ffi")
 local layout = require("stoker.internal.read.annotations.voc.layout")
 local owned = require("stoker.internal.base.owned")
+local preloading = require("stoker.internal.read.preloading")
 local schema = require("stoker.internal.base.schema")
 
 -- stylua: ignore
@@ -87,11 +88,11 @@ return function(root, options)
   local names, found =
     classes.read(given.classes, WHAT), layout.find(check.path(root, WHAT .. ": the folder"), given.split)
   local set, find_class = builder.new(found.source, "image with a box", given.bad_labels), class_finder(names)
-  for _, id in ipairs(found.ids) do
+  preloading.each(found.ids, found:guesses(), function(id)
     local boxes = set.faults:attempt(read_objects, found:annotation(id), find_class, given.keep_difficult)
     if boxes and (#boxes > 0 or given.keep_empty) then
       set:add_boxes(found:picture(id, boxes.filename), boxes, boxes.width, boxes.height)
     end
-  end
+  end)
   return set:finish({ classes = names })
 end

@@ -106,6 +106,18 @@ function Layout:annotation(id)
     or path
 end
 
+---@return stoker.internal.Guesses
+function Layout:guesses()
+  return {
+    read = function(id)
+      return { self._found[id] or files.join(self._annotations, id .. ".xml") }
+    end,
+    examined = function(id)
+      return { files.join(self._pictures, id .. ".jpg"), files.join(self._pictures, id .. ".png") }
+    end,
+  }
+end
+
 ---The id comes before the name that the annotation states, which goes stale when files are renamed or converted.
 ---@param id string
 ---@param filename string

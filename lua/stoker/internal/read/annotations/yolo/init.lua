@@ -13,6 +13,7 @@ local lists = require("stoker.internal.read.text.lists")
 local notices = require("stoker.internal.base.notices")
 local paths = require("stoker.internal.base.paths")
 local places = require("stoker.internal.read.annotations.places")
+local preloading = require("stoker.internal.read.preloading")
 local rows = require("stoker.internal.read.annotations.yolo.rows")
 local schema = require("stoker.internal.base.schema")
 local yaml = require("stoker.internal.read.yaml")
@@ -83,11 +84,21 @@ local function label_stems()
   end
 end
 
----@param stem string?
+---@param stem string
+---@param other_stem string?
+---@return string[]
+local function label_names(stem, other_stem)
+  local names = { paths.extend(stem, ".txt"), paths.extend(stem, ".TXT") }
+  if other_stem then
+    names[3], names[4] = paths.extend(other_stem, ".txt"), paths.extend(other_stem, ".TXT")
+  end
+  return names
+end
+
+---@param names string[]
 ---@return string? path
-local function find_labels(stem)
-  for _, extension in ipairs(stem and { ".txt", ".TXT" } or {}) do
-    local path = paths.extend(stem --[[@as string]], extension)
+local function find_labels(names)
+  for _, path in ipairs(names) do
     if files.exists(path) then
       return path
     end
@@ -127,7 +138,8 @@ end
 ---@return stoker.Annotations
 return function(source, options)
   local given = schema.apply(options, RULES, WHAT)
-  local data = yaml.is_named(check.path(source, WHAT .. ": the source")) and data_yaml.read(source, given.allow_urls) or nil
+  local data = yaml.is_named(check.path(source, WHAT .. ": the source")) and data_yaml.read(source, given.allow_urls)
+    or nil
   if not (data or given.classes) then
     errors.raise('%s: the option "classes" is required, unless the source is a data.yaml', WHAT)
   end
@@ -135,18 +147,20 @@ return function(source, options)
   local images = list_images(data and data:sources(given.split, bases) or { source }, bases, given.allow_urls)
   local reader = rows.new(#names, given.long_rows, keypoint_shape(given, data))
   local set, stems_of, any_labels = builder.new(source, "images", given.bad_labels), label_stems(), false
+  local function guess(image)
+    return label_names(stems_of(image))
+  end
   local function read_boxes(image)
-    local stem, other_stem = stems_of(image)
-    local path = find_labels(stem) or find_labels(other_stem)
+    local path = find_labels(guess(image))
     any_labels = any_labels or path ~= nil
     return path and reader:read(path) or {}
   end
-  for _, image in ipairs(images) do
+  preloading.each(images, { read = guess }, function(image)
     local boxes = set.faults:attempt(read_boxes, image)
     if boxes then
       set:add_boxes(image, boxes)
     end
-  end
+  end)
   if #set.paths > 0 and not any_labels then
     report_no_labels(source, images[1], given.require_labels)
   end
