@@ -5,7 +5,6 @@
 --
 -- The data is Debian's package dataset-fashion-mnist, unless a folder is given.
 
-local buffer = require("string.buffer")
 local ffi = require("ffi")
 local stoker = require("stoker")
 local files, tensor = stoker.files, stoker.tensor
@@ -102,9 +101,24 @@ local function open(settings)
   return stoker.loader(settings)
 end
 
+---Plain data as Lua text.
+---@param value any
+---@return string
+local function literal(value)
+  if type(value) ~= "table" then
+    return (type(value) == "string" and "%q" or type(value) == "number" and "%.17g" or "%s"):format(value)
+  end
+  local entries = {}
+  for key, item in pairs(value) do
+    entries[#entries + 1] = ("[%s] = %s"):format(literal(key), literal(item))
+  end
+  return "{" .. table.concat(entries, ", ") .. "}"
+end
+
 local function train()
-  local saved = files.exists(CHECKPOINT) and buffer.decode(files.read(CHECKPOINT)) --[[@as table?]]
-  if saved and saved.version == 1 and saved.steps == STEPS then
+  local read_checkpoint = loadfile(CHECKPOINT, "t", {})
+  local saved = read_checkpoint and read_checkpoint()
+  if saved and saved.version == 2 and saved.steps == STEPS then
     parameters:copy(tensor.from_bytes(saved.parameters, "float64"))
     print("resuming from " .. CHECKPOINT)
   else
@@ -123,8 +137,8 @@ local function train()
 
     if step % STEPS_BETWEEN_CHECKPOINTS == 0 then
       -- One atomic write, so that the weights and the position in the data always belong together.
-      local checkpoint = { version = 1, steps = STEPS, parameters = parameters:bytes(), loader = loader:state() }
-      files.write(CHECKPOINT, buffer.encode(checkpoint))
+      local checkpoint = { version = 2, steps = STEPS, parameters = parameters:bytes(), loader = loader:state() }
+      files.write(CHECKPOINT, "return " .. literal(checkpoint))
       print(("epoch %d, step %d of %d: loss %.3f"):format(info.epoch, step, STEPS, loss / STEPS_BETWEEN_CHECKPOINTS))
       loss = 0
     end

@@ -3,8 +3,8 @@
 
 if not rawget(_G, "jit") then
   error("stoker needs LuaJIT 2.1, but this is " .. _VERSION .. "; run the program with luajit", 0)
-elseif not pcall(require, "string.buffer") then
-  error("stoker needs a LuaJIT 2.1 from 2021 or later, with string.buffer, but this is " .. jit.version, 0)
+elseif jit.version_num < 20100 then
+  error("stoker needs LuaJIT 2.1, but this is " .. jit.version, 0)
 end
 
 ---@class stoker

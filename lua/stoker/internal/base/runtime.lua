@@ -1,5 +1,7 @@
 -- Loads the C runtime. Its declarations come from the library itself, so they always match it.
 
+require("stoker.internal.base.backports")
+
 local ffi = require("ffi")
 
 ---@type table<string, any>

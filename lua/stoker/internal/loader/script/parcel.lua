@@ -3,7 +3,6 @@
 local C = require("stoker.internal.base.runtime")
 local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
-local buffer = require("string.buffer")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
@@ -11,6 +10,7 @@ local handles = require("stoker.internal.base.handles")
 local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
 local null = require("stoker.internal.base.json").null
+local scalars = require("stoker.internal.loader.script.scalars")
 
 local parcel = {}
 
@@ -39,7 +39,7 @@ local IS_SCALAR = { ["nil"] = true, boolean = true, number = true, string = true
 ---@field names table<any, string[]>? of what the receiver can require; with it, functions and metatables travel
 
 ---@class stoker.internal.Packing: stoker.internal.PackOptions
----@field output string.buffer
+---@field output stoker.internal.ScalarWriter
 ---@field objects any[] handles
 ---@field numbers table<any, integer> of the values already written
 ---@field count integer of those
@@ -72,7 +72,7 @@ local function write_table(packing, value, depth)
     refuse(packing, depth, "is a table with a metatable")
   end
   local length = metatable and 0 or #value
-  packing.output:encode(TABLE):encode(length)
+  packing.output:put(TABLE):put(length)
   for i = 1, length do
     packing.path[depth + 1] = i
     write(packing, value[i], depth + 1)
@@ -96,11 +96,11 @@ local function write_function(packing, value, depth)
   if info.what == "C" or errors.is_library(info.source) then
     refuse(packing, depth, "is a function that " .. (info.what == "C" and "C" or "stoker") .. " made")
   end
-  packing.output:encode(FUNCTION):encode(string.dump(value))
+  packing.output:put(FUNCTION):put(string.dump(value))
   for i = 1, info.nups do
     local id, name, upvalue = debug.upvalueid(value, i), debug.getupvalue(value, i)
     if packing.upvalues[id] then
-      packing.output:encode(SHARED_UPVALUE):encode(packing.upvalues[id])
+      packing.output:put(SHARED_UPVALUE):put(packing.upvalues[id][1]):put(packing.upvalues[id][2])
     else
       packing.upvalues[id], packing.path[depth + 1] = { number, i }, name
       write(packing, upvalue, depth + 1)
@@ -122,7 +122,7 @@ local function write_handle(packing, value, depth)
         object.buffer.read_only = true
       end
       packing.objects[#packing.objects + 1] = value
-      packing.output:encode(OBJECT):encode(i):encode(#packing.objects)
+      packing.output:put(OBJECT):put(i):put(#packing.objects)
       return
     end
   end
@@ -130,22 +130,22 @@ local function write_handle(packing, value, depth)
     refuse(packing, depth, "is " .. (class and class.noun or "a " .. type(value)))
   end
   local pixels = value:tensor()
-  packing.output:encode(IMAGE):encode(ffi.string(value._object.normalization, ffi.sizeof("stk_normalization")))
+  packing.output:put(IMAGE):put(ffi.string(value._object.normalization, ffi.sizeof("stk_normalization")))
   write(packing, pixels, depth)
 end
 
 function write(packing, value, depth)
   value = packing.convert and packing.convert(value) or value
   if IS_SCALAR[type(value)] then
-    packing.output:encode(SCALAR):encode(value)
+    packing.output:put(SCALAR):put(value)
   elseif rawequal(value, null) then
-    packing.output:encode(NULL):encode(nil)
+    packing.output:put(NULL):put(nil)
   elseif depth > C.stk_limit_get(C.STK_MAX_NESTING) + OWN_DEPTH then
     refuse(packing, depth, "is nested too deeply (see stoker.limits)")
   elseif packing.numbers[value] then
-    packing.output:encode(EARLIER):encode(packing.numbers[value])
+    packing.output:put(EARLIER):put(packing.numbers[value])
   elseif packing.names and packing.names[value] then
-    packing.output:encode(NAMED):encode(packing.names[value])
+    packing.output:put(NAMED):put(packing.names[value][1]):put(packing.names[value][2])
   else
     packing.count = packing.count + 1
     packing.numbers[value] = packing.count
@@ -161,13 +161,13 @@ end
 ---@param options stoker.internal.PackOptions?
 ---@return any parcel an stk_parcel for the caller to release
 function parcel.pack(value, name, options)
-  local output, objects = buffer.new(), {}
+  local output, objects = scalars.writer(), {}
   local packing = { output = output, objects = objects, numbers = {}, count = 0, path = { name } }
   if options then
     packing.convert, packing.names, packing.upvalues = options.convert, options.names, {}
   end
   write(packing, value, 1)
-  local packed = errors.checked(C.stk_parcel_new(output, #output, #objects))
+  local packed = errors.checked(C.stk_parcel_new(output.data, output.size, #objects))
   for i = 1, #objects do
     packed.objects[i - 1] = C.stk_retain(objects[i]._object)
   end
@@ -177,7 +177,7 @@ end
 
 ---@class stoker.internal.Unpacking
 ---@field [integer] any the values read so far, by number
----@field input string.buffer
+---@field input stoker.internal.ScalarReader
 ---@field objects any
 
 ---@type table<integer, fun(unpacking: stoker.internal.Unpacking, operand: any): any>
@@ -188,7 +188,7 @@ local readers = {}
 ---@return any
 local function read(unpacking, tag)
   local input = unpacking.input
-  return (readers[tag or input:decode()](unpacking, input:decode()))
+  return (readers[tag or input:take()](unpacking, input:take()))
 end
 
 readers[SCALAR] = function(_, value)
@@ -201,13 +201,13 @@ end
 
 readers[EARLIER] = rawget
 
-readers[NAMED] = function(_, name)
-  local module = require(name[1])
-  return name[2] and module[name[2]] or module
+readers[NAMED] = function(unpacking, name)
+  local module, key = require(name), unpacking.input:take()
+  return key and module[key] or module
 end
 
 readers[OBJECT] = function(unpacking, class)
-  unpacking[#unpacking + 1] = SHARED[class].share(unpacking.objects[unpacking.input:decode() - 1])
+  unpacking[#unpacking + 1] = SHARED[class].share(unpacking.objects[unpacking.input:take() - 1])
   return unpacking[#unpacking]
 end
 
@@ -243,10 +243,10 @@ readers[FUNCTION] = function(unpacking, bytecode)
   local result = assert(loadstring(bytecode))
   unpacking[#unpacking + 1] = result
   for i = 1, debug.getinfo(result, "u").nups do
-    local tag = unpacking.input:decode()
+    local tag = unpacking.input:take()
     if tag == SHARED_UPVALUE then
-      local first = unpacking.input:decode() --[[@as integer[] ]]
-      debug.upvaluejoin(result, i, unpacking[first[1]], first[2])
+      local holder = unpacking[unpacking.input:take()]
+      debug.upvaluejoin(result, i, holder, unpacking.input:take())
     else
       debug.setupvalue(result, i, read(unpacking, tag))
     end
@@ -257,9 +257,7 @@ end
 ---@param packed any an stk_parcel, which the caller keeps alive
 ---@return any
 function parcel.unpack(packed)
-  local input = buffer.new()
-  input:set(packed.bytes.data, tonumber(packed.bytes.size) --[[@as integer]])
-  return (read({ input = input, objects = packed.objects }))
+  return (read({ input = scalars.reader(packed.bytes.data), objects = packed.objects }))
 end
 
 return parcel
