@@ -81,7 +81,11 @@ describe("the runtime's folders", function()
       mmap sendfile splice copy_file_range posix_fadvise readahead
       TIFFOpen DGifOpenFileName DGifOpenFileHandle gzopen avio_open
     ]])
-    assert.same({ "storage/cache/budget.c", "storage/cache/segments.c", "storage/file_source.c" }, found)
+    -- The others read caches and indexes.
+    assert.same(
+      { "storage/cache/budget.c", "storage/cache/segments.c", "storage/file_source.c", "storage/shards/pages.c" },
+      found
+    )
   end)
 end)
 

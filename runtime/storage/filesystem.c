@@ -9,6 +9,7 @@
 #include "core/memory.h"
 #include "core/url.h"
 #include "storage/source.h"
+#include "storage/zip/zip.h"
 
 stk_path_kind stk_path_examine(const char *path) { return stk_source_kind_of(path)->examine(path); }
 
@@ -69,7 +70,8 @@ static bool append_sorted(stk_strings *target, const stk_strings *entries, bool 
 }
 
 static stk_strings *list_folder(const char *path, bool with_hidden) {
-    stk_strings *found = stk_source_kind_of(path)->list(path);
+    stk_strings *found =
+        (stk_zip_is_archive(path) ? &stk_zip_source : stk_source_kind_of(path))->list(path);
     stk_strings *sorted = found ? stk_strings_new() : NULL;
     bool ok = sorted && append_sorted(sorted, found, with_hidden);
     stk_release(found);

@@ -8,11 +8,12 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/url.h"
 #include "storage/filesystem.h"
 #include "storage/index.h"
 #include "storage/litter.h"
 #include "storage/parallel.h"
-#include "storage/source.h"
+#include "storage/zip/zip.h"
 
 typedef struct folder {
     const struct folder *parent;
@@ -28,6 +29,7 @@ struct stk_scan {
     stk_object object;
     stk_index *index;
     size_t root_length; /* With its slash. */
+    bool is_on_web;
     /* Breadth first until the scan is done, and then in the order of their files. */
     folder **folders;
     size_t capacity;
@@ -84,6 +86,7 @@ stk_scan *stk_scan_new(const char *root, const char *cache_folder) {
     if (!scan) return NULL;
     size_t length = strlen(root);
     scan->root_length = length + (length == 0 || root[length - 1] != '/');
+    scan->is_on_web = stk_is_web_url(root);
     scan->index = stk_index_open(cache_folder, "folders", &root, 1);
     if (scan->index && add_folder(scan, root, NULL)) return scan;
     stk_release(scan);
@@ -100,9 +103,25 @@ static bool check_no_cycle(const folder *current) {
     return true;
 }
 
+/* Paths here are literal, so that they sort as they would on a disk. On a web server, what is below
+ * the root has to be escaped, and to go before the query. */
+static bool locate(const stk_scan *scan, const char *path, char url[PATH_MAX], const char **found) {
+    *found = path;
+    if (!scan->is_on_web || strlen(path) <= scan->root_length) return true;
+    const char *below = path + scan->root_length;
+    char *joined = stk_url_join(scan->folders[0]->path, below, strlen(below));
+    bool fits = joined && end_path(url, 0, joined, scan->folders[0]);
+    free(joined);
+    *found = url;
+    return fits;
+}
+
 /* Only a local folder has a stamp by which to cache it, or links that could form a cycle. */
-static bool list_uncached(folder *current) {
-    const stk_strings *entries = current->uncached = stk_folder_list(current->path);
+static bool list_uncached(const stk_scan *scan, folder *current) {
+    char url[PATH_MAX];
+    const char *name;
+    if (!locate(scan, current->path, url, &name)) return false;
+    const stk_strings *entries = current->uncached = stk_folder_list(name);
     if (!entries) return false;
     current->listing = (stk_bytes){(uint8_t *)entries->text, entries->starts[entries->count]};
     return true;
@@ -111,7 +130,9 @@ static bool list_uncached(folder *current) {
 static bool list_folder(void *context, int64_t place) {
     const stk_scan *scan = context;
     folder *current = scan->folders[place];
-    if (stk_source_kind_of(current->path) != &stk_file_source) return list_uncached(current);
+    if (stk_is_url(current->path) || stk_zip_holds(current->path) ||
+        stk_zip_is_archive(current->path))
+        return list_uncached(scan, current);
     struct stat status;
     if (stat(current->path, &status) != 0) return stk_fail_errno("list the folder", current->path);
     current->device = status.st_dev;
@@ -194,8 +215,9 @@ static bool check_no_folder_is_lost(const folder *parent, const char *name, stk_
     return kind != STK_PATH_UNKNOWN;
 }
 
-static bool append_files(const folder *parent, const stk_strings *endings, stk_strings *paths) {
-    char path[PATH_MAX];
+static bool append_files(const stk_scan *scan, const folder *parent, const stk_strings *endings,
+                         stk_strings *paths) {
+    char path[PATH_MAX], url[PATH_MAX];
     size_t at = begin_path(path, parent);
     for (const char *entry = NULL; (entry = stk_listing_next(parent->listing, entry));) {
         bool wanted = entry[0] && (!endings || has_ending(entry + 1, endings));
@@ -203,7 +225,9 @@ static bool append_files(const folder *parent, const stk_strings *endings, stk_s
         if (!end_path(path, at, entry + 1, parent)) return false;
         stk_path_kind kind = kind_of(entry, path);
         if (!wanted && !check_no_folder_is_lost(parent, entry + 1, kind)) return stk_blame(path);
-        if (wanted && kind != STK_PATH_FOLDER && !stk_strings_append(paths, path, strlen(path)))
+        if (!wanted || kind == STK_PATH_FOLDER) continue;
+        const char *name;
+        if (!locate(scan, path, url, &name) || !stk_strings_append(paths, name, strlen(name)))
             return false;
     }
     return true;
@@ -212,6 +236,6 @@ static bool append_files(const folder *parent, const stk_strings *endings, stk_s
 bool stk_scan_append_paths(const stk_scan *scan, int64_t group, const stk_strings *endings,
                            stk_strings *paths) {
     for (int64_t i = scan->group_starts[group]; i < scan->group_starts[group + 1]; i++)
-        if (!append_files(scan->folders[i], endings, paths)) return false;
+        if (!append_files(scan, scan->folders[i], endings, paths)) return false;
     return true;
 }

@@ -1,8 +1,10 @@
 #include "storage/source.h"
 
 #include "core/url.h"
+#include "storage/zip/zip.h"
 
 const stk_source_kind *stk_source_kind_of(const char *name) {
+    if (stk_zip_holds(name)) return &stk_zip_source;
     return stk_is_url(name) ? &stk_url_source : &stk_file_source;
 }
 

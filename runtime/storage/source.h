@@ -60,4 +60,7 @@ extern const stk_source_kind stk_file_source;
 /* Objects at http://, https:// and s3:// URLs. */
 extern const stk_source_kind stk_url_source;
 
+/* The files and folders in zip archives, which may be of either kind above. */
+extern const stk_source_kind stk_zip_source;
+
 #endif

@@ -109,12 +109,28 @@ local function holds_classes(folder)
   return count > 0 and count >= #folders.list(folder, "files")
 end
 
+---Desktops zip a folder itself, and not its contents. Taken for the only class, it would give every file one label.
+---@param root string
+---@return string
+local function without_wrapping(root)
+  if not C.stk_zip_is_archive((root:gsub("/+$", ""))) then
+    return root
+  end
+  local names = folders.list(root, "folders")
+  while #names == 1 and not splits.is_usual(names[1]) do
+    local inner = files.join(root, names[1])
+    names = folders.list(inner, "folders")
+    root = #names > 0 and inner or root
+  end
+  return root
+end
+
 ---The folders in `root`, if it is laid out in splits; otherwise nil.
 ---@param root string
 ---@param split string? a name to take for a split's, beside the usual ones
 ---@return string[]?
 function folders.splits(root, split)
-  check.path(root, "folders.splits: the root")
+  root = without_wrapping(check.path(root, "folders.splits: the root"))
   local asked = split ~= nil and check.type(split, "folders.splits: the split", "string"):lower()
   local present, named = folders.list(root, "folders"), {}
   for _, name in ipairs(present) do
@@ -166,7 +182,7 @@ function folders.scan_classes(root, options)
   local what = "folders.scan_classes"
   local given = schema.apply(options, CLASS_RULES, what)
   notices.check_label_base(options, what)
-  local folder, training = locate_split(check.path(root, what .. ": the root"), given.split)
+  local folder, training = locate_split(without_wrapping(check.path(root, what .. ": the root")), given.split)
   local paths, names, counts = scan_groups(folder, given, false, what)
   if #names == 0 then
     errors.bad_data(folder, "it has no class folders; each class needs a folder of its own")
