@@ -14,6 +14,8 @@ local Shards = {
     index_cache = { type = "path|boolean", help = "the folder for the index cache, or false for none" },
     interpolation = stoker.imagenet.variations.interpolation,
     augment = stoker.imagenet.variations.augment,
+    manifest = { type = "path|boolean", help = "the manifest, if it is not beside the shards, or false for none" },
+    progress = { type = "boolean", help = "show progress while shards without a manifest are indexed" },
   }),
   fields = { target = { dtype = "int64" } },
 }
@@ -22,8 +24,8 @@ local Shards = {
 ---@param shard string
 ---@return string[]?
 local function read_classes(shard)
-  local path = shard:match("^(.-)[^/]*$") .. "classes.txt"
-  if stoker.files.exists(path) then
+  local path = stoker.files.beside(shard, "classes.txt")
+  if path then
     local classes = {}
     for _, name in stoker.lists.lines(path, { encoding = "bytes" }) do
       classes[#classes + 1] = name
@@ -37,7 +39,10 @@ end
 function Shards:init(options, split)
   assert(options.label ~= true, 'label must be an extension, such as "cls", or false')
   self.options, self.split, self.decoding = options, split, { exif = options.exif }
-  self.index = tar.open(options.root, { split = split, index_cache = options.index_cache })
+  self.index = tar.open(
+    options.root,
+    { split = split, index_cache = options.index_cache, manifest = options.manifest, progress = options.progress }
+  )
   self.classes = read_classes(self.index.paths[1])
 end
 

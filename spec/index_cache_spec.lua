@@ -175,22 +175,55 @@ describe("the index cache", function()
     assert.equal(data .. "/b/c/fake.jpg", scan()[201])
   end)
 
-  it("serves unchanged archives, and lists a replaced one again", function()
-    local members = {}
-    for i = 1, 50 do
-      members[i] = { ("%080d.txt"):format(i), "" }
-    end
-    archives.make(data .. "/0.tar", members)
-    archives.make(data .. "/1.tar", { { "real.txt", "one" } })
-    settle()
+  describe("of archives", function()
     local function last_sample()
       local index = stoker.tar.open(data, { index_cache = cache })
       return index.keys[51] .. " " .. stoker.tar.read(index, 51, "txt")
     end
-    assert.equal("real one", last_sample())
-    plant("real", "fake")
-    assert.equal("fake one", last_sample())
-    archives.make(data .. "/1.tar", { { "next.txt", "two" } })
-    assert.equal("next two", last_sample())
+
+    before_each(function()
+      local members = {}
+      for i = 1, 50 do
+        members[i] = { ("%080d.txt"):format(i), "" }
+      end
+      archives.make(data .. "/0.tar", members)
+      archives.make(data .. "/1.tar", { { "real.txt", "one" } })
+      settle()
+    end)
+
+    it("is left alone while they are unchanged, and a replaced one is read again", function()
+      assert.equal("real one", last_sample())
+      local written = shell("ls -i caches/stoker")
+      assert.matches(" tar%-%x+%.v2\n$", written)
+      assert.equal("real one", last_sample())
+      assert.equal(written, shell("ls -i caches/stoker"))
+      archives.make(data .. "/1.tar", { { "next.txt", "two" } })
+      assert.equal("next two", last_sample())
+    end)
+
+    it("is replaced if it is damaged anywhere", function()
+      last_sample()
+      local whole = support.read(cache_file())
+      for _, damaged in ipairs({ "", whole:sub(1, 3000), whole:gsub("real", "fake", 1), whole .. "x" }) do
+        support.write(cache_file(), damaged)
+        assert.equal("real one", last_sample())
+        assert.equal(whole, support.read(cache_file()))
+      end
+    end)
+
+    it("is read in the form that release 0.1.0 wrote", function()
+      last_sample()
+      local old_file = cache_file():gsub("2$", "1")
+      os.remove(cache_file())
+      local path = shell("realpath data/1.tar"):sub(1, -2)
+      local program = [[
+import os, struct, sys, zlib
+status, listing = os.stat(sys.argv[1]), b"512 3 fake.txt\0"
+body = struct.pack("<6Q", 1, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, len(listing))
+body += sys.argv[1].encode() + b"\0" + listing
+open(sys.argv[2], "wb").write(b"STKINDEX" + struct.pack("<2Q", 1, zlib.crc32(body)) + body)]]
+      shell(("python3 -c %s %s %s"):format(support.quote(program), path, old_file))
+      assert.equal("fake one", last_sample())
+    end)
   end)
 end)

@@ -9,11 +9,10 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "core/url.h"
 #include "storage/cache/prune.h"
 #include "storage/filesystem.h"
 #include "storage/read.h"
-
-#define SECOND UINT64_C(1000000000)
 
 /* Less than this is as quick to list again, and would only litter the cache's folder. */
 enum { FEWEST_BYTES_WORTH_SAVING = 4096 };
@@ -36,13 +35,6 @@ struct stk_index {
     size_t use_count;
 };
 
-/* A second change within one tick of the file system's clock would leave the stamp as it is, so a
- * listing is stored only if that tick was over. Clocks that count whole seconds may tick by two. */
-static bool is_settled(const stk_index *index, stk_stamp stamp) {
-    uint64_t tick = stamp.changed % SECOND == 0 ? 2 * SECOND : 0;
-    return stamp.changed + tick + SECOND / 10 < index->opened;
-}
-
 static void destroy_index(void *self) {
     stk_index *index = self;
     while (index->uses) {
@@ -57,11 +49,14 @@ static void destroy_index(void *self) {
 }
 
 /* Datasets that collide only evict each other. */
-static uint64_t hash_paths(const char *const *paths, size_t count) {
+uint64_t stk_index_hash(const char *const *paths, size_t count) {
     uint64_t hash = STK_HASH_START;
     for (size_t i = 0; i < count; i++) {
         char real[PATH_MAX];
-        hash = stk_hash_text(hash, realpath(paths[i], real) ? real : paths[i]);
+        char *identity = stk_is_url(paths[i]) ? stk_url_identity(paths[i]) : NULL;
+        const char *name = identity ? identity : paths[i];
+        hash = stk_hash_text(hash, !identity && realpath(name, real) ? real : name);
+        free(identity);
     }
     return hash;
 }
@@ -70,10 +65,14 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const stk_index_entry *)a)->name, ((const stk_index_entry *)b)->name);
 }
 
+bool stk_index_path(char path[PATH_MAX], const char *folder, const char *kind, uint64_t hash,
+                    int version) {
+    int length = snprintf(path, PATH_MAX, "%s/%s-%016" PRIx64 ".v%d", folder, kind, hash, version);
+    return length >= 0 && length < PATH_MAX;
+}
+
 static void load(stk_index *index, const char *folder, const char *kind, uint64_t hash) {
-    int length = snprintf(index->path, sizeof index->path, "%s/%s-%016" PRIx64 ".v%d", folder, kind,
-                          hash, STK_INDEX_VERSION);
-    if (length < 0 || (size_t)length >= sizeof index->path) return;
+    if (!stk_index_path(index->path, folder, kind, hash, STK_INDEX_VERSION)) return;
     memcpy(index->folder, folder, strlen(folder) + 1);
     stk_index_cache_touch(index->path);
     index->file = stk_file_read(index->path);
@@ -88,16 +87,18 @@ stk_index *stk_index_open(const char *folder, const char *kind, const char *cons
     if (!index) return NULL;
     pthread_mutex_init(&index->lock, NULL);
     index->opened = stk_stamp_now();
-    if (folder) load(index, folder, kind, hash_paths(paths, path_count));
+    if (folder) load(index, folder, kind, stk_index_hash(paths, path_count));
     return index;
 }
 
-static bool recall(const stk_index *index, stk_index_entry *wanted) {
+bool stk_index_recall(const stk_index *index, const char *name, stk_stamp stamp,
+                      stk_bytes *listing) {
     if (!index->stored) return false;
+    stk_index_entry wanted = {.name = name};
     const stk_index_entry *found =
-        bsearch(wanted, index->stored, index->stored_count, sizeof *wanted, compare_names);
-    if (!found || memcmp(&found->stamp, &wanted->stamp, sizeof found->stamp) != 0) return false;
-    wanted->listing = found->listing;
+        bsearch(&wanted, index->stored, index->stored_count, sizeof wanted, compare_names);
+    if (!found || memcmp(&found->stamp, &stamp, sizeof stamp) != 0) return false;
+    *listing = found->listing;
     return true;
 }
 
@@ -106,7 +107,7 @@ bool stk_index_listing(stk_index *index, const char *path, const char *name, stk
     use *used = stk_allocate(1, sizeof *used);
     if (!used) return false;
     used->entry = (stk_index_entry){.name = name, .stamp = stamp};
-    if (!recall(index, &used->entry)) {
+    if (!stk_index_recall(index, name, stamp, &used->entry.listing)) {
         stk_strings *fresh = used->fresh = list(path);
         if (!fresh) {
             free(used);
@@ -130,7 +131,7 @@ void stk_index_save(stk_index *index) {
     size_t count = 0, bytes = 0;
     bool has_news = false;
     for (const use *used = index->uses; used; used = used->next) {
-        if (used->fresh && !is_settled(index, used->entry.stamp)) continue;
+        if (used->fresh && !stk_stamp_is_settled(used->entry.stamp, index->opened)) continue;
         entries[count++] = used->entry;
         bytes += used->entry.listing.size;
         has_news |= used->fresh != NULL;

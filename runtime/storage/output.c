@@ -73,6 +73,12 @@ bool stk_output_write(stk_output *output, const void *data, size_t size) {
     return true;
 }
 
+int stk_output_open_for_reading(const stk_output *output) {
+    int descriptor = open(output->draft, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) stk_fail_errno("write", output->path);
+    return descriptor;
+}
+
 bool stk_output_commit(stk_output *output, bool durable) {
     if (durable && fsync(output->descriptor) != 0) return stk_fail_errno("write", output->path);
     int closed = close(output->descriptor); /* Network file systems report a full disk here. */

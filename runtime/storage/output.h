@@ -11,6 +11,9 @@ typedef struct stk_output stk_output;
 STK_API stk_output *stk_output_open(const char *path);
 STK_API bool stk_output_write(stk_output *output, const void *data, size_t size);
 
+/* A new descriptor for reading what is written, whatever becomes of the file; or -1. */
+int stk_output_open_for_reading(const stk_output *output);
+
 /* Puts the file in place. When `durable`, it first waits for the disk, so that a power cut cannot
  * leave a part of the file under its name. Nothing more may be written. */
 STK_API bool stk_output_commit(stk_output *output, bool durable);

@@ -7,7 +7,9 @@
 #include "storage/client.h"
 
 /* Set by what a disk or a file server can overlap, and not by the number of cores. */
-enum { MOST_THREADS = 16, STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
+enum { DISK_THREADS = 16, REQUEST_THREADS = 64 };
+
+enum { STACK_BYTES = 256 * 1024, SLICE_NANOSECONDS = 200 * 1000 * 1000 };
 
 typedef struct {
     stk_disk_task task;
@@ -49,7 +51,7 @@ static void *run_tasks(void *argument) {
     return NULL;
 }
 
-bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end) {
+static bool run_some(stk_disk_task task, void *context, int64_t *next, int64_t end, int most) {
     bool is_watching = stk_interrupt_watch_begin();
     crew work = {.task = task,
                  .context = context,
@@ -60,8 +62,8 @@ bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .next = *next,
                  .end = end};
-    pthread_t threads[MOST_THREADS];
-    int started = 0, wanted = (int)STK_MIN(end - *next, MOST_THREADS) - 1;
+    pthread_t threads[REQUEST_THREADS];
+    int started = 0, wanted = (int)STK_MIN(end - *next, most) - 1;
     while (started < wanted && stk_start_disk_thread(&threads[started], run_tasks, &work))
         started++;
     run_tasks(&work); /* Enough by itself, if no thread could start. */
@@ -74,4 +76,12 @@ bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_
     }
     *next = work.next;
     return true;
+}
+
+bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end) {
+    return run_some(task, context, next, end, DISK_THREADS);
+}
+
+bool stk_run_some_requests(stk_disk_task task, void *context, int64_t *next, int64_t end) {
+    return run_some(task, context, next, end, REQUEST_THREADS);
 }

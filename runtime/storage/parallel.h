@@ -17,4 +17,7 @@ typedef bool (*stk_disk_task)(void *context, int64_t index);
  * If tasks fail, the error is that of the first by index, whatever the timing. */
 bool stk_run_some_tasks(stk_disk_task task, void *context, int64_t *next, int64_t end);
 
+/* The same on more threads, for tasks that each wait for a short answer from a server. */
+bool stk_run_some_requests(stk_disk_task task, void *context, int64_t *next, int64_t end);
+
 #endif

@@ -21,6 +21,10 @@ stk_stamp stk_stamp_of(const struct stat *status);
 /* The present, as a stamp would give it. */
 uint64_t stk_stamp_now(void);
 
+/* Whether what was read since `start` may be kept under this stamp. A second change within one tick
+ * of the file system's clock would leave the stamp as it is, so that tick must have been over. */
+bool stk_stamp_is_settled(stk_stamp stamp, uint64_t start);
+
 /* A digest of the contents' version only, since a chmod or a new link is no reason to stop a job.
  * It fits in a Lua number. */
 int64_t stk_stamp_fingerprint(stk_stamp stamp);

@@ -2,15 +2,17 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "storage/read.h"
 #include "storage/source.h"
 
-/* A window this large usually holds a sample's small members along with the next header. */
-enum { BLOCK = 512, WINDOW = 8 * BLOCK, LARGEST_EXTENSION = 1 << 20 };
+enum { BLOCK = STK_TAR_BLOCK, LARGEST_EXTENSION = 1 << 20 };
+
+/* A window usually holds a sample's small members along with the next header. */
+enum { WINDOW = 8 * BLOCK };
 
 typedef struct {
     char name[100], mode[8], user_id[8], group_id[8], size[12], modified[12], checksum[8], type;
@@ -18,15 +20,17 @@ typedef struct {
     char unused[12];
 } header;
 
-typedef struct {
+struct stk_tar {
+    stk_object object;
     stk_source source;
-    int64_t window_offset;
-    stk_buffer *window;
+    stk_bytes window;
+    stk_buffer *window_owner;
+    int64_t window_offset, window_size;
+    int64_t offset, end;
     /* What extension headers have said about the next member: empty and -1 if nothing. */
     char name[PATH_MAX];
     int64_t size;
-    stk_strings *members;
-} reader;
+};
 
 static const struct {
     const char *magic, *format;
@@ -37,15 +41,18 @@ static const struct {
 };
 
 /* Valid until the next call. The range must lie inside the file. */
-static const uint8_t *view(reader *tar, int64_t offset, int64_t size) {
-    if (!tar->window || offset < tar->window_offset ||
-        offset + size > tar->window_offset + (int64_t)tar->window->size) {
-        stk_release(tar->window);
+static const uint8_t *view(stk_tar *tar, int64_t offset, int64_t size) {
+    if (!tar->window.data || offset < tar->window_offset ||
+        offset + size > tar->window_offset + (int64_t)tar->window.size) {
+        if (!tar->source.kind) return NULL;
+        int64_t wanted = STK_MIN(STK_MAX(size, tar->window_size), tar->source.size - offset);
+        stk_release(tar->window_owner);
+        tar->window_owner = stk_read_range(&tar->source, offset, wanted);
+        tar->window =
+            (stk_bytes){tar->window_owner ? tar->window_owner->data : NULL, (size_t)wanted};
         tar->window_offset = offset;
-        tar->window = stk_read_range(&tar->source, offset,
-                                     STK_MIN(STK_MAX(size, WINDOW), tar->source.size - offset));
     }
-    return tar->window ? tar->window->data + (offset - tar->window_offset) : NULL;
+    return tar->window.data ? tar->window.data + (offset - tar->window_offset) : NULL;
 }
 
 /* Reads digits, and leaves `text` after them. */
@@ -92,7 +99,7 @@ static bool fail_sparse(void) {
     return stk_fail(STK_BAD_DATA, "it has a sparse member; make it again without tar's --sparse");
 }
 
-static bool fail_not_tar(reader *tar) {
+static bool fail_not_tar(stk_tar *tar) {
     size_t size = (size_t)STK_MIN(tar->source.size, BLOCK);
     const uint8_t *start = view(tar, 0, (int64_t)size);
     if (!start) return false;
@@ -108,7 +115,7 @@ static bool fail_not_tar(reader *tar) {
                                                : "not a tar archive");
 }
 
-static bool set_name(reader *tar, const char *name, size_t room) {
+static bool set_name(stk_tar *tar, const char *name, size_t room) {
     size_t length = strnlen(name, room);
     if (length >= sizeof tar->name) return false;
     memcpy(tar->name, name, length);
@@ -124,7 +131,7 @@ static bool take_prefix(const char **text, const char *end, const char *prefix) 
 }
 
 /* Each record is "LENGTH KEY=VALUE\n", where the length counts all of it. */
-static bool read_pax(reader *tar, const char *text, const char *end, int64_t offset) {
+static bool read_pax(stk_tar *tar, const char *text, const char *end, int64_t offset) {
     while (text < end && *text != '\0') {
         const char *record = text;
         int64_t length;
@@ -145,7 +152,7 @@ static bool read_pax(reader *tar, const char *text, const char *end, int64_t off
     return true;
 }
 
-static bool read_extension(reader *tar, char type, int64_t offset, int64_t size) {
+static bool read_extension(stk_tar *tar, char type, int64_t offset, int64_t size) {
     if (size > LARGEST_EXTENSION) return fail_corrupt(offset);
     const char *text = (const char *)view(tar, offset + BLOCK, size);
     if (!text) return false;
@@ -153,73 +160,115 @@ static bool read_extension(reader *tar, char type, int64_t offset, int64_t size)
     return type != 'L' || set_name(tar, text, (size_t)size) || fail_corrupt(offset);
 }
 
-static bool add_member(reader *tar, const header *head, int64_t offset, int64_t size) {
-    char listed[PATH_MAX + 64];
+static void take_name(stk_tar *tar, const header *head) {
     /* GNU's own format keeps other things where ustar has the prefix. */
     bool prefixed = head->prefix[0] && memcmp(head->magic, "ustar", sizeof head->magic) == 0;
-    if (!tar->name[0])
-        snprintf(tar->name, sizeof tar->name, "%.*s%s%.*s", prefixed ? (int)sizeof head->prefix : 0,
-                 head->prefix, prefixed ? "/" : "", (int)sizeof head->name, head->name);
-    int length =
-        snprintf(listed, sizeof listed, "%" PRId64 " %" PRId64 " %s", offset, size, tar->name);
-    return stk_strings_append(tar->members, listed, (size_t)length);
+    char *end = tar->name;
+    if (prefixed) {
+        end = mempcpy(end, head->prefix, strnlen(head->prefix, sizeof head->prefix));
+        *end++ = '/';
+    }
+    end = mempcpy(end, head->name, strnlen(head->name, sizeof head->name));
+    *end = '\0';
 }
 
 static bool is_one_of(char type, const char *types) { return type && strchr(types, type); }
 
+static bool is_extension(const header *head) { return is_one_of(head->type, "xgLK"); }
+
 /* Deals with the header at `offset`, and gives the size of the data after it. */
-static bool read_member(reader *tar, const header *head, int64_t offset, int64_t *size) {
+static bool read_header(stk_tar *tar, const header *head, int64_t offset, int64_t *size) {
     if (!is_intact(head)) return offset == 0 ? fail_not_tar(tar) : fail_corrupt(offset);
     if (!parse_field(head->size, sizeof head->size, size)) return fail_corrupt(offset);
-    bool is_extension = is_one_of(head->type, "xgLK");
-    if (!is_extension && tar->size >= 0) *size = tar->size;
+    if (!is_extension(head) && tar->size >= 0) *size = tar->size;
     if (is_one_of(head->type, "123456")) *size = 0; /* Links, devices and folders have no data. */
     if (*size > tar->source.size - offset - BLOCK)
         return stk_fail(STK_BAD_DATA,
                         "the archive is cut off: it ends at byte %" PRId64 ", inside %.100s",
                         tar->source.size, head->name);
-    if (is_extension) return read_extension(tar, head->type, offset, *size);
-    if (head->type == 'S') return fail_sparse();
-    bool is_regular = head->type == '\0' || is_one_of(head->type, "07");
-    if (is_regular && !add_member(tar, head, offset + BLOCK, *size)) return false;
+    if (is_extension(head)) return read_extension(tar, head->type, offset, *size);
+    return head->type != 'S' || fail_sparse();
+}
+
+/* Gives the offset at which the next entry's headers may begin. */
+static int64_t forget_extensions(stk_tar *tar) {
     tar->name[0] = '\0';
     tar->size = -1;
-    return true;
+    return tar->offset;
 }
 
 /* Reads on past zeros, so that joined archives work and a zeroed header is not taken for the end.
  */
-static bool read_members(reader *tar) {
+static bool read_member(stk_tar *tar, stk_tar_member *member) {
     if (tar->source.size < BLOCK) return fail_not_tar(tar);
-    bool at_marker = false;
-    for (int64_t offset = 0; offset <= tar->source.size - BLOCK; offset += BLOCK) {
+    for (int64_t start = forget_extensions(tar); tar->offset <= tar->source.size - BLOCK;) {
+        int64_t offset = tar->offset, size = 0;
         const uint8_t *block = view(tar, offset, BLOCK);
         if (!block) return false;
-        at_marker = block[0] == 0 && sum_bytes(block, BLOCK) == 0;
-        if (at_marker) continue;
+        tar->offset += BLOCK;
+        if (block[0] == 0 && sum_bytes(block, BLOCK) == 0) {
+            if (start == offset) start = tar->offset;
+            continue;
+        }
         header head;
-        int64_t size = 0;
         memcpy(&head, block, sizeof head);
-        if (!read_member(tar, &head, offset, &size)) return false;
-        offset += (size + BLOCK - 1) / BLOCK * BLOCK;
+        if (!read_header(tar, &head, offset, &size)) return false;
+        tar->end = tar->offset += (size + BLOCK - 1) / BLOCK * BLOCK;
+        if (head.type == '\0' || is_one_of(head.type, "07")) {
+            if (!tar->name[0]) take_name(tar, &head);
+            *member = (stk_tar_member){offset + BLOCK, size, offset + BLOCK - start, tar->name};
+            return true;
+        }
+        if (!is_extension(&head)) start = forget_extensions(tar);
     }
-    return at_marker ||
+    member->name = NULL;
+    return tar->offset > tar->end ||
            stk_fail(STK_BAD_DATA,
                     "the archive is cut off: it ends at byte %" PRId64 " with no end marker",
                     tar->source.size);
 }
 
-stk_strings *stk_tar_list(const char *path) {
-    reader tar = {.size = -1};
-    if (!stk_source_open(&tar.source, path)) return NULL;
-    tar.members = stk_strings_new();
-    bool ok = tar.members && read_members(&tar);
-    stk_source_close(&tar.source);
-    stk_release(tar.window);
-    if (ok) return tar.members;
-    stk_release(tar.members);
-    stk_blame(path);
+static void destroy_tar(void *self) {
+    stk_tar *tar = self;
+    stk_source_close(&tar->source);
+    stk_release(tar->window_owner);
+}
+
+stk_tar *stk_tar_open(const char *path) {
+    stk_tar *tar = stk_object_new(sizeof *tar, destroy_tar);
+    if (!tar) return NULL;
+    tar->window_size = STK_MIN(WINDOW, stk_limit_get(STK_MAX_FILE_BYTES));
+    if (stk_source_open(&tar->source, path)) return tar;
+    stk_release(tar);
     return NULL;
+}
+
+bool stk_tar_next(stk_tar *tar, stk_tar_member *member) {
+    return read_member(tar, member) || stk_blame(tar->source.name);
+}
+
+int64_t stk_tar_size(const stk_tar *tar) { return tar->source.size; }
+
+int64_t stk_tar_end(const stk_tar *tar) { return tar->end; }
+
+/* Not strcasecmp, which depends on the locale. */
+static bool same_but_for_case(const char *a, const char *b) {
+    for (; *a && *b; a++, b++) {
+        bool is_letter = (*a | 0x20) >= 'a' && (*a | 0x20) <= 'z';
+        if (*a != *b && !(is_letter && (*a ^ *b) == 0x20)) return false;
+    }
+    return *a == *b;
+}
+
+bool stk_tar_headers_match(stk_bytes headers, const char *key, const char *extension,
+                           int64_t size) {
+    stk_tar tar = {.source.size = (int64_t)headers.size + size, .window = headers};
+    stk_tar_member found = {0};
+    if (!read_member(&tar, &found) || !found.name) return false;
+    const char *rest = found.name, *end = rest + strlen(rest);
+    return found.offset == (int64_t)headers.size && found.size == size &&
+           take_prefix(&rest, end, key) && take_prefix(&rest, end, ".") &&
+           same_but_for_case(rest, extension);
 }
 
 bool stk_tar_member_parse(const char *listed, stk_tar_member *member) {

@@ -22,9 +22,10 @@
 #include "storage/index.h"
 #include "storage/read.h"
 #include "storage/scan.h"
-#include "storage/shards.h"
+#include "storage/shards/shards.h"
 #include "storage/source.h"
 #include "storage/tar.h"
+#include "storage/zip/directory.h"
 
 /* A folder of the test's own, with a file of ten digits and a free name. */
 typedef struct {
@@ -200,22 +201,17 @@ static void stamp_is_what_the_file_system_says(void **state) {
 /* Times are set, since two writes may fall within one tick of the file system's clock. */
 static void fingerprint_follows_the_contents(void **state) {
     const scene *here = *state;
-    const char *changed = "the archive has changed since it was opened";
     set_modified(here->digits, 1000, 0);
     int64_t fingerprint = stk_stamp_fingerprint(stamp_at(here->digits));
     assert_int_equal(chmod(here->digits, 0600), 0);
-    stk_tensor *member = stk_shard_read(here->digits, fingerprint, 2, 3);
-    assert_memory_equal(member->array.data, "234", 3);
-    stk_release(member);
+    assert_int_equal(stk_stamp_fingerprint(stamp_at(here->digits)), fingerprint);
 
     put(here->digits, "9876543210");
     set_modified(here->digits, 1000, 1);
-    expect_failure(stk_shard_read(here->digits, fingerprint, 2, 3), STK_BAD_DATA, here->digits,
-                   changed);
+    assert_int_not_equal(stk_stamp_fingerprint(stamp_at(here->digits)), fingerprint);
     put(here->digits, "0123456789+");
     set_modified(here->digits, 1000, 0);
-    expect_failure(stk_shard_read(here->digits, fingerprint, 2, 3), STK_BAD_DATA, here->digits,
-                   changed);
+    assert_int_not_equal(stk_stamp_fingerprint(stamp_at(here->digits)), fingerprint);
 }
 
 static void opens_without_allocating(void **state) {
@@ -323,16 +319,57 @@ static int64_t scan_folder(void) {
     return count;
 }
 
+/* Takes over the work, which may be NULL. */
+static bool finish(stk_indexing *work) {
+    bool ok = work != NULL;
+    while (ok && !stk_indexing_is_done(work)) ok = stk_indexing_advance(work);
+    stk_release(work);
+    return ok;
+}
+
+/* The bytes in all the members, or -1. */
+static int64_t read_samples(stk_shards *shards) {
+    int64_t bytes = 0;
+    for (int64_t i = 0; bytes >= 0 && i < (int64_t)stk_shards_count(shards); i++) {
+        stk_shard_sample *sample = stk_shards_sample(shards, i);
+        stk_tensor *member = sample ? stk_shard_read(sample, 0) : NULL;
+        bytes = member ? bytes + member->array.shape[0] : -1;
+        stk_release(member);
+        stk_release(sample);
+    }
+    return bytes;
+}
+
+static const char *manifest_path;
+
+static int64_t read_through_manifest(stk_strings *paths) {
+    stk_manifest *manifest = stk_manifest_open(manifest_path, NULL);
+    stk_shards *shards = manifest ? stk_shards_new(paths) : NULL;
+    if (shards) stk_shards_describe(shards, 0, manifest, 0);
+    bool ok = shards && finish(stk_indexing_for_cache(shards, NULL));
+    int64_t bytes = ok ? read_samples(shards) : -1;
+    stk_release(shards);
+    stk_release(manifest);
+    return bytes;
+}
+
 static int64_t index_archives(void) {
     const char *names[] = {"spec/fuzz/seeds/tar/gnu", "spec/fuzz/seeds/tar/pax"};
     stk_strings *paths = stk_strings_new();
     bool ok = paths && stk_strings_append(paths, names[0], strlen(names[0])) &&
               stk_strings_append(paths, names[1], strlen(names[1]));
-    stk_shards *shards = ok ? stk_shards_new(paths, NULL) : NULL;
-    for (ok = shards; ok && !stk_shards_columns(shards);) ok = stk_shards_advance(shards);
-    int64_t count = ok ? stk_shards_columns(shards)->keys->count : -1;
+    stk_shards *shards = ok ? stk_shards_new(paths) : NULL;
+    ok = shards && finish(stk_indexing_for_manifest(shards, manifest_path, paths));
+    int64_t bytes = ok ? read_through_manifest(paths) : -1;
     stk_release(shards);
     stk_release(paths);
+    return bytes;
+}
+
+static int64_t read_zip_directory(void) {
+    stk_zip_directory *directory = stk_zip_directory_read("spec/fuzz/seeds/zip/zip64");
+    int64_t count = directory ? directory->count : -1;
+    stk_release(directory);
     return count;
 }
 
@@ -350,9 +387,10 @@ static void fail_each_allocation(int64_t (*work)(void)) {
 }
 
 static void survives_failed_allocations(void **state) {
-    (void)state;
+    manifest_path = ((const scene *)*state)->other;
     fail_each_allocation(scan_folder);
     fail_each_allocation(index_archives);
+    fail_each_allocation(read_zip_directory);
 }
 
 #define IN_A_SCENE(test) cmocka_unit_test_setup_teardown(test, make_scene, clear_scene)
@@ -370,7 +408,7 @@ int main(void) {
         IN_A_SCENE(reading_survives_failed_allocations),
         cmocka_unit_test(reads_and_writes_version_1),
         cmocka_unit_test(refuses_any_cut_or_changed_byte),
-        cmocka_unit_test(survives_failed_allocations),
+        IN_A_SCENE(survives_failed_allocations),
     };
     return cmocka_run_group_tests_name("storage", tests, NULL, NULL);
 }

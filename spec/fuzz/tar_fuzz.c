@@ -1,10 +1,11 @@
-/* Indexes the input as an archive, and checks that every member can be read. */
+/* Indexes the input as an archive, and checks that every member can be read through its manifest.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "storage/shards.h"
+#include "storage/shards/shards.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,26 +22,49 @@ static void mend_checksums(uint8_t *archive, size_t size) {
     }
 }
 
-static int64_t cell(const stk_tensor *column, int64_t index) {
-    return ((const int64_t *)column->array.data)[index];
-}
-
-static void read_members(const char *path, const stk_shard_columns *columns) {
-    int64_t samples = columns->keys->count, members = columns->extensions->count;
-    if (members != (samples > 0 ? cell(columns->ends, samples - 1) : 0)) abort();
-    for (int64_t i = 0; i < members; i++) {
-        stk_tensor *bytes = stk_shard_read(path, cell(columns->fingerprints, 0),
-                                           cell(columns->offsets, i), cell(columns->sizes, i));
-        if (!bytes) abort();
-        stk_release(bytes);
+/* A manifest holds each read to the headers, so all that was indexed must pass that check too. */
+static void read_members(stk_shards *shards) {
+    for (int64_t i = 0; i < (int64_t)stk_shards_count(shards); i++) {
+        stk_shard_sample *sample = stk_shards_sample(shards, i);
+        if (!sample) abort();
+        for (int member = 0; member < sample->member_count; member++) {
+            stk_tensor *bytes = stk_shard_read(sample, member);
+            if (!bytes || bytes->array.shape[0] != sample->members[member].size) abort();
+            stk_release(bytes);
+        }
+        stk_release(sample);
     }
 }
 
+/* Takes over the work. */
+static bool finish(stk_indexing *work) {
+    bool ok = work != NULL;
+    while (ok && !stk_indexing_is_done(work)) ok = stk_indexing_advance(work);
+    stk_release(work);
+    return ok;
+}
+
+static void read_through_manifest(stk_strings *paths, const char *manifest_path) {
+    stk_manifest *manifest = stk_manifest_open(manifest_path, NULL);
+    stk_shards *shards = stk_shards_new(paths);
+    if (!manifest || !shards) abort();
+    stk_shards_describe(shards, 0, manifest, 0);
+    if (!finish(stk_indexing_for_cache(shards, NULL))) abort();
+    read_members(shards);
+    stk_release(shards);
+    stk_release(manifest);
+}
+
 static void index_archive(const char *path) {
+    char manifest_path[64];
+    snprintf(manifest_path, sizeof manifest_path, "%s.manifest", path);
     stk_strings *paths = stk_strings_new();
     if (!paths || !stk_strings_append(paths, path, strlen(path))) abort();
-    stk_shards *shards = stk_shards_new(paths, NULL);
-    if (shards && stk_shards_advance(shards)) read_members(path, stk_shards_columns(shards));
+    stk_shards *shards = stk_shards_new(paths);
+    if (shards && finish(stk_indexing_for_manifest(shards, manifest_path, paths))) {
+        read_through_manifest(paths, manifest_path);
+        unlink(manifest_path);
+    }
     stk_release(shards);
     stk_release(paths);
 }

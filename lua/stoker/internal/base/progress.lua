@@ -63,6 +63,11 @@ function Progress:update(done)
   end
 end
 
+---@return boolean
+function Progress:is_visible()
+  return self._visible
+end
+
 ---Erases the bar. A later `update` draws it again.
 function Progress:finish()
   if self._drawn then

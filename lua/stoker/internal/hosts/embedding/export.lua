@@ -1,5 +1,6 @@
 -- Turns Lua values into JSON for a host program, and lists the tensors and strings among them.
 
+local Keys = require("stoker.internal.read.archives.keys")
 local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
 local json = require("stoker.internal.base.json")
@@ -25,7 +26,7 @@ function export.json(value, fields)
       if fields and type(part) == "string" then
         fields[#fields + 1] = { name = name, text = part }
       end
-      return not (IS_DATA[type(part)] or Strings.is(part)) and json.null or part
+      return not (IS_DATA[type(part)] or Strings.is(part) or Keys.is(part)) and json.null or part
     end
     local tensor = Tensor.is(part) and part or tensor_of(part)
     if not fields then

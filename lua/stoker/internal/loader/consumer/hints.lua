@@ -2,7 +2,9 @@
 
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
+local client = require("stoker.internal.base.client")
 local errors = require("stoker.internal.base.errors")
+local hinting = require("stoker.internal.read.archives.hinting")
 local owned = require("stoker.internal.base.owned")
 local scope = require("stoker.internal.loader.script.scope")
 
@@ -23,10 +25,11 @@ function Hints.new(dataset, workers, seed)
 end
 
 ---@param self stoker.internal.Hints
----@param list ffi.cdata*
 ---@param is_wanted fun(path: string): boolean
 ---@param indices integer[]
-local function collect(self, list, is_wanted, indices)
+---@return ffi.cdata* list an stk_hints, from `owned.take`
+local function collect(self, is_wanted, indices)
+  local list = owned.take(C.stk_hints_new(), "loader")
   local function add(path, offset, size)
     check.path(path, "will_read: the file")
     check.integer(offset or 0, "will_read: the offset", 0)
@@ -51,18 +54,20 @@ local function collect(self, list, is_wanted, indices)
       add(path, offset, size)
     end
   end
+  return list
 end
 
 ---@param planned stoker.internal.PlannedBatch
 ---@param is_wanted fun(path: string): boolean
 ---@param use fun(list: ffi.cdata*) is lent an stk_hints
 function Hints:ask(planned, is_wanted, use)
-  owned.consume(C.stk_hints_new(), "loader", function(list)
-    local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
-    scope.call(keys, collect, self, list, is_wanted, planned.indices)
-    self._workers:check_usable() -- The script may have closed the loader.
-    use(list)
-  end)
+  local keys = { self._seed, planned.epoch, planned.positions[1], scope.purposes.READ_AHEAD }
+  self._workers:check_usable()
+  local reader = self._workers:client() -- Finding where a sample lies may take a request.
+  local list = client.within(reader, hinting.run, scope.call, keys, collect, self, is_wanted, planned.indices)
+  self._workers:check_usable() -- The script may have closed the loader.
+  use(list)
+  owned.release(list)
 end
 
 return Hints

@@ -2,12 +2,14 @@
 -- States hold its value, so the way in which it is reckoned must not change.
 
 local C = require("stoker.internal.base.runtime")
+local Keys = require("stoker.internal.read.archives.keys")
 local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
 local blame = require("stoker.internal.loader.script.blame")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local handles = require("stoker.internal.base.handles")
+local known_checksum = require("stoker.internal.base.known_checksum")
 local next = require("stoker.internal.base.traversal").next
 local paths = require("stoker.internal.base.paths")
 local scope = require("stoker.internal.loader.script.scope")
@@ -26,6 +28,12 @@ local function of_text(text)
   return C.stk_checksum_bytes(text, #text)
 end
 
+---@param value any
+---@return boolean
+local function is_string_list(value)
+  return Strings.is(value) or Keys.is(value)
+end
+
 ---@param part any
 ---@return integer
 local function of_part(part)
@@ -33,6 +41,8 @@ local function of_part(part)
   if Strings.is(part) then
     checksum = tonumber(C.stk_checksum_paths(Strings.unwrap(part, "fingerprint")))
     errors.checked(checksum >= 0, "fingerprint")
+  elseif Keys.is(part) then
+    checksum = C.stk_shards_checksum_keys(Keys.unwrap(part, "fingerprint"))
   elseif Tensor.is(part) then
     local packed = part:is_contiguous() and part or part:clone()
     local array = Tensor.unwrap(packed, "fingerprint").array
@@ -82,8 +92,8 @@ end
 ---@param depth integer
 local function add_given(parts, value, what, depth)
   local kind = type(value)
-  if Strings.is(value) or Tensor.is(value) then
-    parts[#parts + 1] = value
+  if is_string_list(value) or Tensor.is(value) or known_checksum.of(value) then
+    parts[#parts + 1] = known_checksum.of(value) or value
   elseif kind == "string" then
     parts[#parts + 1] = of_text(paths.unsigned(value))
   elseif kind == "number" or kind == "boolean" then
@@ -123,7 +133,7 @@ local function add_to_column(column, value, depth, columns)
     if #column == 1 then
       columns[#columns + 1] = column
     end
-  elseif Strings.is(value) and not column.seen[value] then
+  elseif is_string_list(value) and not column.seen[value] then
     column.seen[value] = true
     for i = 1, #value do
       add_to_column(column, value[i], depth, columns)
@@ -160,15 +170,17 @@ end
 local function add_found(parts, data, suits)
   local queue, seen = { data }, { [data] = true }
   for _, value in ipairs(queue) do
-    if Strings.is(value) then
-      parts[#parts + 1] = value
+    if is_string_list(value) or known_checksum.of(value) then
+      parts[#parts + 1] = known_checksum.of(value) or value
     else
       local is_index = #value > 0 and suits(#value)
       if is_index then
         add_columns(parts, value)
       end
       for key, item in next, value do
-        if (type(item) == "table" or Strings.is(item)) and not (seen[item] or is_index and type(key) == "number") then
+        if
+          (type(item) == "table" or is_string_list(item)) and not (seen[item] or is_index and type(key) == "number")
+        then
           queue[#queue + 1], seen[item] = item, true
         end
       end

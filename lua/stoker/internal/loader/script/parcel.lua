@@ -1,6 +1,7 @@
 -- Sends values to another Lua state. Tensors and string lists travel by reference, and images as their pixels.
 
 local C = require("stoker.internal.base.runtime")
+local Keys = require("stoker.internal.read.archives.keys")
 local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
@@ -25,7 +26,7 @@ parcel.Handle = handles.class({
   end,
 })
 
-local SHARED = { Tensor, Strings, parcel.Handle }
+local SHARED = { Tensor, Strings, parcel.Handle, Keys }
 
 -- Every value is a tag, an operand, and whatever else the reader of that tag takes.
 local SCALAR, EARLIER, TABLE, OBJECT, IMAGE, NAMED, FUNCTION, SHARED_UPVALUE, NULL = 1, 2, 3, 4, 5, 6, 7, 8, 9

@@ -1,97 +1,138 @@
 -- WebDataset tar archives, read in place by random access.
 
 local C = require("stoker.internal.base.runtime")
+local Keys = require("stoker.internal.read.archives.keys")
+local Manifests = require("stoker.internal.read.archives.manifests")
 local Strings = require("stoker.internal.values.strings.class")
 local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
-local find_archives = require("stoker.internal.read.archives.find")
-local folders = require("stoker.internal.read.folders")
-local image = require("stoker.internal.values.image")
+local find = require("stoker.internal.read.archives.find")
+local handles = require("stoker.internal.base.handles")
+local hinting = require("stoker.internal.read.archives.hinting")
 local index_cache = require("stoker.internal.read.index_cache")
+local indexing = require("stoker.internal.read.archives.indexing")
+local known_checksum = require("stoker.internal.base.known_checksum")
+local new_strings = require("stoker.internal.values.strings")
 local owned = require("stoker.internal.base.owned")
+local reading = require("stoker.internal.read.archives.samples")
 local schema = require("stoker.internal.base.schema")
-local tables = require("stoker.internal.base.tables")
 
----@class stoker.tar
-local tar = {}
-
-local OPEN_RULES = { split = { type = "string" }, index_cache = index_cache.rule }
-local SIZE_RULES = { exif = { type = "boolean", default = true } }
+local OPEN_RULES = {
+  split = { type = "string" },
+  index_cache = index_cache.rule,
+  manifest = { type = "path|boolean" },
+  progress = { type = "boolean" },
+}
 
 ---Plain data, so that a script can store it on `self` and workers share it.
----@class stoker.TarIndex
+---@class stoker.ArchiveIndex
 ---@field count integer the number of samples
 ---@field paths stoker.Strings the archives
 ---@field keys stoker.Strings each sample's name
----@field _columns table<string, any> see runtime/storage/shards.h
 
----@param shards ffi.cdata*
----@return table<string, any>
-local function read_columns(shards)
-  repeat
-    errors.checked(C.stk_shards_advance(shards), "tar.open")
-  until C.stk_shards_columns(shards) ~= nil
-  local found, columns = C.stk_shards_columns(shards), {}
-  for _, name in ipairs({ "fingerprints", "archives", "ends", "offsets", "sizes" }) do
-    C.stk_retain(found[name])
-    columns[name] = Tensor.wrap(found[name])
-  end
-  for _, name in ipairs({ "keys", "extensions" }) do
-    C.stk_retain(found[name])
-    columns[name] = Strings.wrap(found[name])
-  end
-  return columns
-end
-jit.off(read_columns) -- Compiled loops do not notice Ctrl-C.
+---@class stoker.TarIndex: stoker.ArchiveIndex
+---@field _extensions stoker.internal.KnownChecksum for the fingerprint of a script that has no hook for one
 
----Indexes the samples in some archives.
----@param source string|string[] an archive, a folder of them, a brace pattern, or a list of these
----@param options { split: string?, index_cache: string|boolean? }?
----@return stoker.TarIndex
-function tar.open(source, options)
-  local given = schema.apply(options, OPEN_RULES, "tar.open")
-  local paths = find_archives(source, given.split)
-  local shards = C.stk_shards_new(Strings.unwrap(paths, "tar.open"), index_cache.folder(given.index_cache))
-  local columns = owned.consume(shards, "tar.open", read_columns)
-  local keys = columns.keys
-  columns.keys = nil
-  return { count = #keys, paths = paths, keys = keys, _columns = columns }
-end
+---@class stoker.internal.TarSample: stoker.internal.ArchivedSample
+---@field number integer
+---@field native any an stk_shard_sample
+
+---A script asks several things about one sample in a row.
+---@type table<stoker.TarIndex, stoker.internal.TarSample>
+local last_samples = setmetatable({}, { __mode = "k" })
 
 ---@param index any
 ---@param what string
----@return table<string, any>
-local function columns_of(index, what)
-  if type(index) ~= "table" or not index._columns then
+---@return any shards an stk_shards, valid while the index is reachable
+local function shards_of(index, what)
+  if type(index) ~= "table" or not Keys.is(index.keys) then
     check.fail(index, what .. ": the index", "what tar.open returned")
   end
-  return index._columns
+  return Keys.unwrap(index.keys, what)
 end
 
----The places of a sample's first and last members.
 ---@param index any
 ---@param i any
 ---@param what string
----@return integer
----@return integer
-local function members_of(index, i, what)
-  local ends = columns_of(index, what).ends
-  return check.integer(i, what .. ": the sample", 1, index.count) == 1 and 1 or ends[i - 1] + 1, ends[i]
+---@return stoker.internal.TarSample
+local function sample_of(index, i, what)
+  local shards, last = shards_of(index, what), last_samples[index]
+  if last and last.number == i then
+    return last
+  end
+  check.integer(i, what .. ": the sample", 1, C.stk_shards_count(shards))
+  local native, extensions = owned.take(C.stk_shards_sample(shards, i - 1), what), {}
+  for member = 1, native.member_count do
+    extensions[member] = ffi.string(native.members[member - 1].extension)
+  end
+  local path, key = index.paths[tonumber(native.archive) + 1], ffi.string(native.key)
+  last_samples[index] = { number = i, native = native, path = path, key = key, extensions = extensions }
+  return last_samples[index]
 end
 
----The extensions of sample i's members, in lower case and in the archive's order.
----@param index stoker.TarIndex
----@param i integer
----@return string[]
-function tar.extensions(index, i)
-  local first, last = members_of(index, i, "tar.extensions")
-  local extensions = {}
-  for member = first, last do
-    extensions[#extensions + 1] = index._columns.extensions[member]
+---@param sample stoker.internal.TarSample
+---@param member integer
+---@return string
+local function member_name(sample, member)
+  local offset = tonumber(sample.native.members[member - 1].offset)
+  return ("%s:%s.%s@%.0f"):format(sample.path, sample.key, sample.extensions[member], offset)
+end
+
+---@param sample stoker.internal.TarSample
+---@param member integer
+---@param gunzips boolean
+---@param what string
+---@return stoker.Tensor
+local function read(sample, member, gunzips, what)
+  if gunzips then
+    return (Tensor.wrap(C.stk_shard_gunzip(sample.native, member - 1, member_name(sample, member)), what))
   end
-  return extensions
+  return (Tensor.wrap(C.stk_shard_read(sample.native, member - 1), what))
+end
+
+---@param sample stoker.internal.TarSample
+---@param member integer
+---@param exif boolean
+---@param what string
+---@return integer, integer
+local function measure(sample, member, exif, what)
+  local place, name, sides = sample.native.members[member - 1], member_name(sample, member), ffi.new("int[2]")
+  errors.checked(C.stk_shard_check(sample.native, member - 1), what)
+  errors.checked(C.stk_picture_measure_range(sample.path, place.offset, place.size, name, exif, sides, sides + 1), what)
+  return sides[0], sides[1]
+end
+
+---@class stoker.tar: stoker.Archives
+local tar = reading({
+  name = "tar",
+  sample = sample_of,
+  member_name = member_name,
+  read = read,
+  measure = measure,
+  advice = "; if the archive has one elsewhere, make it with tar --sort=name",
+})
+
+---Indexes the samples in some archives.
+---@param source string|string[] an archive, a folder of them, a brace pattern, or a list of these
+---@param options { split: string?, index_cache: string|boolean?, manifest: string|boolean?, progress: boolean? }?
+---@return stoker.TarIndex
+function tar.open(source, options)
+  local what = "tar.open"
+  local given = schema.apply(options, OPEN_RULES, what)
+  local cache = index_cache.folder(given.index_cache)
+  return Manifests.use(given.manifest, cache, function(manifests)
+    local list = find.tar(source, given.split, manifests, what)
+    local paths = new_strings(list)
+    local keys = Keys.wrap(C.stk_shards_new(Strings.unwrap(paths, what)), what)
+    local shards = Keys.unwrap(keys, what)
+    Strings.unwrap(paths, what).read_only = true
+    manifests:describe(shards, list)
+    indexing.run(C.stk_indexing_for_cache(shards, cache), #list, given.progress, what)
+    local extensions = known_checksum.new(C.stk_shards_checksum_extensions(shards))
+    return { count = #keys, paths = paths, keys = keys, _extensions = extensions }
+  end)
 end
 
 ---Where sample i's members lie, as a script's `will_read` gives it.
@@ -101,165 +142,32 @@ end
 ---@return integer offset
 ---@return integer size
 function tar.locate(index, i)
-  local first, last = members_of(index, i, "tar.locate")
-  local columns = index._columns
-  local offset = columns.offsets[first]
-  return index.paths[columns.archives[i]], offset, math.max(1, columns.offsets[last] + columns.sizes[last] - offset)
-end
-
----@param index stoker.TarIndex
----@param i integer
----@return string
-local function sample_name(index, i)
-  return index.paths[index._columns.archives[i]] .. ":" .. index.keys[i]
-end
-
----The place of sample i's member with the first of the wanted extensions, plus `suffix`, that it has.
----@param index stoker.TarIndex
----@param i integer
----@param wanted any
----@param suffix string
----@param what string
----@return integer?
-local function find_with_suffix(index, i, wanted, suffix, what)
-  local first, last = members_of(index, i, what)
-  check.no_gaps(wanted, what)
-  for _, extension in ipairs(type(wanted) == "table" and wanted or { wanted or false }) do
-    extension = check.type(extension, what .. ": the extension", "string"):lower() .. suffix
-    local found
-    for member = first, last do
-      if index._columns.extensions[member] == extension then
-        if found then
-          errors.bad_data(sample_name(index, i), ("the sample has two .%s members"):format(extension))
-        end
-        found = member
-      end
-    end
-    if found then
-      return found
-    end
+  local what = "tar.locate"
+  check.integer(i, what .. ": the sample", 1, C.stk_shards_count(shards_of(index, what)))
+  if hinting.defers(index.keys, i - 1) then
+    return index.paths[1], 0, 1
   end
-end
-
----A gzipped member serves only if no member has a wanted extension itself.
----@param index stoker.TarIndex
----@param i integer
----@param wanted any
----@param what string
----@return integer? member
----@return boolean gzipped
-local function find_member(index, i, wanted, what)
-  local member = find_with_suffix(index, i, wanted, "", what)
-  return member or find_with_suffix(index, i, wanted, ".gz", what), not member
-end
-
----@param index stoker.TarIndex
----@param i integer
----@param extension string|string[] one, or several of which any will do
----@return boolean
-function tar.has(index, i, extension)
-  return find_member(index, i, extension, "tar.has") ~= nil
-end
-
----@class stoker.internal.TarMember
----@field name string which no other member has
----@field path string of its archive
----@field fingerprint integer likewise
----@field offset integer
----@field size integer
----@field gzipped boolean
-
----@param index stoker.TarIndex
----@param i integer
----@param wanted any
----@param what string
----@return stoker.internal.TarMember
-local function require_member(index, i, wanted, what)
-  local member, gzipped = find_member(index, i, wanted, what)
-  if not member then
-    local cause = "the sample has no %s member, only %s; if the archive has one elsewhere, make it with tar --sort=name"
-    local names = type(wanted) == "table" and table.concat(wanted, " or ") or wanted
-    errors.bad_data(sample_name(index, i), cause:format(names, table.concat(tar.extensions(index, i), ", ")))
+  local sample = sample_of(index, i, what)
+  local native = sample.native
+  local offset, size = native.span_offset, native.span_size
+  if not hinting.is_active() then
+    local last = native.members[native.member_count - 1]
+    offset = native.members[0].offset
+    size = last.offset + last.size - offset
   end
-  local columns = index._columns
-  local archive, offset = columns.archives[i], columns.offsets[member]
-  return {
-    name = ("%s.%s@%.0f"):format(sample_name(index, i), columns.extensions[member], offset),
-    path = index.paths[archive],
-    fingerprint = columns.fingerprints[archive],
-    offset = offset,
-    size = columns.sizes[member],
-    gzipped = gzipped,
-  }
-end
-
----@param member stoker.internal.TarMember
----@param what string
----@return stoker.Tensor bytes
-local function read_member(member, what)
-  local path, fingerprint, offset, size = member.path, member.fingerprint, member.offset, member.size
-  if member.gzipped then
-    return (Tensor.wrap(C.stk_shard_gunzip(path, fingerprint, offset, size, member.name), what))
-  end
-  return (Tensor.wrap(C.stk_shard_read(path, fingerprint, offset, size), what))
-end
-
----The bytes of a member of sample i, and its name for messages.
----@param index stoker.TarIndex
----@param i integer
----@param extension string|string[] one, or several in order of preference
----@return string bytes
----@return string name
-function tar.read(index, i, extension)
-  local member = require_member(index, i, extension, "tar.read")
-  return read_member(member, "tar.read"):bytes(), member.name
-end
-
----A member of sample i as an image, which a loader's `cache_bytes` may keep.
----@param index stoker.TarIndex
----@param i integer
----@param extension string|string[]? by default, any that images have
----@param options table? as for image.decode
----@return any
-function tar.image(index, i, extension, options)
-  local member = require_member(index, i, extension or folders.image_extensions, "tar.image")
-  local named = tables.merged({ name = member.name }, check.type(options or {}, "tar.image: the options", "table"))
-  return image.decode(read_member(member, "tar.image"), named)
-end
-
----The size of what `tar.image` gives, from as little of the member as possible.
----@param index stoker.TarIndex
----@param i integer
----@param extension string|string[]? by default, any that images have
----@param options { exif: boolean? }?
----@return integer width
----@return integer height
-function tar.image_size(index, i, extension, options)
-  local what = "tar.image_size"
-  local exif = schema.apply(options, SIZE_RULES, what).exif
-  local member = require_member(index, i, extension or folders.image_extensions, what)
-  if member.gzipped then
-    local picture = tar.image(index, i, extension, { exif = exif })
-    return picture:width(), picture:height()
-  end
-  local path, sides = member.path, ffi.new("int[2]")
-  errors.checked(C.stk_shard_check(path, member.fingerprint), what)
-  local found = C.stk_picture_measure_range(path, member.offset, member.size, member.name, exif, sides, sides + 1)
-  errors.checked(found, what)
-  return sides[0], sides[1]
+  local start = tonumber(offset) --[[@as integer]]
+  return sample.path, start, math.max(1, tonumber(size) --[[@as integer]])
 end
 
 ---How many samples each archive has.
 ---@param index stoker.TarIndex
 ---@return integer[]
 function tar.shard_sizes(index)
-  local archives, sizes = columns_of(index, "tar.shard_sizes").archives, {}
-  for place = 1, #index.paths do
-    sizes[place] = 0
+  local shards, sizes = shards_of(index, "tar.shard_sizes"), {}
+  for archive = 1, C.stk_shards_archive_count(shards) do
+    sizes[archive] = C.stk_shards_count_in(shards, archive - 1)
   end
-  for i = 1, index.count do
-    sizes[archives[i]] = sizes[archives[i]] + 1
-  end
+  handles.hold(index)
   return sizes
 end
 
@@ -268,11 +176,13 @@ end
 ---@param index stoker.TarIndex
 ---@return table
 function tar.fingerprint(index)
-  local columns = columns_of(index, "tar.fingerprint")
+  local shards = shards_of(index, "tar.fingerprint")
   -- The loader drops the folder that a list's items share, but within an archive that is part of the key.
-  local first_key = index.count > 0 and index.keys[1] or ""
+  local first_key = ffi.string(C.stk_shards_first_key(shards))
+  local archives = known_checksum.new(C.stk_shards_checksum_archives(shards))
+  local sizes = known_checksum.new(C.stk_shards_checksum_sizes(shards))
   -- A lone archive is the root, which may be renamed.
-  return { #index.paths > 1 and index.paths, index.keys, first_key, columns.archives, columns.sizes }
+  return { #index.paths > 1 and index.paths, index.keys, first_key, archives, sizes }
 end
 
 return tar

@@ -1,8 +1,10 @@
 -- The notice that lies among shards while `stoker pack` moves them into a folder, and stays if it is killed then.
 -- It lists them all, so that readers refuse a part and the next run can take that away.
 
+local Manifests = require("stoker.internal.read.archives.manifests")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local paths = require("stoker.internal.base.paths")
 
 local unfinished = {}
 
@@ -50,13 +52,13 @@ local function read(folder)
   return sizes
 end
 
----Raises if any of the archives belongs to an unfinished pack.
----@param paths string[]
-function unfinished.refuse(paths)
+---Raises if any of the local archives belongs to an unfinished pack.
+---@param archives string[]
+function unfinished.refuse(archives)
   local listed = {}
-  for _, path in ipairs(paths) do
+  for _, path in ipairs(archives) do
     local folder, name = path:match("^(.-)([^/]*)$")
-    listed[folder] = listed[folder] or read(folder) or {}
+    listed[folder] = listed[folder] or not paths.is_url(path) and read(folder) or {}
     if listed[folder][name] then
       local cause = "stoker pack has not finished putting its shards here (see %s); if it was killed, run it again"
       errors.bad_data(path, cause:format(unfinished.NAME))
@@ -69,12 +71,14 @@ end
 function unfinished.undo(folder)
   local sizes = read(folder)
   if sizes then
+    sizes[Manifests.NAME] = nil -- It describes earlier runs' shards too.
     for _, name in ipairs(files.list(folder)) do
       local path = files.join(folder, name)
       if sizes[name] and sizes[name] == size_of(path) then -- Otherwise someone has put their own file there.
         assert(os.remove(path))
       end
     end
+    Manifests.prune(folder)
     assert(os.remove(files.join(folder, unfinished.NAME)))
   end
 end
