@@ -1,4 +1,5 @@
 local archives = require("spec.support.archives")
+local command = require("spec.support.command")
 local stoker = require("stoker")
 local support = require("spec.support.files")
 
@@ -16,17 +17,14 @@ local function epochs(settings, count)
 end
 
 describe("shards", function()
-  local root, photos, command
+  local root, photos
 
   local function pack(words)
-    return support.shell(command .. " pack " .. words:gsub("@", root))
+    return command.run("pack " .. words:gsub("@", root))
   end
 
   setup(function()
     root = support.temporary_folder()
-    -- bin/stoker would take the plain build's runtime, even when a sanitized one is under test.
-    local launcher = "package.path, package.cpath = %q, %q; return require('stoker.internal.tools.command').main(arg)"
-    command = "luajit " .. support.write(root .. "/command.lua", launcher:format(package.path, package.cpath))
     photos = stoker.synthetic.imagefolder(root .. "/photos", { train = 12, val = 2, size = 64 })
     local output, code = pack("@/photos --output @/shards --shard-megabytes 0.01")
     assert(code == 0, output)
@@ -100,9 +98,9 @@ describe("shards", function()
       for i = 1, 300 do
         support.write(("%s/many/%03d.tar"):format(root, i), shard)
       end
-      local line = "ulimit -n 64; %s dump shards --set 'root=%s/many/{001..300}.tar' --set size=8 "
+      local line = "dump shards --set 'root=%s/many/{001..300}.tar' --set size=8 "
         .. "--threads 16 --batch-size 100 --all --output %s/batches"
-      local output, code = support.shell(line:format(command, root, root))
+      local output, code = command.run(line:format(root, root), "ulimit -n 64")
       assert.matches("Wrote 6 of 6 batches", output)
       assert.equal(0, code)
     end)

@@ -2,6 +2,7 @@
 
 local flags = require("stoker.internal.tools.command.flags")
 local help = require("stoker.internal.tools.command.help")
+local indexing = require("stoker.internal.read.archives.indexing")
 local schema = require("stoker.internal.base.schema")
 local version = require("stoker.internal.base.version")
 
@@ -15,7 +16,7 @@ local cli = {}
 ---@field run fun(flags: table<string, any>, positionals: string[]): integer? the exit code
 ---@field more_help? fun(positionals: string[]): string? what the positionals add to `--help`
 
-local NAMES = { "new", "preview", "check", "bench", "dump", "pack" }
+local NAMES = { "new", "preview", "check", "bench", "dump", "pack", "index" }
 
 local FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
@@ -73,6 +74,7 @@ end
 ---Runs the command line, and ends the process.
 ---@param words string[]
 function cli.main(words)
+  indexing.is_shown_by_default = true
   local finished, result = xpcall(dispatch, debug.traceback, words)
   local code = finished and (result or 0) or report(result, words[1])
   if code == 0 and not io.stdout:flush() then

@@ -2,6 +2,7 @@
 -- The shards are published together, so that part of a dataset is never taken for the whole.
 
 local C = require("stoker.internal.base.runtime")
+local Manifests = require("stoker.internal.read.archives.manifests")
 local drafts = require("stoker.internal.tools.command.drafts")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
@@ -18,7 +19,7 @@ local UNSPLIT = "shard"
 local CLASSES = "classes.txt"
 
 ---@alias stoker.internal.Shard { name: string, writer: stoker.internal.TarWriter }
----@alias stoker.internal.Shards { folder: string, [integer]: stoker.internal.Shard }
+---@alias stoker.internal.PackedShards { folder: string, [integer]: stoker.internal.Shard }
 
 ---The folder, given by itself or as the other commands would name it.
 ---@param given table<string, any>
@@ -121,7 +122,7 @@ end
 ---@param loader stoker.Loader
 ---@param split string
 ---@param given table<string, any>
----@param shards stoker.internal.Shards gets each as it is begun
+---@param shards stoker.internal.PackedShards gets each as it is begun
 ---@param bar stoker.internal.Progress
 ---@return integer samples
 local function write_shards(loader, split, given, shards, bar)
@@ -153,7 +154,7 @@ end
 ---@param root string
 ---@param split string
 ---@param given table<string, any>
----@param shards stoker.internal.Shards
+---@param shards stoker.internal.PackedShards
 ---@return string summary
 local function pack_split(loader, root, split, given, shards)
   local bar, earlier_shards = progress.new(split, loader:size()), #shards
@@ -178,6 +179,27 @@ local function pack_split(loader, root, split, given, shards)
 end
 
 ---@param draft stoker.internal.Draft
+---@param shards stoker.internal.PackedShards
+---@param splits string[]
+---@param classes string
+---@param output string
+local function publish(draft, shards, splits, classes, output)
+  local archives, own_names = {}, {}
+  for i, shard in ipairs(shards) do
+    archives[i], own_names[i] = files.join(draft.folder, shard.name), shard.name
+  end
+  Manifests.write(files.join(draft.folder, Manifests.NAME), archives, own_names)
+  draft:publish(function()
+    refuse_old_shards(output, splits) -- Another run may have finished meanwhile.
+    Manifests.merge(files.join(draft.folder, Manifests.NAME), own_names, output)
+    local names = has_classes(output, classes) and {} or { CLASSES }
+    table.move(own_names, 1, #own_names, #names + 1, names)
+    names[#names + 1] = Manifests.NAME
+    return names
+  end)
+end
+
+---@param draft stoker.internal.Draft
 ---@param root string
 ---@param splits string[]
 ---@param given table<string, any>
@@ -185,7 +207,7 @@ end
 local function pack_splits(draft, root, splits, given)
   refuse_old_shards(given.output, splits)
   remove_loose_drafts(given.output, splits)
-  local shards = { folder = draft.folder } ---@type stoker.internal.Shards
+  local shards = { folder = draft.folder } ---@type stoker.internal.PackedShards
   local summaries, classes = {}, nil
   for i, split in ipairs(splits) do
     local loader = open_loader(root, split, given)
@@ -193,14 +215,7 @@ local function pack_splits(draft, root, splits, given)
     summaries[i] = pack_split(loader, root, split, given, shards)
   end
   files.write(files.join(draft.folder, CLASSES), classes)
-  draft:publish(function()
-    refuse_old_shards(given.output, splits) -- Another run may have finished meanwhile.
-    local names = has_classes(given.output, classes) and {} or { CLASSES }
-    for _, shard in ipairs(shards) do
-      names[#names + 1] = shard.name
-    end
-    return names
-  end)
+  publish(draft, shards, splits, classes, given.output)
   return table.concat(summaries, "\n")
 end
 
@@ -239,7 +254,7 @@ return {
   usage = "stoker pack FOLDER [flags]",
   example = "stoker pack photos --output shards --max-side 512",
   flags = {
-    output = { type = "path", default = "shards", help = "the folder for the shards and classes.txt" },
+    output = { type = "path", default = "shards", help = "the folder for the shards, their manifest and classes.txt" },
     split = { type = "path", value_name = "NAME", help = "pack only this split; by default, all that the folder has" },
     max_side = { type = "integer", min = 1, help = "shrink images with a longer side; others are copied as they are" },
     quality = { type = "integer", min = 1, max = 100, default = 90, help = "of the JPEG files that it shrinks" },
