@@ -44,6 +44,7 @@ end
 ---@field transforms stoker.transforms torchvision's transforms
 ---@field trimap stoker.trimap trimaps for matting
 ---@field video stoker.video video files, frame folders and segments
+---@field zip stoker.zip samples in zip archives
 local stoker = {}
 
 stoker.version = require("stoker.internal.base.version")

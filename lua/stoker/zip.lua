@@ -1,0 +1,1 @@
+return require("stoker.internal.read.archives.zip")
