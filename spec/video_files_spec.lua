@@ -233,12 +233,13 @@ describe("a video file", function()
     local output, code = files.run(([[
       local stoker, path = require("stoker"), %q
       local bytes, refused = stoker.files.read(%q), 0
+      local inherited = #stoker.files.list("/proc/self/fd")
       for at = 1, #bytes, 9 do
         local file = assert(io.open(path, "wb"))
         file:write(bytes:sub(1, at - 1), "\255\1\255", bytes:sub(at + 3))
         file:close()
         refused = refused + (pcall(function() stoker.video.open(path):frames({ 3, 8 }) end) and 0 or 1)
-        assert(#stoker.files.list("/proc/self/fd") < 40)
+        assert(#stoker.files.list("/proc/self/fd") < inherited + 36)
       end
       assert(refused > 10, refused)
     ]]):format(folder .. "/damaged.mp4", SMALL_VIDEO))
