@@ -10,7 +10,7 @@ description = {
   detailed = [[
     A short Lua script says what one sample is; a C runtime runs it on every core and hands back batches.
     It needs LuaJIT 2.1, and finds its C libraries through pkg-config.
-    Those for WebP, TIFF, GIF, video and YAML are optional.
+    Those for WebP, TIFF, GIF, video, YAML and URLs are optional.
   ]],
   license = "MIT",
 }

@@ -30,8 +30,9 @@ $(patsubst spec/fuzz/%.lua,$(BUILD)/%,$(wildcard spec/fuzz/*_fuzz.lua)): $(BUILD
 	@echo "LD $@"
 	@$(FUZZ_LINK) -rdynamic $< $(LUAJIT_LIBRARY) -o $@
 
+# Without libcurl, no input can make a target ask a server for anything.
 fuzz-build:
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) \
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) WITHOUT='CURL $(WITHOUT)' \
 	  CFLAGS='-O1 -g -Wno-pass-failed -DSTK_FUZZING' \
 	  SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
 	  $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%_fuzz)

@@ -13,8 +13,9 @@ WHEEL_PLATFORM := manylinux_2_24_x86_64
 WHEEL_TOOL_PACKAGES := python=3.11 auditwheel 'patchelf>=0.18' binutils gcc_impl_linux-64 \
   sysroot_linux-64=2.17
 # libtiff links Lerc, whose need of libstdc++ sets the platform. Its later builds would make that 2_34.
+# Of libcurl only the header is used: the wheel loads the system's, which knows the system's certificates.
 WHEEL_LIBRARY_PACKAGES := luajit 'libjpeg-turbo>=3' libpng libdeflate zlib yajl expat libwebp-base \
-  'libtiff>=4.7' 'lerc=4.0.0=*_0' giflib yaml
+  'libtiff>=4.7' 'lerc=4.0.0=*_0' giflib yaml libcurl
 
 CONDA_CREATE = rm -rf $(@D) && $(MICROMAMBA) create --quiet --yes --prefix $(@D) --override-channels \
   --channel conda-forge

@@ -7,7 +7,10 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +122,24 @@ def test_says_what_to_do_about_a_video_file(in_bare_debian: list[str]) -> None:
         "except stoker.Error as error: print(error)"
     )
     assert re.search(r"cat\.mkv.*wheel.*folder of frames.*pip install", run(*in_bare_debian, "python3", "-c", program))
+
+
+def test_reads_urls_through_the_systems_libcurl(site: Path, inputs: Path, in_bare_debian: list[str]) -> None:
+    program = (
+        "import ctypes, stoker, sys\n"
+        "def pixels(batch): return ctypes.string_at(batch['input'].data_ptr(), 3072).hex()\n"
+        "try: print([*map(pixels, stoker.Loader('cifar', options={'root': sys.argv[1]}, batch_size=1, seed=1))])\n"
+        "except stoker.Error as error: print(error)"
+    )
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=inputs)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/cifar10"
+        here, there = (run("/usr/bin/python3", "-c", program, it, PYTHONPATH=site) for it in (inputs / "cifar10", url))
+        without_libcurl = run(*in_bare_debian, "python3", "-c", program, url)
+        server.shutdown()
+    assert here.startswith("['")
+    assert there == here
+    assert "URLs need libcurl (the package libcurl4)" in without_libcurl
 
 
 def test_runs_on_an_old_glibc(site: Path, inputs: Path, expected: Any, tmp_path: Path) -> None:

@@ -3,6 +3,7 @@
 local ffi = require("ffi")
 local files = require("spec.support.files")
 local json = require("stoker.internal.base.json")
+local pictures = require("spec.support.pictures")
 
 ffi.cdef([[
   int setenv(const char *name, const char *value, int overwrite);
@@ -13,6 +14,16 @@ local object_server = {}
 
 local Server = {}
 Server.__index = Server
+
+---Busted's `describe`, but pending in a build without libcurl.
+function object_server.describe(name, body)
+  local spec = getfenv(2)
+  if pictures.missing_package("url") then
+    spec.pending(name .. " (needs libcurl)")
+  else
+    spec.describe(name, body)
+  end
+end
 
 ---Sets variables of this process, and so of its children. `false` removes one.
 ---@param variables table<string, string|number|false>
@@ -37,23 +48,34 @@ function object_server.isolate(endpoint)
   object_server.set_environment(variables)
 end
 
+---Starts a program in this folder that speaks as object_server.py does, and isolates the process to it.
+---@param name string
+---@param arguments string[]
+---@param scheme "http"|"https"
+function object_server.launch(name, arguments, scheme)
+  local commands = os.tmpname()
+  assert(select(2, files.shell(("rm %s && mkfifo %s"):format(commands, commands))) == 0)
+  local words = { files.quote(debug.getinfo(1, "S").source:match("^@(.*/)") .. name) }
+  for i, argument in ipairs(arguments) do
+    words[i + 1] = files.quote(argument)
+  end
+  local command = ("exec python3 %s < %s"):format(table.concat(words, " "), commands)
+  local self = setmetatable({ _answers = assert(io.popen(command)) }, Server)
+  self._commands = assert(io.open(commands, "we"))
+  os.remove(commands)
+  local port = assert(self._answers:read("*l"), "the server did not start")
+  self.url = ("%s://127.0.0.1:%s"):format(scheme, port)
+  object_server.isolate(self.url)
+  return self
+end
+
 ---Serves a folder at `server.url`, until `stop` or the end of this process, and isolates the process to it.
 ---Its subfolders are also the buckets of `s3://`.
 ---@param folder string
 ---@param tls { certificate: string, key: string }?
 function object_server.start(folder, tls)
-  local commands = os.tmpname()
-  local arguments = tls and files.quote(tls.certificate) .. " " .. files.quote(tls.key) or ""
-  assert(select(2, files.shell(("rm %s && mkfifo %s"):format(commands, commands))) == 0)
-  local program = debug.getinfo(1, "S").source:match("^@(.*)lua$") .. "py"
-  local command = ("exec python3 %s %s %s < %s"):format(files.quote(program), files.quote(folder), arguments, commands)
-  local self = setmetatable({ _answers = assert(io.popen(command)) }, Server)
-  self._commands = assert(io.open(commands, "we"))
-  os.remove(commands)
-  local port = assert(self._answers:read("*l"), "the server did not start")
-  self.url = ("%s://127.0.0.1:%s"):format(tls and "https" or "http", port)
-  object_server.isolate(self.url)
-  return self
+  local arguments = { folder, tls and tls.certificate, tls and tls.key }
+  return object_server.launch("object_server.py", arguments, tls and "https" or "http")
 end
 
 ---Changes the settings that are named, and returns the counts as they were: `connections`, `requests`, the `bytes` of
@@ -69,7 +91,7 @@ end
 ---`every`, at most `times` times. It may have:
 ---
 ---  status, code          an error to answer with
----  redirect, keep_query  an address to put before the path
+---  redirect, keep_query  an address to put before the path, and whether the query follows it
 ---  headers               to add or replace, or to leave out if false
 ---  action                "reset", "stall", "cut" or "stall_body" (after half of it), "ignore_range" or "chunked"
 function Server:set(settings)

@@ -11,11 +11,12 @@ local OPTIONAL = {
   tif = { flag = "TIFF", modules = "libtiff-4", package = "libtiff-dev" },
   gif = { flag = "GIF", modules = "libgif", package = "libgif-dev" },
   yaml = { flag = "YAML", modules = "yaml-0.1", package = "libyaml-dev" },
+  url = { flag = "CURL", modules = "libcurl", package = "libcurl4-openssl-dev" },
   video = { flag = "FFMPEG", modules = "libavformat libswscale", package = "libavformat-dev" },
 }
 OPTIONAL.tiff = OPTIONAL.tif
 
----The package that the build lacked for a file's extension, or for "video"; else nil.
+---The package that the build lacked for a file's extension, or for "video" or "url"; else nil.
 function pictures.missing_package(name)
   local library = OPTIONAL[name:match("[^.]*$")]
   if library and library.missing == nil then
