@@ -12,10 +12,14 @@ local CLOCK_MONOTONIC, CLOCK_THREAD_CPUTIME_ID = 1, 3
 
 local timing = {}
 
----What the recipe gave to contenders.lua.
+---What the recipe gave to contenders.lua. Beside a server, the loader's root is that server.
 ---@return table
 function timing.task()
-  return assert(loadstring("return " .. arg[1]))()
+  local task, url = assert(loadstring("return " .. arg[1]))(), os.getenv("BENCH_URL")
+  if url then
+    task.loader.options.root = url
+  end
+  return task
 end
 
 local instant = ffi.new("bench_instant") --[[@as any]]
