@@ -5,7 +5,8 @@
 
 #include "storage/remote/transfer.h"
 
-/* As stk_remote_get, through the fetcher of the thread's client, if it has one. */
+/* As stk_remote_get, through the fetcher of the thread's client, if it has one. A failure
+ * leaves the reply unset. */
 stk_buffer *stk_supply_get(const stk_request *request, stk_reply *reply);
 
 #endif

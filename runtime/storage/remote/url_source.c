@@ -34,7 +34,7 @@ static stk_buffer *obtain(const stk_request *request, stk_reply *reply) {
 static stk_buffer *read_url_part(const char *url, int64_t offset, int64_t size, stk_stamp *stamp) {
     stk_reply reply;
     stk_buffer *bytes = obtain(&(stk_request){.url = url, .offset = offset, .size = size}, &reply);
-    *stamp = reply.stamp;
+    if (bytes) *stamp = reply.stamp;
     return bytes;
 }
 
@@ -48,9 +48,10 @@ static bool move_window(window *self, const char *url, int64_t offset, int64_t s
     stk_reply reply;
     stk_release(self->bytes);
     self->bytes = obtain(&request, &reply);
+    if (!self->bytes) return false;
     self->offset = reply.offset;
     *stamp = reply.stamp;
-    return self->bytes != NULL;
+    return true;
 }
 
 static bool open_url(stk_source *source) {
