@@ -57,6 +57,17 @@ object_server.describe("fetching ahead", function()
     end
   end)
 
+  it("keeps every connection between the bursts of a slow consumer", function()
+    local options = fetching.objects(root .. "/bursts", server.url .. "/bursts", 2048, 8)
+    local loader = stoker.loader(fetching.settings(options, { threads = 4, batch_size = 256, prefetch = 1 }))
+    server:set({ delay = 0.1, log = false })
+    for _ in loader:run() do
+      files.shell("sleep 0.2")
+    end
+    loader:close()
+    assert.is_true(server:counts().connections <= 256 + 4)
+  end)
+
   it("asks once for all the members of a sample", function()
     local counts = traffic(shards, { rank = 1, world_size = 8, iterations = 6 })
     assert.is_true(counts.requests <= 48 and counts.requests > 24)

@@ -265,7 +265,7 @@ describe("a manifest", function()
     assert.equal(support.read(root .. "/packed/stoker.manifest"), packed)
   end)
 
-  describe("on a server", function()
+  object_server.describe("on a server", function()
     local server, url
 
     ---The names that requests have been made for since the last call, with the number of each.

@@ -44,6 +44,7 @@ object_server.describe("a server's faults", function()
       ["a reset"] = { action = "reset" },
       ["a stall"] = { action = "stall" },
       ["a stall in the body"] = { action = "stall_body", match = ".jpg" },
+      ["an answer that is not HTTP"] = { action = "garble" },
       ["a short body"] = { action = "cut" },
     }
 

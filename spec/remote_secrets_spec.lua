@@ -208,7 +208,11 @@ object_server.describe("secrets", function()
         assert.equal(files.read(root .. LIST), stoker.files.read("s3:/" .. LIST))
         set_environment({ [name] = false })
       end
-      assert.equal(4, secure:counts().requests)
+      files.shell_in(root, "mkdir authorities && cp right.crt authorities && openssl rehash authorities")
+      set_environment({ SSL_CERT_DIR = root .. "/authorities" })
+      assert.equal(files.read(root .. LIST), stoker.files.read("s3:/" .. LIST))
+      set_environment({ SSL_CERT_DIR = false })
+      assert.equal(5, secure:counts().requests)
 
       set_environment({ STOKER_REMOTE_CA_BUNDLE = certificate })
       secure:set({ faults = { { redirect = other.url } } })

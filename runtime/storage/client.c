@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "core/error.h"
 #include "core/hash.h"
@@ -56,6 +57,15 @@ void stk_client_stop(stk_client *client) { client->stopped = true; }
 bool stk_wait_is_cancelled(void) {
     if (current && current->stopped) return !stk_fail(STK_UNAVAILABLE, "the loader was closed");
     return stk_interrupt_has_come() && !stk_fail(STK_UNAVAILABLE, "interrupted");
+}
+
+int stk_affordable_requests(void) {
+    enum {
+        DESCRIPTORS_EACH = 8
+    }; /* Those that it needs, and as many for the rest of the program. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return STK_MOST_REQUESTS;
+    return (int)STK_CLAMP(limit.rlim_cur / DESCRIPTORS_EACH, 1, STK_MOST_REQUESTS);
 }
 
 /* 0 on failure. */

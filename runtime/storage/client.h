@@ -34,6 +34,11 @@ bool stk_wait_is_cancelled(void);
 #ifndef STK_FFI
 #include "storage/stamp.h"
 
+enum { STK_MOST_REQUESTS = 256 };
+
+/* How many requests may be under way, and connections be kept, within the limit on descriptors. */
+int stk_affordable_requests(void);
+
 /* Notes the version of an object, and fails if the client has seen another. Both accept NULL. */
 bool stk_client_note(stk_client *client, const char *url, stk_stamp stamp);
 

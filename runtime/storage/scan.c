@@ -181,7 +181,10 @@ static bool finish(stk_scan *scan) {
 
 bool stk_scan_advance(stk_scan *scan) {
     int64_t first = scan->listed;
-    if (!stk_run_some_tasks(list_folder, scan, &scan->listed, scan->count)) return false;
+    bool is_remote = stk_is_url(scan->folders[0]->path);
+    if (!(is_remote ? stk_run_some_requests : stk_run_some_tasks)(list_folder, scan, &scan->listed,
+                                                                  scan->count))
+        return false;
     for (int64_t i = first; i < scan->listed; i++)
         if (!add_subfolders(scan, scan->folders[i])) return false;
     return scan->listed < scan->count || finish(scan);

@@ -15,13 +15,15 @@ local object_server = {}
 local Server = {}
 Server.__index = Server
 
----Busted's `describe`, but pending in a build without libcurl.
-function object_server.describe(name, body)
-  local spec = getfenv(2)
-  if pictures.missing_package("url") then
-    spec.pending(name .. " (needs libcurl)")
-  else
-    spec.describe(name, body)
+-- Busted's `describe` and `it`, but pending in a build without libcurl.
+for _, block in ipairs({ "describe", "it" }) do
+  object_server[block] = function(name, body)
+    local spec = getfenv(2)
+    if pictures.missing_package("url") then
+      spec.pending(name .. " (needs libcurl)")
+    else
+      spec[block](name, body)
+    end
   end
 end
 
@@ -93,7 +95,8 @@ end
 ---  status, code          an error to answer with
 ---  redirect, keep_query  an address to put before the path, and whether the query follows it
 ---  headers               to add or replace, or to leave out if false
----  action                "reset", "stall", "cut" or "stall_body" (after half of it), "ignore_range" or "chunked"
+---  action                "reset", "stall", "garble", "cut" or "stall_body" (after half of it), "ignore_range"
+---                        or "chunked"
 function Server:set(settings)
   assert(self._commands:write(json.encode(json.object(settings)), "\n"))
   self._commands:flush()

@@ -112,7 +112,7 @@ class Exchange:
 
     def send_text(self, status, body):
         self.send_head(status, {"Content-Length": len(body)})
-        if self.has_body:
+        if self.has_body and status != 204:
             self.connection.sendall(body[: len(body) // 2] if self.action == "cut" else body)
 
     def send_error(self, status, code):
@@ -145,6 +145,9 @@ class Exchange:
         time.sleep(STALL_SECONDS if self.action == "stall" else self.server.settings["delay"])
         if self.action in ("reset", "stall"):
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return False
+        if self.action == "garble":
+            self.connection.sendall(b"this is not HTTP\r\n")
             return False
         path, _, text = self.entry["target"].partition("?")
         names, query = unquote(path).lstrip("/").split("/"), dict(parse_qsl(text))

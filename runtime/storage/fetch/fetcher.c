@@ -1,6 +1,5 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "core/error.h"
 #include "core/meter.h"
@@ -14,7 +13,6 @@ enum {
     FIRST_REQUESTS = 32,
     /* More would only share the bandwidth, and delay what is needed first. */
     MOST_BYTES_UNDER_WAY = 128 << 20,
-    DESCRIPTORS_PER_REQUEST = 8, /* Those that it needs, and as many for the rest of the program. */
     JOIN_MILLISECONDS = 200,
 };
 
@@ -32,15 +30,9 @@ static void destroy_fetcher(void *object) {
     pthread_mutex_destroy(&self->lock);
 }
 
-static int affordable(int requests) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return requests;
-    return (int)STK_CLAMP(limit.rlim_cur / DESCRIPTORS_PER_REQUEST, 1, (rlim_t)requests);
-}
-
 stk_fetcher *stk_fetcher_attach(stk_client *client, int64_t memory_bytes, int most_requests,
                                 const char *cache_folder, int64_t cache_bytes) {
-    int threads = affordable(most_requests);
+    int threads = STK_MIN(most_requests, stk_affordable_requests());
     stk_fetcher *self =
         stk_object_new(sizeof *self + (size_t)threads * sizeof(pthread_t), destroy_fetcher);
     if (!self) return NULL;

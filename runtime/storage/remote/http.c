@@ -166,8 +166,11 @@ static bool prepare(exchange *self, CURL *easy) {
 #if LIBCURL_VERSION_NUM >= 0x075700
     SET(QUICK_EXIT, 1L); /* Or else cancelling waits for a name to be looked up. */
 #endif
-    if (get->ca_bundle) SET(CAINFO, get->ca_bundle);
-    if (get->ca_bundle || get->ca_folder) SET(CAPATH, get->ca_folder);
+    const char *folder = get->ca_bundle || get->ca_folder ? get->ca_folder : stk_curl_authorities;
+    if (get->ca_bundle || folder) {
+        SET(CAINFO, get->ca_bundle);
+        SET(CAPATH, folder);
+    }
     return SET(URL, get->url) == CURLE_OK || stk_fail(STK_MISUSE, "libcurl refuses the URL");
 #undef SET
 }
@@ -184,7 +187,6 @@ static stk_http_outcome judge(const exchange *self, CURLcode code) {
         return STK_HTTP_FAILED;
     case CURLE_SSL_CACERT_BADFILE:
     case CURLE_URL_MALFORMAT:
-    case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_BAD_FUNCTION_ARGUMENT:
     case CURLE_OUT_OF_MEMORY:
         stk_fail(code == CURLE_OUT_OF_MEMORY ? STK_EXHAUSTED : STK_MISUSE, "%s", cause);

@@ -5,19 +5,21 @@
 #include "storage/remote/libcurl.h"
 
 #include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Each has up to three descriptors, of the 1,024 that a process is usually allowed. */
-enum { MOST_IDLE_LINES = 128 };
+#include "storage/client.h"
 
 stk_curl_functions stk_curl;
+const char *stk_curl_authorities;
 
 static char load_failure[512];
 
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
-static stk_line idle[MOST_IDLE_LINES];
+static stk_line idle[STK_MOST_REQUESTS];
 static int idle_count;
 
 static void lock_idle(void) { pthread_mutex_lock(&idle_lock); }
@@ -28,6 +30,19 @@ static void unlock_idle(void) { pthread_mutex_unlock(&idle_lock); }
 static void forget_idle(void) {
     idle_count = 0;
     unlock_idle();
+}
+
+/* The folder may hold only the bundle, without a link for each authority. */
+static void find_authorities(void) {
+#if LIBCURL_VERSION_NUM >= 0x074600
+    const curl_version_info_data *version = stk_curl.version_info(CURLVERSION_FIRST);
+    if (version->age < CURLVERSION_SEVENTH || !version->capath) return;
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/????????.0", version->capath);
+    glob_t links = {0};
+    if (glob(pattern, GLOB_NOSORT, NULL, &links) == 0) stk_curl_authorities = version->capath;
+    globfree(&links);
+#endif
 }
 
 static void load(void) {
@@ -51,6 +66,8 @@ static void load(void) {
         snprintf(load_failure, sizeof load_failure, "%s", dlerror());
     else if (stk_curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         snprintf(load_failure, sizeof load_failure, "it did not start");
+    else
+        find_authorities();
     pthread_atfork(lock_idle, unlock_idle, forget_idle);
 }
 
@@ -80,8 +97,9 @@ bool stk_line_take(stk_line *line) {
 
 void stk_line_give_back(stk_line line) {
     stk_curl.easy_reset(line.easy);
+    int most = stk_affordable_requests();
     lock_idle();
-    bool has_room = idle_count < MOST_IDLE_LINES;
+    bool has_room = idle_count < most;
     if (has_room) idle[idle_count++] = line;
     unlock_idle();
     if (!has_room) destroy_line(line);

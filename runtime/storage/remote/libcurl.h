@@ -24,6 +24,10 @@ typedef struct {
 /* Constant once stk_curl_load has succeeded. */
 extern stk_curl_functions stk_curl;
 
+/* Likewise: libcurl's folder of trusted authorities, or NULL if it has none. One is looked up there
+ * by name, whereas parsing the bundle of them all takes some 50 ms of CPU for each connection. */
+extern const char *stk_curl_authorities;
+
 /* Any thread may call, any number of times. */
 bool stk_curl_load(void);
 

@@ -58,7 +58,7 @@ bool stk_preload(const stk_strings *names, bool wants_bytes) {
         if (stk_source_kind_of(name) == &stk_url_source && !add(name, size)) return false;
     }
     while (next < (int64_t)held.count)
-        if (!stk_run_some_tasks(ask, held.answers, &next, (int64_t)held.count)) return false;
+        if (!stk_run_some_requests(ask, held.answers, &next, (int64_t)held.count)) return false;
     return true;
 }
 

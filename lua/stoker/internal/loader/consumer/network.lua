@@ -27,7 +27,7 @@ local DISK_CACHE_RULES = {
 }
 
 -- A thread that decodes photographs gets through some 50 in the time of one request.
-local REQUESTS_PER_THREAD, LEAST_REQUESTS, MOST_REQUESTS = 64, 64, 256
+local REQUESTS_PER_THREAD = 64
 
 ---@param given table
 ---@return stoker.DiskCache
@@ -44,7 +44,7 @@ end
 ---@param settings table<string, any>
 function network.equip(client, settings)
   local cache = settings.disk_cache or { bytes = 0 }
-  local requests = math.max(LEAST_REQUESTS, math.min(REQUESTS_PER_THREAD * settings.threads, MOST_REQUESTS))
+  local requests = REQUESTS_PER_THREAD * math.max(settings.threads, 1)
   if C.stk_fetcher_attach(client, settings.fetch_bytes, requests, cache.path, cache.bytes) == nil then
     local failure = C.stk_last_error()
     errors.raise("loader: disk_cache: %s: %s", cache.path, ffi.string(failure.cause))
