@@ -144,7 +144,7 @@ function drafts.write(output, body)
   local is_new = not files.exists(output)
   files.make_folder(output)
   local parent, name = owned.string(C.stk_path_resolve(output), WHAT):match("^(.*/)(.*)$")
-  local id = ("%d"):format(C.stk_now())
+  local id = tostring(C.stk_now()):match("%d+")
   local draft = setmetatable({
     folder = files.join(output, PREFIX .. id),
     _output = output,
