@@ -64,6 +64,7 @@ local COLOUR = {
   T.Grayscale(3),
   T.GaussianNoise(),
   T.UniformNoise(),
+  T.Lighting(),
   T.ToTensor(),
   T.Normalize({ 0.5, 0.4, 0.3 }, { 0.9, 1, 1.1 }),
 }

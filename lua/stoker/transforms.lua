@@ -55,6 +55,7 @@ local transforms = {
   GaussianNoise = color.GaussianNoise,
   Grayscale = color.Grayscale,
   JPEG = color.JPEG,
+  Lighting = color.Lighting,
   Normalize = color.Normalize,
   RandomChannelPermutation = color.RandomChannelPermutation,
   RandomGrayscale = color.RandomGrayscale,

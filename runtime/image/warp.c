@@ -23,8 +23,13 @@ static const int TAPS[STK_FILTER_COUNT] = {
     [STK_FILTER_NEAREST] = 1,     [STK_FILTER_OPENCV_NEAREST] = 1, [STK_FILTER_TORCH7_NEAREST] = 1,
     [STK_FILTER_BILINEAR] = 2,    [STK_FILTER_TORCH7] = 2,         [STK_FILTER_OPENCV_BILINEAR] = 2,
     [STK_FILTER_OPENCV_AREA] = 2, [STK_FILTER_BICUBIC] = 4,        [STK_FILTER_OPENCV_BICUBIC] = 4,
-    [STK_FILTER_LANCZOS] = 6,     [STK_FILTER_OPENCV_LANCZOS] = 8,
+    [STK_FILTER_LANCZOS] = 6,     [STK_FILTER_OPENCV_LANCZOS] = 8, [STK_FILTER_TORCH7_BICUBIC] = 4,
 };
+
+/* The Keys kernel's parameter. Pillow resizes with -0.5. */
+static const float CUBICS[STK_FILTER_COUNT] = {[STK_FILTER_BICUBIC] = -1,
+                                               [STK_FILTER_OPENCV_BICUBIC] = -0.75F,
+                                               [STK_FILTER_TORCH7_BICUBIC] = -0.5F};
 
 /* The pixels of an axis that the points from `least` to `greatest` can read. */
 static void reach(const stk_sampler *sampler, double least, double greatest, int length, int *first,
@@ -140,7 +145,7 @@ stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *fi
         .border = border,
         .fill = warp->fill,
         .taps = TAPS[filter],
-        .cubic = filter == STK_FILTER_BICUBIC ? -1 : -0.75F, /* Pillow resizes with -0.5. */
+        .cubic = CUBICS[filter],
     };
     return &warp->node.image;
 }

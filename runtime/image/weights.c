@@ -178,9 +178,33 @@ static bool weigh_area_in_pairs(stk_weights *table, stk_axis axis) {
     return true;
 }
 
+/* Torch7's cubic aligns the corner pixels, and continues each edge in a straight line. */
+static bool weigh_torch7_cubic(stk_weights *table, stk_axis axis) {
+    const sampling plan = {.kernel = KERNELS[STK_FILTER_BICUBIC], .stretch = 1};
+    if (!allocate(table, axis.outputs, STK_MIN(4, axis.inputs))) return false;
+    int last = axis.inputs - 1;
+    float length = (float)fmax(axis.extent - 1, 0),
+          step = length / (float)STK_MAX(axis.outputs - 1, 1);
+    for (int i = 0; i < axis.outputs; i++) {
+        double centre =
+            STK_CLAMP(axis.start + (i < axis.outputs - 1 ? (float)i * step : length), 0, last);
+        int start = (int)centre - 1;
+        int first = table->first[i] = STK_CLAMP(start, 0, axis.inputs - table->taps);
+        float *weights = table->weights + (ptrdiff_t)i * table->taps;
+        for (int j = start; j < start + 4; j++) {
+            float weight = (float)weight_at(&plan, fabs(j - centre));
+            int edge = STK_CLAMP(j, 0, last), mirror = STK_CLAMP(2 * edge - j, 0, last);
+            weights[edge - first] += j == edge ? weight : 2 * weight;
+            if (j != edge) weights[mirror - first] -= weight;
+        }
+    }
+    return true;
+}
+
 bool stk_weights_for_resize(stk_weights *table, stk_axis axis, stk_filter filter) {
     if (axis.start == 0 && axis.extent == axis.outputs && axis.outputs <= axis.inputs)
         return stk_weights_for_kernel(table, axis.outputs, &(double){1}, 1, STK_BORDER_EDGE);
+    if (filter == STK_FILTER_TORCH7_BICUBIC) return weigh_torch7_cubic(table, axis);
     if (filter == STK_FILTER_BOX) return weigh_box(table, axis);
     if (filter == STK_FILTER_OPENCV_AREA && axis.is_enlarged)
         return weigh_area_in_pairs(table, axis);

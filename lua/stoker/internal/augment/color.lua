@@ -81,6 +81,57 @@ color.ColorJitter = define("ColorJitter", JITTERS, function(given)
   end)
 end)
 
+-- The principal components of ImageNet's colours, each a column, as Krizhevsky's method is usually run.
+local EIGENVALUES = { 0.2175, 0.0188, 0.0045 }
+local EIGENVECTORS = { { -0.5675, 0.7192, 0.4009 }, { -0.5808, -0.0045, -0.8140 }, { -0.5836, -0.6948, 0.4203 } }
+
+---@param value any
+---@param what string
+---@return number[]
+local function three_numbers(value, what)
+  if type(value) ~= "table" or #value ~= 3 then
+    check.fail(value, what, "a list of 3 numbers")
+  end
+  return arguments.numbers(value, what)
+end
+
+---@param picture stoker.Image
+---@param shift number[] on the scale of 0 to 1
+---@return stoker.Image
+local function shift_colors(picture, shift)
+  if picture:channels() ~= 3 then
+    errors.raise("Lighting: expected 3 channels, got %d", picture:channels())
+  end
+  local white = dtypes.WHITE[picture:dtype()]
+  return picture:linear(1, { white * shift[1], white * shift[2], white * shift[3] })
+end
+
+---AlexNet's lighting: adds one random colour to every pixel, drawn along the principal components of colour.
+---@type fun(alphastd: number|table?, eigval: number[]?, eigvec: number[][]?): stoker.Transform
+color.Lighting = define("Lighting", {
+  { "alphastd", type = "number", min = 0, default = 0.1 },
+  { "eigval", default = EIGENVALUES },
+  { "eigvec", default = EIGENVECTORS },
+}, function(given, name)
+  local values, rows = three_numbers(given.eigval, name .. ": eigval"), {}
+  if type(given.eigvec) ~= "table" or #given.eigvec ~= 3 then
+    check.fail(given.eigvec, name .. ": eigvec", "3 rows of 3 numbers")
+  end
+  for channel = 1, 3 do
+    rows[channel] = three_numbers(given.eigvec[channel], ("%s: eigvec[%d]"):format(name, channel))
+  end
+  return transform.of_values(name, function(sample)
+    local shift = { 0, 0, 0 }
+    for component = 1, 3 do
+      local amount = random.normal(0, given.alphastd) * values[component]
+      for channel = 1, 3 do
+        shift[channel] = shift[channel] + amount * rows[channel][component]
+      end
+    end
+    sample:recolor(shift_colors, shift)
+  end)
+end)
+
 ---Shuffles the channels of every image alike.
 ---@param sample stoker.internal.Sample
 local function shuffle_channels(sample)

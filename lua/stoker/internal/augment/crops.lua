@@ -173,11 +173,12 @@ crops.RandomResizedCrop = define("RandomResizedCrop", {
   end)
 end)
 
----The random sized crop of cvtransforms, which draws and falls back unlike torchvision's.
+---The random sized crop of cvtransforms and fb.resnet.torch, which draws and falls back unlike torchvision's.
 ---@param size stoker.Size
 ---@param filter stoker.Filter
+---@param fallback stoker.Transform[] for when no shape fits
 ---@return stoker.Transform
-function crops.RandomSizedCrop(size, filter)
+function crops.RandomSizedCrop(size, filter, fallback)
   local function draw_shape(whole)
     local area, ratio = whole * draw.uniform(0.08, 1), draw.uniform(3 / 4, 4 / 3)
     local w, h = round(sqrt(area * ratio)), round(sqrt(area / ratio))
@@ -192,7 +193,7 @@ function crops.RandomSizedCrop(size, filter)
     return w and draw.up_to(width - w), h and draw.up_to(height - h), w, h
   end
 
-  local centre = transform.action(combine.Compose({ sizes.Resize(size, filter), crops.CenterCrop(size) }), "")
+  local centre = transform.action(combine.Compose(fallback), "")
   return resized_crop("imagenet.recipe", { size = size, interpolation = filter }, choose, centre)
 end
 

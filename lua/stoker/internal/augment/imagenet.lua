@@ -4,10 +4,12 @@ local arguments = require("stoker.internal.augment.arguments")
 local check = require("stoker.internal.base.check")
 local color = require("stoker.internal.augment.color")
 local combine = require("stoker.internal.augment.combine")
+local conversions = require("stoker.internal.augment.conversions")
 local crops = require("stoker.internal.augment.crops")
 local descriptions = require("stoker.internal.augment.descriptions")
 local pairs = require("stoker.internal.base.traversal").pairs
 local policies = require("stoker.internal.augment.policies")
+local resnet = require("stoker.internal.augment.resnet")
 local schema = require("stoker.internal.base.schema")
 local sizes = require("stoker.internal.augment.sizes")
 local splits = require("stoker.internal.base.splits")
@@ -23,7 +25,11 @@ imagenet.std = { 0.229, 0.224, 0.225 }
 
 local RULES = {
   size = { type = "integer", default = 224, min = 1, help = "the side of the square crop" },
-  recipe = { one_of = { "torchvision", "opencv" }, default = "torchvision", help = "whose crops and resampling" },
+  recipe = {
+    one_of = { "torchvision", "opencv", "torch7" },
+    default = "torchvision",
+    help = "whose steps to follow",
+  },
   normalize = { type = "boolean", default = true, help = "false leaves the images as uint8" },
 }
 
@@ -40,7 +46,7 @@ for _, rule in pairs(tables.merged(RULES, imagenet.variations)) do
   rule.for_preprocess = true
 end
 
-local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic" }
+local FILTERS = { torchvision = "bilinear", opencv = "opencv_bicubic", torch7 = "torch7_bicubic" }
 
 ---The recipe's first step, which under `buckets` must not stretch the picture to the batch's shape.
 ---@param usual stoker.Transform
@@ -128,15 +134,24 @@ function imagenet.recipe(split, options, variations)
     return math.floor(size(ctx) * 256 / 224)
   end
 
+  local is_training, is_torch7 = splits.is_training(split), given.recipe == "torch7"
+  local policy = is_training and augment or nil
+  local scale, centre = is_torch7 and resnet.Scale or sizes.Resize, is_torch7 and resnet.CenterCrop or crops.CenterCrop
   local steps
-  if splits.is_training(split) then
-    local crop = given.recipe == "opencv" and crops.RandomSizedCrop(size, filter)
-      or crops.RandomResizedCrop(size, { interpolation = filter })
-    steps = { crop, warps.RandomHorizontalFlip(), augment }
+  if is_training then
+    local crop = given.recipe == "torchvision" and crops.RandomResizedCrop(size, { interpolation = filter })
+      or crops.RandomSizedCrop(size, filter, { scale(size, filter), centre(size) })
+    steps = { crop, warps.RandomHorizontalFlip() }
   else
-    steps = { sizes.Resize(size_before_crop, filter), crops.CenterCrop(size) }
+    steps = { scale(size_before_crop, filter), centre(size) }
   end
-  steps[1] = following_shape(steps[1], splits.is_training(split), filter)
+  steps[1] = following_shape(steps[1], is_training, filter)
+  if is_torch7 then -- It works in floats, so nothing is rounded or clamped unless what follows wants bytes.
+    table.insert(steps, 1, color.ToTensor())
+    steps[#steps + 1] = is_training and combine.Compose({ color.ColorJitter(0.4, 0.4, 0.4), color.Lighting() }) or nil
+    steps[#steps + 1] = (policy or not given.normalize) and conversions.ConvertImageDtype("uint8") or nil
+  end
+  steps[#steps + 1] = policy
   if given.normalize then
     steps[#steps + 1] = color.Normalize(imagenet.mean, imagenet.std)
   end

@@ -23,6 +23,7 @@ filters.WIDEST_KERNEL = 1023
 ---| "opencv_lanczos"
 ---| "opencv_area"
 ---| "torch7"
+---| "torch7_bicubic"
 ---| "torch7_nearest"
 
 ---@alias stoker.Border "constant"|"edge"|"reflect"|"symmetric"
@@ -60,6 +61,7 @@ filters.BY_NAME = {
   opencv_lanczos = filter(C.STK_FILTER_OPENCV_LANCZOS, "nearest", "opencv_bilinear", 4),
   opencv_area = filter(C.STK_FILTER_OPENCV_AREA, "nearest", "opencv_area", 1),
   torch7 = filter(C.STK_FILTER_TORCH7, "torch7_nearest", "torch7"),
+  torch7_bicubic = filter(C.STK_FILTER_TORCH7_BICUBIC, "torch7_nearest", "torch7"),
   torch7_nearest = filter(C.STK_FILTER_TORCH7_NEAREST, "torch7_nearest", "torch7_nearest"),
 }
 
