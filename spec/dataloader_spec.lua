@@ -100,6 +100,7 @@ describe("stoker.dataloader", function()
       ["opt.batchSize must be a number of at least 1"] = { batchSize = 0.5 },
       ["opt.nThreads must be a whole number"] = { nThreads = "two" },
       ["gain must be a number"] = { gain = "high" },
+      ["opt.tenCrop would have no effect.*stoker.dataloader.resnet"] = { tenCrop = true },
       ['did you mean "matting"'] = { dataset = "mating" },
     }) do
       assert.error_matches(function()

@@ -30,4 +30,5 @@ return {
   torch_python = text("TORCH_PYTHON") or "python3",
   dali_python = text("DALI_PYTHON") or "python3",
   torch7_program = text("TORCH7_PROGRAM"),
+  resnet_program = text("RESNET_PROGRAM"),
 }

@@ -103,9 +103,21 @@ local function of_class(class, ancestors)
 end
 kinds.of_class = of_class
 
+---@type fun(value: userdata): stoker.internal.Kind?
+local of_userdata = function() end
+
+---Another library's values, such as Torch7's tensors, cannot be marked with their kind.
+---@param recognize fun(value: userdata): stoker.internal.Kind?
+function kinds.recognize_userdata(recognize)
+  of_userdata = recognize
+end
+
 ---@param value any
 ---@return stoker.internal.Kind?
 function kinds.of(value)
+  if type(value) == "userdata" then
+    return (of_userdata(value))
+  end
   return (
     of_class(type(value) == "table" and getmetatable(value) or type(value) == "cdata" and handles.class_of(value))
   )

@@ -97,6 +97,9 @@ function Session.open(dataset, settings, state, sampler)
   if type(settings.sampler) == "table" then
     settings.sampler = make_sampler(settings.sampler --[[@as table]])
   end
+  if settings.tensors ~= nil then
+    errors.raise("loader: tensors is a setting for Lua programs only")
+  end
   count_labels_from_zero(settings)
   return setmetatable({ _loader = new_loader(settings), _settings = settings }, Session)
 end

@@ -1,13 +1,12 @@
 -- The loader interface of Torch7 training programs such as TOM-Net, over stoker.loader.
 
-local C = require("stoker.internal.base.runtime")
-local Tensor = require("stoker.internal.values.tensor.class")
 local check = require("stoker.internal.base.check")
-local find_source = require("stoker.internal.hosts.torch7.source")
-local lend = require("stoker.internal.hosts.torch7.lend")
+local errors = require("stoker.internal.base.errors")
 local methods = require("stoker.internal.base.methods")
 local new_loader = require("stoker.internal.loader.consumer")
-local pairs = require("stoker.internal.base.traversal").pairs
+local source = require("stoker.internal.hosts.torch7.source")
+local to_torch7 = require("stoker.internal.loader.consumer.torch7")
+local torch7 = require("stoker.internal.base.torch7")
 
 ---@class stoker.DataLoader
 ---@field seed integer the one in use, also when it was picked
@@ -24,6 +23,31 @@ local FIELDS = {
   flow = { rename = "flows" },
   trimap = { rename = "trimaps" },
 }
+
+---@param opt table
+---@param split string
+---@return stoker.internal.Torch7Source
+local function find_source(opt, split)
+  local module, path, is_for_torch7 = source.find_module(opt)
+  if is_for_torch7 then
+    local is_made, dataset = pcall(require(module), opt, split)
+    if not is_made then
+      local is_resnet = type(dataset) == "string" and package.searchpath("datasets/init", package.path)
+      error(is_resnet and dataset .. "\n(for fb.resnet.torch, use stoker.dataloader.resnet)" or dataset, 0)
+    end
+    return source.of_object(dataset, module, opt, { script = "stoker.internal.hosts.torch7.dataset" })
+  end
+  local is_matting = not path and opt.dataset == "TOMDataset"
+  local found = is_matting and source.of_script("matting", opt, { filter = "torch7" })
+    or source.of_script(path or opt.dataset, opt)
+  if opt.tenCrop and not found.options.tenCrop then
+    errors.raise(
+      "DataLoader.create: opt.tenCrop would have no effect on %s; for fb.resnet.torch, use stoker.dataloader.resnet",
+      check.show(opt.dataset)
+    )
+  end
+  return found
+end
 
 ---@param opt table
 ---@param split string
@@ -48,22 +72,6 @@ end
 ---@return integer
 function DataLoader:batch_size()
   return math.ceil(self._size / self._settings.batch_size)
-end
-
----The stoker tensors are left to the collector, not released: their weight is what prompts the
----collections that free Torch7's.
----@param value any
----@param torch any
----@return any
-local function to_torch(value, torch)
-  if Tensor.is(value) then
-    return lend(torch, value)
-  elseif type(value) == "table" then
-    for key, item in pairs(value) do
-      value[key] = to_torch(item, torch)
-    end
-  end
-  return value
 end
 
 ---A stoker loader's order is fixed when it is made, so another order takes another loader.
@@ -94,8 +102,8 @@ function DataLoader:run(split, max_number)
   local next_batch = self._loader:run({ epoch = self._epoch })
 
   local function iterator()
-    local torch, n, batch = package.loaded.torch, next_batch()
-    return n, torch and to_torch(batch, torch) or batch
+    local n, batch = next_batch()
+    return n, n and torch7.find() and to_torch7(batch, "float32") or batch
   end
   jit.off(iterator) -- A trace would keep it, and so a dropped loader's threads, alive.
   return iterator
@@ -115,14 +123,7 @@ methods.guard(DataLoader, "a loader")
 ---@return stoker.DataLoader train
 ---@return stoker.DataLoader val
 function DataLoader.create(opt)
-  check.type(opt, "DataLoader.create: opt", "table")
-  check.path(opt.dataset, "DataLoader.create: opt.dataset")
-  check.number(opt.batchSize, "DataLoader.create: opt.batchSize", 1)
-  check.integer(opt.nThreads or 0, "DataLoader.create: opt.nThreads", 0)
-  local seed = check.integer(opt.manualSeed or 0, "DataLoader.create: opt.manualSeed")
-  if seed == 0 then
-    seed = tonumber(C.stk_now() % 2 ^ 30) + 1
-  end
+  local seed = source.check(opt)
   return open(opt, "train", seed), open(opt, "val", seed)
 end
 

@@ -1,26 +1,16 @@
--- The dataset script that runs a dataset object written for Torch7.
+-- The dataset script that runs a dataset object written for Torch7, with samples as TOM-Net's loader takes them.
 
 local check = require("stoker.internal.base.check")
 local random = require("stoker.internal.base.random")
-local tensor = require("stoker.internal.values.tensor")
+local torch7 = require("stoker.internal.base.torch7")
 
+---@class stoker.internal.Torch7Dataset
 local Torch7Dataset = {}
 
 local KEYS = { "input", "mask", "rho", "flow", "trimap" }
 local IS_ONE_PLANE = { mask = true, rho = true, trimap = true }
 
--- Each worker has its own.
----@type any, any
-local torch, dataset
-
----Torch7 raises errors and starts collections through the coroutine that last called it here, and the
----loader's coroutines are short-lived.
-local function begin_torch_work()
-  torch.updatethreadlocals()
-  torch.manualSeed(random.integer(0, 2 ^ 32 - 1))
-end
-
----@param options { module: string, serialized: string, size: integer, in_trimap: boolean? }
+---@param options { module: string, serialized: string, tensors: any[], size: integer, in_trimap: boolean? }
 function Torch7Dataset:init(options)
   self.options = options
 end
@@ -30,41 +20,48 @@ function Torch7Dataset:size()
   return self.options.size
 end
 
----Sets a worker up as Torch7's own loader does. The dataset applies its preprocessing itself.
+---Sets a worker up as Torch7's own loader does.
 function Torch7Dataset:preprocess()
-  torch = require("torch")
-  begin_torch_work()
-  require(self.options.module)
-  torch.setnumthreads(1)
-  dataset = torch.deserialize(self.options.serialized)
-  self.options.serialized = nil
-  rawset(_G, "dataset", dataset)
-  rawset(_G, "preprocess", dataset.preprocess and dataset:preprocess())
+  local torch, options = require("torch"), self.options
+  torch7.seed()
+  random.uniform() -- That seed's number. Seeds keep their meaning only if math.random goes on from the next.
+  require(options.module)
+  local sent = torch.deserialize(options.serialized)
+  for i, place in ipairs(sent.places) do
+    rawset(place.holder, place.key, options.tensors[i])
+  end
+  self.dataset, options.serialized = sent.dataset, nil
+  rawset(_G, "dataset", self.dataset)
+  rawset(_G, "preprocess", self.dataset.preprocess and self.dataset:preprocess())
+end
+
+---What the object gives for a sample.
+---@param i integer
+---@return table
+function Torch7Dataset:given(i)
+  random.uniform() -- As in preprocess.
+  return (check.type(self.dataset:get(i), self.options.module .. ": what get returns", "table"))
 end
 
 ---@param value any
 ---@param key string
----@return stoker.Tensor
-local function adopt(value, key)
-  if not (torch.isTensor(value) and value:nElement() > 0) then
+---@return any value
+function Torch7Dataset.checked(value, key)
+  if not (torch7.find().isTensor(value) and value:nElement() > 0) then
     check.fail(value, ("the sample's %s"):format(key), "a torch tensor that is not empty")
   end
-  local shape = value:size():totable()
-  if IS_ONE_PLANE[key] and #shape == 3 and shape[1] == 1 then
-    table.remove(shape, 1)
-  end
-  local floats = value:float():contiguous()
-  return tensor.wrap(floats:data(), "float32", shape, { owner = floats })
+  return value
 end
 
+---The object applies its preprocessing itself.
 ---@param i integer
 ---@return table
 function Torch7Dataset:get(i)
-  begin_torch_work()
-  local given, sample = check.type(dataset:get(i), self.options.module .. ": what get returns", "table"), {}
+  local given, sample = self:given(i), {}
   for _, key in ipairs(KEYS) do
     if key ~= "trimap" or self.options.in_trimap then
-      sample[key] = adopt(given[key], key)
+      local value = self.checked(given[key], key):float()
+      sample[key] = IS_ONE_PLANE[key] and value:dim() == 3 and value:size(1) == 1 and value[1] or value
     end
   end
   return sample

@@ -28,6 +28,7 @@ local schema = require("stoker.internal.base.schema")
 local script = require("stoker.internal.loader.script")
 local sources = require("stoker.internal.loader.script.source")
 local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
+local to_torch7 = require("stoker.internal.loader.consumer.torch7")
 
 ---@class stoker.LoaderSettings
 ---@field dataset string|function|{ source: string, name: string? } a script, or its path or name
@@ -60,6 +61,7 @@ local take_fingerprint = require("stoker.internal.loader.script.fingerprint")
 ---@field postprocess table?
 ---@field fields table<string, stoker.FieldRule>?
 ---@field dtype ("float32"|"float16"|"bfloat16"|"uint8")?
+---@field tensors ("stoker"|"torch7")?
 ---@field channels_last boolean?
 ---@field size_divisible integer?
 ---@field on_error ("raise"|"skip"|"substitute")?
@@ -212,6 +214,9 @@ local function take(self)
   self._taken = pending.k
   local batch, info = self._delivery:take(self._workers, pending.job, pending.planned)
   pending.run:delivered(pending.k)
+  if batch and self._settings.tensors == "torch7" then
+    batch = to_torch7(batch)
+  end
   return batch and pending.planned.n, batch, info
 end
 

@@ -8,6 +8,7 @@ local order = require("stoker.internal.loader.order")
 local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
+local torch7 = require("stoker.internal.values.tensor.torch7")
 
 local settings = {}
 
@@ -27,6 +28,7 @@ settings.rules = {
   postprocess = { type = "table", help = "steps that mix a batch, in place of the script's postprocess" },
   fields = { type = "table", help = "how keys are collated, over the script's own rules" },
   dtype = { one_of = { "float32", "float16", "bfloat16", "uint8" }, help = "the type of image batches" },
+  tensors = { one_of = { "stoker", "torch7" }, default = "stoker", help = "whose tensors a batch holds" },
   channels_last = { type = "boolean", default = false, help = "store images as height x width x channels" },
   size_divisible = { type = "integer", min = 0, max = 2 ^ 16, help = "pad images to the largest, and to a multiple" },
   on_error = { one_of = { "raise", "skip", "substitute" }, default = "raise", help = "what to do about bad data" },
@@ -51,6 +53,9 @@ function settings.resolve(given)
   local resolved = schema.apply(given, settings.rules, "loader")
   if resolved.max_errors and resolved.on_error == "raise" then
     errors.raise('loader: max_errors needs on_error = "skip" or "substitute"')
+  end
+  if resolved.tensors == "torch7" then
+    torch7.load('loader: tensors = "torch7"')
   end
   if resolved.transform then
     descriptions.build(resolved.transform) -- So that a mistake shows before `init` has run.

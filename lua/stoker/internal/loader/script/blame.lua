@@ -2,6 +2,7 @@
 
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local torch7 = require("stoker.internal.base.torch7")
 
 local blame = {}
 
@@ -66,8 +67,7 @@ end
 ---@return stoker.internal.Failure? failure
 ---@return any result
 function blame.attempt(body, ...)
-  local thread = coroutine.create(body)
-  local succeeded, result = coroutine.resume(thread, ...)
+  local thread, succeeded, result = torch7.run_in_coroutine(body, ...)
   if succeeded and coroutine.status(thread) == "dead" then
     return nil, result
   end

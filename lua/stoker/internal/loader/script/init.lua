@@ -12,6 +12,7 @@ local schema = require("stoker.internal.base.schema")
 local scope = require("stoker.internal.loader.script.scope")
 local sources = require("stoker.internal.loader.script.source")
 local tables = require("stoker.internal.base.tables")
+local torch7 = require("stoker.internal.values.tensor.torch7")
 
 local script = {}
 
@@ -77,13 +78,13 @@ function script.has_hook(dataset, name)
   return type(dataset[name]) == "function" and debug.getinfo(dataset[name], "u").nparams <= 1
 end
 
----The spatial values in a value that can be sent, or nil for one that cannot.
+---The spatial values and torch tensors in a value that can be sent, or nil for one that cannot.
 ---@param value any
 ---@return table<any, boolean>?
 local function spatial_values_in(value)
   local found = {}
   local function convert(part)
-    if kinds.is_spatial(part) then
+    if kinds.is_spatial(part) or torch7.is(part) then
       found[part] = true
       return 0
     end
@@ -94,7 +95,7 @@ local function spatial_values_in(value)
 end
 
 ---Workers make the top level's values for themselves, but `init` may have filled its tables. A table is left alone if
----it holds functions, or only the spatial values that it began with.
+---it holds functions, or only the spatial values and torch tensors that it began with.
 ---@param value any
 ---@param before table<any, boolean>
 ---@return boolean

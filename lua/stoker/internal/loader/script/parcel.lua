@@ -1,4 +1,5 @@
--- Sends values to another Lua state. Tensors and string lists travel by reference, and images as their pixels.
+-- Sends values to another Lua state. Tensors, Torch7's too, and string lists travel by reference, and images as their
+-- pixels.
 
 local C = require("stoker.internal.base.runtime")
 local Keys = require("stoker.internal.read.archives.keys")
@@ -12,6 +13,7 @@ local kinds = require("stoker.internal.values.kinds")
 local next = require("stoker.internal.base.traversal").next
 local null = require("stoker.internal.base.json").null
 local scalars = require("stoker.internal.loader.script.scalars")
+local torch7 = require("stoker.internal.values.tensor.torch7")
 
 local parcel = {}
 
@@ -30,6 +32,7 @@ local SHARED = { Tensor, Strings, parcel.Handle, Keys }
 
 -- Every value is a tag, an operand, and whatever else the reader of that tag takes.
 local SCALAR, EARLIER, TABLE, OBJECT, IMAGE, NAMED, FUNCTION, SHARED_UPVALUE, NULL = 1, 2, 3, 4, 5, 6, 7, 8, 9
+local TORCH7 = 10
 -- Levels of the loader's own tables, which do not count against the user's limit on nesting.
 local OWN_DEPTH = 4
 
@@ -127,7 +130,11 @@ local function write_handle(packing, value, depth)
       return
     end
   end
-  if not kinds.is_spatial(value) then
+  if torch7.is(value) then
+    packing.output:put(TORCH7):put(nil)
+    write(packing, torch7.take_apart(value, packing.path[1]), depth)
+    return
+  elseif not kinds.is_spatial(value) then
     refuse(packing, depth, "is " .. (class and class.noun or "a " .. type(value)))
   end
   local pixels = value:tensor()
@@ -217,6 +224,13 @@ readers[IMAGE] = function(unpacking, normalization)
   unpacking[number] = false
   unpacking[number] = require("stoker.internal.values.image").from(read(unpacking))
   ffi.copy(unpacking[number]._object.normalization, normalization, #normalization)
+  return unpacking[number]
+end
+
+readers[TORCH7] = function(unpacking)
+  local number = #unpacking + 1
+  unpacking[number] = false
+  unpacking[number] = torch7.put_together(read(unpacking), "a torch tensor that is sent to a worker")
   return unpacking[number]
 end
 

@@ -6,6 +6,7 @@ local context = require("stoker.internal.base.context")
 local globals = require("stoker.internal.loader.script.globals")
 local handles = require("stoker.internal.base.handles")
 local stream = require("stoker.internal.base.stream") --[[@as any]]
+local torch7 = require("stoker.internal.base.torch7")
 
 local scope = {}
 
@@ -30,13 +31,14 @@ scope.purposes = {
 }
 
 ---Calls library code that runs a script. The caller's own random numbers and sample are left as they were.
----@param images stoker.internal.Context?
+---@param images stoker.internal.Context? given when samples are to run
 ---@param body fun(argument: any): any
 ---@param argument any
 ---@return any result
 function scope.enter(images, body, argument)
   local state, outer = stream.state, context.images
   local restore_globals, sample = globals.enter(), handles.suspend_sample()
+  local restore_generator = images and torch7.save_generator()
   context.images = images or context.PLAIN
   local is_watching = C.stk_interrupt_watch_begin()
   local succeeded, result = pcall(body, argument)
@@ -45,6 +47,9 @@ function scope.enter(images, body, argument)
   end
   stream.state, context.images = state, outer
   restore_globals()
+  if restore_generator then
+    restore_generator()
+  end
   handles.resume_sample(sample)
   if not succeeded then
     error(result, 0)

@@ -12,6 +12,7 @@ local parcel = require("stoker.internal.loader.script.parcel")
 local results = require("stoker.internal.loader.worker.results")
 local scope = require("stoker.internal.loader.script.scope")
 local stream = require("stoker.internal.base.stream")
+local torch7 = require("stoker.internal.base.torch7")
 
 ---@class stoker.internal.Outcome
 ---@field batch table?
@@ -35,6 +36,7 @@ local function changed(job, change, setup)
   for handle, class in pairs(handles.within(batch)) do
     is_batch_memory[class == Tensor and memory_of(handle)] = true
   end
+  torch7.seed()
   batch = change(batch, info) or batch
   info.label_base = nil
   if type(batch) ~= "table" or kinds.of(batch) then

@@ -17,6 +17,7 @@ local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local stream = require("stoker.internal.base.stream")
 local substitutes = require("stoker.internal.loader.worker.substitutes")
+local torch7 = require("stoker.internal.base.torch7")
 local transform = require("stoker.internal.augment.transform")
 
 ---What every worker is sent.
@@ -101,6 +102,9 @@ function Runner.new(workers, seat, on_caller)
   local postprocessing = setup.postprocess and descriptions.build_for_batches(setup.postprocess)
     or script.has_hook(dataset, "postprocess")
       and prepared(dataset, "postprocess", { setup.seed, 0, 0, purposes.POSTPROCESS })
+  if not on_caller and torch7.find() then -- The workers are the parallelism.
+    torch7.find().setnumthreads(1)
+  end
   return setmetatable({
     images = {
       fast_decode = setup.fast_decode,
@@ -130,6 +134,7 @@ function Runner:_get(index, epoch, size)
   size = type(size) == "table" and { size[1], size[2] } or size -- The script may change it.
   local dataset = self._dataset
   self._culprit = dataset.get
+  torch7.seed()
   local sample = self._sample
   -- A table that is first made for the transforms is seldom allocated at all, once they are compiled.
   local ctx = dataset.get ~= self._get_without_ctx and { epoch = epoch, size = size } or nil

@@ -8,7 +8,7 @@ local script = require("stoker.internal.loader.script")
 
 local dataset = {}
 
-local NOT_FLAGS = { dataset = true, options = true }
+local NOT_FLAGS = { dataset = true, options = true, tensors = true }
 
 ---A command's own flags, with the loader's added.
 ---@param own table<string, stoker.internal.Flag>

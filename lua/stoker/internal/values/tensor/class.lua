@@ -6,6 +6,7 @@ require("stoker.internal.values.tensor.foreign")
 require("stoker.internal.values.tensor.format")
 require("stoker.internal.values.tensor.indexing")
 require("stoker.internal.values.tensor.reductions")
+require("stoker.internal.values.tensor.torch7")
 require("stoker.internal.values.tensor.views")
 
 return require("stoker.internal.values.tensor.base").class

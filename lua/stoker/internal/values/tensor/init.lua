@@ -16,6 +16,7 @@ local tensor = {}
 
 tensor.is = class.is
 tensor.from_dlpack = foreign.from_dlpack
+tensor.from_torch7 = require("stoker.internal.values.tensor.torch7").from_torch7
 tensor.wrap = foreign.wrap
 
 ---@param dtype stoker.Dtype
