@@ -35,7 +35,7 @@ local RULES = {
 
 ---These are kept apart from the options, since a script may have its own by the same names.
 imagenet.variations = {
-  interpolation = { one_of = arguments.interpolation("bilinear").one_of, help = "the filter, in place of the recipe's" },
+  interpolation = { one_of = arguments.interpolation("bilinear").one_of, help = "a filter in place of the recipe's" },
   augment = {
     type = "string|table",
     holds = "transforms",
