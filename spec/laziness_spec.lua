@@ -7,6 +7,7 @@ local stoker = require("stoker")
 local image, random = stoker.image, stoker.random
 
 local FILTERS = { "bilinear", "bicubic", "nearest", "opencv_bilinear", "opencv_bicubic", "torch7", "torch7_nearest" }
+local WINDOWS = { "square", "ellipse", "disk" }
 local MODES = { "constant", "edge", "reflect", "symmetric" }
 
 local function fitted(other, picture)
@@ -52,7 +53,7 @@ local STEPS = {
     return picture:blur(2 * random.integer(0, 6) + 1, 2, random.choice(MODES))
   end,
   function(picture)
-    return picture[random.choice({ "erode", "dilate" })](picture, random.integer(1, 9))
+    return picture[random.choice({ "erode", "dilate" })](picture, random.integer(1, 9), random.choice(WINDOWS))
   end,
   function(picture)
     return picture:noise(random.choice({ "uniform", "gaussian" }), 3, 1):select({ 3, 2, 1 })

@@ -253,3 +253,28 @@ describe("geometry", function()
     end, "shear%[2%] must be a number from")
   end)
 end)
+
+describe("a warp of a picture with flat areas", function()
+  it("gives whole types the rounded result of floats, which skip no tile", function()
+    for seed = 1, 40 do
+      random.seed(seed)
+      local bytes = stoker.image.new(330, 70, random.choice({ 0, 200, 255 }))
+      bytes = bytes:paste(stoker.image.new(1, 1, 77), random.integer(0, 329), random.integer(0, 69))
+      bytes = bytes:paste(stoker.image.new(150, 40, 31), random.integer(0, 329), random.integer(0, 69))
+      local whole, white = random.chance(0.5) and bytes or bytes:uint16(), 255
+      white = whole == bytes and white or 65535
+      local floats = stoker.image.from(whole:tensor():to("float32"))
+      local middle = { 165, 35 }
+      local matrix = stoker.geometry.affine({
+        from = middle,
+        to = middle,
+        angle = random.normal(0, 9),
+        scale = random.uniform(0.7, 2),
+      })
+      local filter = random.choice({ "nearest", "bilinear", "bicubic", "lanczos", "opencv_lanczos" })
+      local options = { filter = filter, fill = random.choice({ 0, 200 }) }
+      local expected = floats:warp(matrix, 330, 70, options):tensor():add(0.5):floor():clamp(0, white)
+      assert(expected:equal(whole:warp(matrix, 330, 70, options):tensor()), "seed " .. seed)
+    end
+  end)
+end)

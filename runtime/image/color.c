@@ -72,12 +72,20 @@ static const stk_step *linear_step(stk_dtype from, stk_dtype to) {
     return to != STK_FLOAT32 ? &rounding : from == STK_UINT8 ? &from_bytes : &in_floats;
 }
 
+static bool view_input(stk_node *node, stk_rect region, stk_planes *pixels) {
+    return stk_node_fetch(node->inputs[0], region, pixels);
+}
+
 stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, const float *scale,
                             const float *shift) {
     /* Dividing bytes by 255 in this step gives the same bits as a step of its own. */
     stk_image *bytes = divisor == 1 ? stk_bytes_behind_levels(image) : NULL;
     if (bytes) return stk_image_linear(bytes, dtype, UINT8_MAX, scale, shift);
     stk_shape shape = {image->width, image->height, image->channels, dtype};
+    static const stk_step same_floats = {.view =
+                                             view_input}; /* Words are held as floats already. */
+    if (image->dtype == STK_UINT16 && dtype == STK_FLOAT32 && divisor == 1 && !scale && !shift)
+        return stk_node_new(&same_floats, sizeof(stk_node), shape, STK_INPUTS(image));
     size_t size = sizeof(linear_node) + (size_t)image->channels * sizeof(float[2]);
     linear_node *self =
         stk_node_new(linear_step(image->dtype, dtype), size, shape, STK_INPUTS(image));

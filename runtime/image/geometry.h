@@ -57,4 +57,10 @@ STK_API stk_image *stk_image_column_extreme(stk_image *image, bool greatest, int
 /* The same along rows. */
 STK_API stk_image *stk_image_row_extreme(stk_image *image, bool greatest, int left, int right);
 
+/* The same in a window that reaches `reaches[0]` pixels up and left, and `after`, which is no more,
+ * down and right. Its rows d above and below the middle reach only `reaches[d]` to either side.
+ * Those never grow with d. */
+STK_API stk_image *stk_image_round_extreme(stk_image *image, bool greatest, const int *reaches,
+                                           int after);
+
 #endif

@@ -1,7 +1,6 @@
 /* Running minima and maxima, down the columns and along the rows. */
-#include <string.h>
-
 #include "core/meter.h"
+#include "image/edges.h"
 #include "image/geometry.h"
 #include "image/node.h"
 
@@ -77,14 +76,6 @@ static stk_rect row_needs(const stk_node *node, int input, stk_rect region) {
     return stk_rect_overlap(region, stk_node_bounds(node->inputs[input]));
 }
 
-static void repeat_pixel(uint8_t *out, const uint8_t *pixel, ptrdiff_t size, int count) {
-    if (size == 1) {
-        memset(out, *pixel, (size_t)count);
-        return;
-    }
-    for (int x = 0; x < count; x++) ((float *)out)[x] = *(const float *)pixel;
-}
-
 /* Two windows side by side make one twice as wide. The rows are padded and laid end to end, so that
  * each doubling is one call. */
 static bool render_rows(stk_node *node, stk_rect region, stk_planes out) {
@@ -102,14 +93,9 @@ static bool render_rows(stk_node *node, stk_rect region, stk_planes out) {
     for (int c = 0; c < node->image.channels; c++) {
         for (int top = 0; top < region.height; top += rows_at_once) {
             int rows = STK_MIN(rows_at_once, region.height - top), span = 1;
-            for (int y = 0; y < rows; y++) {
-                const uint8_t *row = stk_row(in, c, top + y);
-                uint8_t *inside = narrow + y * stride + left * size;
-                repeat_pixel(narrow + y * stride, row, size, left);
-                memcpy(inside, row, (size_t)(needed.width * size));
-                repeat_pixel(inside + needed.width * size, row + (needed.width - 1) * size, size,
-                             right);
-            }
+            for (int y = 0; y < rows; y++)
+                stk_extend_row(narrow + y * stride, stk_row(in, c, top + y), size, left,
+                               needed.width, right);
             for (; 2 * span < window; span *= 2) {
                 uint8_t *doubled = wide;
                 self->pick(doubled, narrow, narrow + span * size, rows * padded - (2 * span - 1));

@@ -6,14 +6,16 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "image/edges.h"
 #include "image/mapping.h"
 
 enum { SOURCE, FIELD };
+enum { TILE = 64 };
 
 typedef struct {
     stk_node node;
     double inverse[9];
-    bool is_affine;
+    bool is_affine, skips_flat;
     stk_sampler sampler; /* Without its source. */
     float fill[];
 } warp_node;
@@ -97,37 +99,84 @@ static void find_points(const warp_node *warp, stk_rect line, float *restrict xs
     }
 }
 
+/* `room` has a row of floats for each channel, and two more. */
+static void sample_part(const warp_node *warp, const stk_sampler *sampler, stk_rect part,
+                        stk_planes out, stk_planes room) {
+    stk_dtype dtype = warp->node.image.dtype;
+    float *xs = stk_row(room, sampler->channels, 0), *ys = stk_row(room, sampler->channels + 1, 0);
+    for (int y = 0; y < part.height; y++) {
+        find_points(warp, (stk_rect){part.x, part.y + y, part.width, 1}, xs, ys);
+        stk_planes line = {stk_row(out, 0, y), 0, out.plane_stride};
+        stk_kernel.warp(dtype == STK_FLOAT32 ? line : room, sampler, xs, ys, part.width);
+        for (int c = 0; c < sampler->channels; c++) {
+            void *row = stk_row(line, c, 0);
+            if (dtype == STK_UINT8) stk_kernel.round_to_bytes(row, stk_row(room, c, 0), part.width);
+            if (dtype == STK_UINT16)
+                stk_kernel.round_to_words(row, stk_row(room, c, 0), part.width);
+        }
+    }
+}
+
+/* Fills a tile if all that it can read is one colour, as most of a matte is. Only whole types round
+ * the weighted sum of equal pixels back to just their value. */
+static bool fill_if_flat(const warp_node *warp, const stk_sampler *sampler, stk_rect tile,
+                         stk_planes out) {
+    stk_dtype dtype = warp->node.image.dtype;
+    stk_rect read = warp_needs(&warp->node, SOURCE, tile);
+    stk_planes source = stk_planes_within(sampler->source, dtype, sampler->available, read);
+    bool may_take_fill =
+        !stk_rect_covers((stk_rect){1, 1, sampler->width - 2, sampler->height - 2}, read);
+    ptrdiff_t size = stk_pixel_size(dtype);
+    for (int c = 0; c < sampler->channels; c++) {
+        const uint8_t *first = stk_row(source, c, 0);
+        float value = dtype == STK_UINT8 ? (float)*first : *(const float *)first;
+        if (may_take_fill && value != sampler->fill[c]) return false;
+        if (memcmp(first, first + size, (size_t)((read.width - 1) * size)) != 0) return false;
+        for (int y = 1; y < read.height; y++)
+            if (memcmp(first, stk_row(source, c, y), (size_t)(read.width * size)) != 0)
+                return false;
+    }
+    for (int c = 0; c < sampler->channels; c++)
+        for (int y = 0; y < tile.height; y++)
+            stk_repeat_pixel(stk_row(out, c, y), stk_row(source, c, 0), size, tile.width);
+    return true;
+}
+
 static bool render_warp(stk_node *node, stk_rect region, stk_planes out) {
     const warp_node *warp = (const warp_node *)node;
     stk_sampler sampler = warp->sampler;
     sampler.source = node->inputs[SOURCE]->held_pixels;
     sampler.available = node->inputs[SOURCE]->held_region;
-    bool rounds = sampler.storage == STK_BYTES;
-    stk_planes unrounded, points;
-    if (!stk_scratch_planes(&unrounded, STK_FLOAT32, sampler.channels, region.width, 1) ||
-        !stk_scratch_planes(&points, STK_FLOAT32, 2, region.width, 1))
+    stk_planes room;
+    if (!stk_scratch_planes(&room, STK_FLOAT32, sampler.channels + 2, region.width, 1))
         return false;
-    float *xs = stk_row(points, 0, 0), *ys = stk_row(points, 1, 0);
-    for (int y = 0; y < region.height; y++) {
-        find_points(warp, (stk_rect){region.x, region.y + y, region.width, 1}, xs, ys);
-        stk_planes line = {stk_row(out, 0, y), 0, out.plane_stride};
-        stk_kernel.warp(rounds ? unrounded : line, &sampler, xs, ys, region.width);
-        for (int c = 0; rounds && c < sampler.channels; c++)
-            stk_kernel.round_to_bytes(stk_row(line, c, 0), stk_row(unrounded, c, 0), region.width);
+    int start = region.x, end = region.x + region.width;
+    for (int x = start; warp->skips_flat && x + TILE <= end; x += TILE) {
+        stk_rect tile = {x, region.y, TILE, region.height};
+        if (!fill_if_flat(warp, &sampler, tile,
+                          stk_planes_within(out, node->image.dtype, region, tile)))
+            continue;
+        stk_rect before = {start, region.y, x - start, region.height};
+        if (x > start)
+            sample_part(warp, &sampler, before,
+                        stk_planes_within(out, node->image.dtype, region, before), room);
+        start = x + TILE;
     }
+    stk_rect rest = {start, region.y, end - start, region.height};
+    if (end > start)
+        sample_part(warp, &sampler, rest, stk_planes_within(out, node->image.dtype, region, rest),
+                    room);
     return true;
-}
-
-static bool check_filter(const stk_image *image, stk_filter filter) {
-    if (TAPS[filter] == 0) return stk_fail(STK_MISUSE, "this filter is only for resizing");
-    return TAPS[filter] == 1 || image->dtype == STK_UINT8 || stk_require_dtype(image, STK_FLOAT32);
 }
 
 stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *field, int width,
                           int height, stk_filter filter, stk_border border, const float *fill) {
     static const stk_step step = {.needs = warp_needs, .render = render_warp};
-    if (!check_filter(image, filter) || (field && !stk_require_field(field, width, height)))
+    if (TAPS[filter] == 0) {
+        stk_fail(STK_MISUSE, "this filter is only for resizing");
         return NULL;
+    }
+    if (field && !stk_require_field(field, width, height)) return NULL;
     size_t fill_size = (size_t)image->channels * sizeof *fill;
     stk_shape shape = {width, height, image->channels, image->dtype};
     warp_node *warp =
@@ -137,6 +186,8 @@ stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *fi
     memcpy(warp->inverse, inverse, sizeof warp->inverse);
     memcpy(warp->fill, fill, fill_size);
     warp->is_affine = inverse[6] == 0 && inverse[7] == 0 && inverse[8] == 1;
+    warp->skips_flat =
+        warp->is_affine && !field && border == STK_BORDER_ZERO && image->dtype != STK_FLOAT32;
     warp->sampler = (stk_sampler){
         .storage = stk_storage_of(image->dtype),
         .width = image->width,

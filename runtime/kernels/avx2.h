@@ -12,6 +12,12 @@
     for (int(at) = 0, at##_next = 0; at##_next < (count);                                          \
          at##_next += (step), (at) = STK_MIN(at##_next, (count) - (step)))
 
+/* All ones in each lane whose value is at least `low` and below `end`. */
+STK_INLINE __m256 stk_within(__m256 values, int low, int end) {
+    return _mm256_and_ps(_mm256_cmp_ps(values, _mm256_set1_ps((float)low), _CMP_GE_OQ),
+                         _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ));
+}
+
 /* Negative values and NaN give negative integers or 0, which packing turns to 0. */
 static inline __m256i stk_round_eight(__m256 values) {
     return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), values) + 0.5F);

@@ -50,7 +50,7 @@ stk_fixed_kernel stk_weigh_down_fixed_avx2, stk_weigh_across_fixed_avx2;
 stk_split_kernel stk_split_rgb, stk_split_rgbx, stk_split_rgb_avx2, stk_split_rgbx_avx2;
 typedef void stk_warp_kernel(stk_planes out, const stk_sampler *sampler, const float *xs,
                              const float *ys, int count);
-stk_warp_kernel stk_warp, stk_warp_avx2;
+stk_warp_kernel stk_warp, stk_warp_avx2, stk_warp_lanczos_avx2;
 size_t stk_jpeg_unstuff(uint8_t *out, stk_bytes *in);
 void stk_jpeg_upsample(uint8_t *out, const uint8_t *near, const uint8_t *far, int count);
 void stk_ycc_to_rgb(uint8_t *planes, ptrdiff_t plane_stride, const uint8_t *const ycc[3],

@@ -26,12 +26,6 @@ STK_INLINE axis_taps taps_at(__m256 position, int first, int count, float cubic)
     return taps;
 }
 
-/* All ones in each lane whose value is at least `low` and below `end`. */
-STK_INLINE __m256 within(__m256 values, int low, int end) {
-    return _mm256_and_ps(_mm256_cmp_ps(values, _mm256_set1_ps((float)low), _CMP_GE_OQ),
-                         _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ));
-}
-
 STK_INLINE __m256 broadcast(const uint8_t *address) {
     return _mm256_castsi256_ps(_mm256_broadcastd_epi32(_mm_loadu_si32(address)));
 }
@@ -91,9 +85,9 @@ typedef struct {
 /* The lanes that do not take the fill. */
 STK_INLINE __m256 lanes_shown(const stk_sampler *sampler, __m256 xs, __m256 ys) {
     if (sampler->border == STK_BORDER_ZERO)
-        return _mm256_and_ps(within(xs, 0, sampler->width), within(ys, 0, sampler->height));
-    return _mm256_and_ps(within(xs, -STK_FARTHEST_POINT, STK_FARTHEST_POINT),
-                         within(ys, -STK_FARTHEST_POINT, STK_FARTHEST_POINT));
+        return _mm256_and_ps(stk_within(xs, 0, sampler->width), stk_within(ys, 0, sampler->height));
+    return _mm256_and_ps(stk_within(xs, -STK_FARTHEST_POINT, STK_FARTHEST_POINT),
+                         stk_within(ys, -STK_FARTHEST_POINT, STK_FARTHEST_POINT));
 }
 
 /* Fails unless every tap is available. */
@@ -103,8 +97,8 @@ STK_INLINE bool locate(block *found, const stk_sampler *sampler, __m256 xs, __m2
     axis_taps across = taps_at(xs, available.x, taps, sampler->cubic);
     axis_taps down = taps_at(ys, available.y, taps, sampler->cubic);
     int pixels_read = storage == STK_BYTES ? 4 : taps;
-    __m256 inside = _mm256_and_ps(within(across.start, 0, available.width - pixels_read + 1),
-                                  within(down.start, 0, available.height - taps + 1));
+    __m256 inside = _mm256_and_ps(stk_within(across.start, 0, available.width - pixels_read + 1),
+                                  stk_within(down.start, 0, available.height - taps + 1));
     if (_mm256_movemask_ps(inside) != 0xFF) return false;
 
     __m256i stride = _mm256_set1_epi32((int)sampler->source.row_stride);
@@ -235,8 +229,10 @@ void stk_warp_avx2(stk_planes out, const stk_sampler *sampler, const float *xs, 
                    int count) {
     stk_rect available = sampler->available;
     bool offsets_fit = labs(sampler->source.row_stride) * (available.height + 1L) < INT32_MAX;
-    if (count < 8 || available.width < 4 || sampler->taps > 4 || !offsets_fit) {
+    if (count < 8 || available.width < 4 || !offsets_fit) {
         stk_warp(out, sampler, xs, ys, count);
+    } else if (sampler->taps > 4) {
+        stk_warp_lanczos_avx2(out, sampler, xs, ys, count);
     } else if (sampler->storage == STK_BYTES) {
         warp_storage(out, sampler, xs, ys, count, STK_BYTES);
     } else {

@@ -256,7 +256,7 @@ static void warps(const stk_kernels *k, canvas *out, int width, stk_storage stor
             .channels = 2,
             .border = below(4),
             .fill = (float[]){7, 9},
-            .taps = 1 << below(3),
+            .taps = (int[]){1, 2, 4, 6, 8}[below(5)],
             .cubic = -0.75F,
         };
         sampler.width = sampler.available.x + sampler.available.width + below(3);

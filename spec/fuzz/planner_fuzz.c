@@ -58,9 +58,13 @@ static stk_image *apply(const uint8_t *code, stk_image *a, stk_image *b, stk_ima
                               code[2] % STK_FILTER_COUNT, n[3] % 4,
                               (const float[STK_MAX_CHANNELS]){0});
     case 10:
+        if (n[3] & 1)
+            return stk_image_round_extreme(a, n[0] & 1, (int[]){4, 4, 3 - n[1] % 2, 1, 0},
+                                           n[2] % 5);
         return stk_image_column_extreme(a, n[0] & 1, n[1], n[2]);
     case 11:
-        return stk_image_linear(a, n[0] % 8, 1, numbers, numbers);
+        return stk_image_linear(a, n[0] % 8, 1, n[1] & 1 ? numbers : NULL,
+                                n[1] & 2 ? numbers : NULL);
     case 12:
         return stk_image_combine(a, b, n[0] % 3, 0.5F);
     case 13:

@@ -68,11 +68,10 @@ function moves.warp(image, step)
     inverse[at] = inverse[at] + margin * inverse[6 + at % 3]
   end
   local source = margin > 0 and image:pad(margin, margin, margin, margin, { fill = fill }) or image
-  source = resampleable(source, filter, name)
   local values = base.pixel_values(fill, image:channels(), image:dtype(), name .. ": the fill")
   local shifts = field and unwrap(field, name)
   local warped = C.stk_image_warp(source._object, inverse, shifts, step.width, step.height, filter.code, border, values)
-  return (cast(made(warped, name, source, field), image:dtype(), name))
+  return (made(warped, name, source, field))
 end
 
 moves.perspective, moves.displace = moves.warp, moves.warp

@@ -64,16 +64,25 @@ function Mask:linear(scale, shift)
   return (Mask._new(values, self._fill * scale + shift, "linear"))
 end
 
----@param side integer
+---@param side number
+---@param window stoker.Window?
 ---@return stoker.Mask
-function Mask:erode(side)
-  return (like(self, self._image:erode(side)))
+function Mask:erode(side, window)
+  return (like(self, self._image:erode(side, window)))
 end
 
----@param side integer
+---@param side number
+---@param window stoker.Window?
 ---@return stoker.Mask
-function Mask:dilate(side)
-  return (like(self, self._image:dilate(side)))
+function Mask:dilate(side, window)
+  return (like(self, self._image:dilate(side, window)))
+end
+
+---As for images.
+---@return stoker.Mask self
+function Mask:compute(...)
+  self._image:compute(...)
+  return self
 end
 
 ---@param value any
@@ -169,7 +178,7 @@ spatial_methods.define(Mask, Mask, {
   end,
   move = function(mask, step)
     local filter = step.name == "resize" and filters.named(step.filter, "resize").for_masks or "nearest"
-    local fill = type(step.fill) == "table" and step.fill.mask or mask._fill
+    local fill = type(step.fill) == "table" and rawget(step.fill --[[@as table]], "mask") or mask._fill
     return (like(mask, pixels.move(mask._image, step:_drawn(filter, fill, step.mode))))
   end,
   describe = function(mask, array)

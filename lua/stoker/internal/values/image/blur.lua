@@ -1,4 +1,4 @@
--- Image methods in which a pixel depends on those around it.
+-- Blurring.
 
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
@@ -42,30 +42,4 @@ function Image:blur(size, sigma, mode)
   local source = self:dtype() == "uint16" and cast(self, "float32", "blur") or self
   local blurred = made(C.stk_image_convolve(source._object, across, sides[1], down, sides[2], border), "blur", source)
   return (cast(blurred, self:dtype(), "blur"))
-end
-
----A square window is a column and then a row.
----@param image stoker.Image
----@param side any
----@param greatest boolean
----@param what string
----@return stoker.Image
-local function extreme(image, side, greatest, what)
-  local before, after = math.floor((check.side(side, what .. ": the side") - 1) / 2), math.floor(side / 2)
-  local columns = made(C.stk_image_column_extreme(unwrap(image, what), greatest, before, after), what, image)
-  return (made(C.stk_image_row_extreme(columns._object, greatest, before, after), what, columns))
-end
-
----Each pixel becomes the least in a square around it. An even side reaches further right and down.
----@param side integer
----@return stoker.Image
-function Image:erode(side)
-  return (extreme(self, side, false, "erode"))
-end
-
----Each pixel becomes the greatest in a square around it.
----@param side integer
----@return stoker.Image
-function Image:dilate(side)
-  return (extreme(self, side, true, "dilate"))
 end
