@@ -38,7 +38,8 @@ describe("buckets", function()
       local stretch, scaling = shape[1] / shape[2] / ratio, shape[1] * shape[2] / (1e6 * ratio)
       return math.abs(math.log(stretch)) + 1e-9 * math.abs(math.log(scaling))
     end
-    for _, batch in ipairs(schedules.take(schedules.new(20000, { buckets = shapes, ratios = ratios, batch_size = 99 }))) do
+    local schedule = schedules.new(20000, { buckets = shapes, ratios = ratios, batch_size = 99 })
+    for _, batch in ipairs(schedules.take(schedule)) do
       for _, index in ipairs(batch.indices) do
         local least = math.huge
         for _, shape in ipairs(shapes) do

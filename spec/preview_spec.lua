@@ -70,6 +70,27 @@ describe("a preview", function()
     assert.same({ "labels.heat=[2x8x8]", "name=scene", "target=1 (cat)", "weight=0.5" }, card.notes)
   end)
 
+  it("shows alphas in grey, clips of any kind by frames, and the likeliest classes of a soft label", function()
+    local sample =
+      { a = planes(0.2), b = planes(0.2, 0.4):unsqueeze(2), c = planes(1, 2), target = tensor.from({ 0.25, 0.75 }) }
+    local kinds, batched = { a = { kind = "alpha" }, b = { kind = "alpha_clip" }, c = { kind = "mask_clip" } }, {}
+    local card = card_of_tensors(sample, nil, kinds)
+    assert.same({ 51, 51, 51 }, pixel(card["a: 0.2 to 0.2"], 9, 9))
+    assert.same({ 102, 102, 102 }, pixel(card["b 2/2"], 9, 9))
+    assert.not_same(pixel(card["c 1/2"], 9, 9), pixel(card["c 2/2"], 9, 9))
+
+    batched.target = sample.target:unsqueeze(1)
+    local soft = panels.of_sample(
+      fields.of(batched, { indices = { 1 }, kinds = {}, sizes = {} }, {}),
+      1,
+      SIDE,
+      function(label)
+        return ({ "cat", "dog" })[label]
+      end
+    )
+    assert.same({ "target=0.75 dog, 0.25 cat" }, soft.notes)
+  end)
+
   it("lays heatmaps over a grey copy of the image", function()
     local picture = card_of(batch, info, { ["labels.heat"] = "heatmaps" })["labels.heat: peak 1"]
     local hot, cold = pixel(picture, 52, 20), pixel(picture, 8, 46)

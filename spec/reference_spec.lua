@@ -45,6 +45,7 @@ local function values()
   local image = stoker.image.new(8, 8, 0)
   local keypoints = stoker.keypoints({ { 1, 1 } }, 8, 8)
   return {
+    Alpha = { "alpha", stoker.alpha.from(image) },
     Boxes = { "boxes", stoker.boxes({ { 0, 0, 1, 1 } }, 8, 8) },
     Clip = { "clip", stoker.clip({ image }) },
     DataLoader = { "dataloader", stoker.dataloader },

@@ -31,4 +31,6 @@ return {
   dali_python = text("DALI_PYTHON") or "python3",
   torch7_program = text("TORCH7_PROGRAM"),
   resnet_program = text("RESNET_PROGRAM"),
+  vitmatte_program = text("VITMATTE_PROGRAM"),
+  rvm_program = text("RVM_PROGRAM"),
 }

@@ -87,13 +87,19 @@ def measure(open_loader: Callable[[], Loader], args: argparse.Namespace) -> None
 
 
 def measure_dataset(
-    make_dataset: Callable[[], Any], args: argparse.Namespace, batch_size: int, shuffle: bool = True, collate: Any = None
+    make_dataset: Callable[[], Any],
+    args: argparse.Namespace,
+    batch_size: int,
+    shuffle: bool = True,
+    collate: Any = None,
 ) -> None:
     """Times a PyTorch dataset behind a DataLoader."""
     from torch.utils.data import DataLoader
 
     def open_loader() -> Loader:
-        loader = DataLoader(make_dataset(), batch_size, shuffle, num_workers=args.threads, persistent_workers=True, collate_fn=collate)
+        loader = DataLoader(
+            make_dataset(), batch_size, shuffle, num_workers=args.threads, persistent_workers=True, collate_fn=collate
+        )
         return Loader(batch_size, len(loader), lambda: loader)
 
     measure(open_loader, args)

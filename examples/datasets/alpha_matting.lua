@@ -26,8 +26,9 @@ end
 ---@param i integer
 ---@return table
 function AlphaMatting:get(i)
+  local rgba = image.load(self.foregrounds[i], { channels = 4 })
   return {
-    object = image.load(self.foregrounds[i], { channels = 4 }),
+    object = { colours = rgba:select({ 1, 2, 3 }), alpha = stoker.alpha.from(rgba) },
     background = image.load(random.choice(self.backgrounds)),
   }
 end
@@ -35,13 +36,13 @@ end
 ---@return function
 function AlphaMatting:preprocess()
   local view = T.Compose({ T.RandomResizedCrop(self.side, { scale = { 0.5, 1 } }), T.RandomHorizontalFlip() })
+  local jitter = T.ColorJitter(0.3, 0.3, 0.3) -- It leaves the alpha as it is.
   return function(sample)
-    local object = view(sample.object)
-    local alpha = object:select(4)
+    local object = jitter(view(sample.object))
     return {
-      input = view(sample.background):blend(object:select({ 1, 2, 3 }), alpha):float(),
-      alpha = alpha:float(),
-      trimap = stoker.trimap.from_alpha(alpha, random.integer(3, 25)),
+      input = view(sample.background):blend(object.colours, object.alpha):float(),
+      alpha = object.alpha,
+      trimap = stoker.trimap.from_alpha(object.alpha, random.integer(3, 25), nil, "ellipse"),
     }
   end
 end

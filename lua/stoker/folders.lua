@@ -1,1 +1,5 @@
-return require("stoker.internal.read.folders")
+local folders = require("stoker.internal.read.folders")
+
+folders.pair = require("stoker.internal.read.pairing").pair
+
+return folders

@@ -8,6 +8,7 @@ elseif jit.version_num < 20100 then
 end
 
 ---@class stoker
+---@field alpha stoker.alpha alpha mattes, which interpolate and keep their values under colour transforms
 ---@field annotations stoker.annotations readers of COCO, VOC, YOLO, MPII and MIX files
 ---@field boxes stoker.boxes bounding boxes that move with their image
 ---@field cifar stoker.cifar finds, fetches and reads CIFAR

@@ -33,6 +33,7 @@ local transforms = {
   Letterbox = sizes.Letterbox,
   Pad = sizes.Pad,
   RandomCrop = crops.RandomCrop,
+  CropAround = crops.CropAround,
   RandomResizedCrop = crops.RandomResizedCrop,
   Resize = sizes.Resize,
   ResizeToCover = sizes.ResizeToCover,

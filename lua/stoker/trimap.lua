@@ -1,1 +1,1 @@
-return require("stoker.internal.values.mask.trimap")
+return require("stoker.internal.values.alpha.trimap")

@@ -18,7 +18,7 @@ from torchvision.transforms import v2
 
 NOT_TRANSFORMS = {"AutoAugmentPolicy", "InterpolationMode", "Transform"}
 OURS_ALONE = NOT_TRANSFORMS | {"Letterbox", "MixUpOrCutMix", "On", "ResizeToCover", "UniformNoise"}
-OURS_ALONE |= {"Lighting", "RandomBlur", "RandomGaussianNoise", "RandomPoissonNoise"}
+OURS_ALONE |= {"CropAround", "Lighting", "RandomBlur", "RandomGaussianNoise", "RandomPoissonNoise"}
 CHANGES_OF_TYPE = {"PILToTensor", "ToImage", "ToPILImage", "ToPureTensor"}
 FURTHER_PARAMETERS = {
     "CutMix": ["label_smoothing", "label_base"],

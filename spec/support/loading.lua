@@ -65,6 +65,17 @@ function loading.epoch(loader, options)
   return batches, infos
 end
 
+---One run's batches, from a loader that is in order unless the settings differ.
+function loading.batches(settings)
+  settings.shuffle = settings.shuffle or false
+  local loader, batches = stoker.loader(settings), {}
+  for _, batch in loader:run() do
+    batches[#batches + 1] = batch
+  end
+  loader:close()
+  return batches
+end
+
 ---The first batch and its info.
 function loading.first(text, settings)
   local _, batch, info = loading.loader(text, settings):run()()

@@ -35,20 +35,24 @@ end
 ---The sample's only mask, or the one with this dotted name.
 ---@param sample stoker.internal.Sample
 ---@param key string?
+---@param what string
+---@param preferred string? the name to take among several
 ---@return stoker.Mask
-local function labels_of(sample, key)
-  local layout, found = assert(sample.layout), nil
+local function labels_of(sample, key, what, preferred)
+  local layout, found, rival = assert(sample.layout), nil, nil
   for _, at in ipairs(layout.spatial) do
-    if layout[at].kind.name == "mask" and (not key or layout[at].name == key) then
-      if found then
-        local message = 'RandomCrop: "%s" and "%s" are both masks, so say by mask_key which cat_max_ratio is to count'
-        errors.raise(message, layout[found].name, layout[at].name)
+    if layout[at].kind.name == "mask" then
+      if (key or preferred) and layout[at].name == (key or preferred) then
+        return sample[at]
       end
-      found = at
+      found, rival = found or at, found and at
     end
   end
-  if not found then
-    errors.raise("RandomCrop: cat_max_ratio needs a mask%s in the sample", key and (' named "%s"'):format(key) or "")
+  if key or not found then
+    errors.raise("%s needs a mask%s in the sample", what, key and (' named "%s"'):format(key) or "")
+  elseif rival then
+    local message = '%s: "%s" and "%s" are both masks, so say by mask_key which to look at'
+    errors.raise(message, what, layout[found].name, layout[rival].name)
   end
   return sample[found]
 end
@@ -64,7 +68,7 @@ local function mixture_test(given)
     return nil
   end
   return function(sample, x, y, w, h)
-    local counts, labels = labels_of(sample, key):crop(x, y, w, h):histogram()
+    local counts, labels = labels_of(sample, key, "RandomCrop: cat_max_ratio"):crop(x, y, w, h):histogram()
     local largest, total = 0, 0
     for _, label in ipairs(labels) do
       if label ~= ignored then
@@ -106,6 +110,36 @@ crops.RandomCrop = define("RandomCrop", {
         end
         x, y = anywhere(width, height, w, h)
       end
+    end
+    sample:move("crop", x, y, w, h)
+  end)
+end)
+
+---A crop centred on a random pixel with a label, which by default is a trimap's unknown.
+---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
+crops.CropAround = define("CropAround", {
+  arguments.SIZE,
+  { "mask_key", type = "string|integer" },
+  { "label", type = "number", default = 1 },
+  { "min_pixels", type = "integer", min = 1, default = 1 },
+  { "fallback", one_of = { "shifted", "anywhere" }, default = "shifted" },
+}, function(given, name)
+  local sides, key, label =
+    arguments.crop_size(given.size, name), given.mask_key and tostring(given.mask_key), given.label
+  return transform.geometric(name, function(sample, width, height, ctx)
+    local w, h = sides(ctx)
+    sample:check_fits(w, h, width, height)
+    local labels, left, top = labels_of(sample, key, name, "trimap"):compute(), math.floor(w / 2), math.floor(h / 2)
+    local centres, x, y = labels:crop(left, top, width - w + 1, height - h + 1), nil, nil
+    if given.min_pixels == 1 or (centres:histogram()[label] or 0) >= given.min_pixels then
+      x, y = centres:random_pixel(label)
+    end
+    if not x and given.fallback == "shifted" then
+      x, y = labels:random_pixel(label)
+      x, y = x and math.min(max(x - left, 0), width - w), y and math.min(max(y - top, 0), height - h)
+    end
+    if not x then
+      x, y = anywhere(width, height, w, h)
     end
     sample:move("crop", x, y, w, h)
   end)

@@ -116,7 +116,8 @@ degrade.RandomBlur = define("RandomBlur", {
   end)
 end)
 
----@alias stoker.internal.NoiseAdder fun(levels: stoker.Image, like: stoker.Image, amount: number, seed: integer): stoker.Image
+---@alias stoker.internal.NoiseAdder
+---| fun(levels: stoker.Image, like: stoker.Image, amount: number, seed: integer): stoker.Image
 
 ---@param name string
 ---@param parameter string

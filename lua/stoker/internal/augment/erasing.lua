@@ -15,8 +15,8 @@ local erasing = {}
 
 local NAME, TRIES = "RandomErasing", 10
 
----@alias stoker.internal.Patch { x: integer, y: integer, width: integer, height: integer, seed: integer }
----@alias stoker.internal.Paint fun(picture: stoker.Image, patch: stoker.internal.Patch): stoker.Image
+---@alias stoker.internal.Erasure { x: integer, y: integer, width: integer, height: integer, seed: integer }
+---@alias stoker.internal.Paint fun(picture: stoker.Image, patch: stoker.internal.Erasure): stoker.Image
 
 ---Standard normal noise. Whole types cannot hold that, so they get about what Normalize would turn into it.
 ---@param picture stoker.Image whose channels and type it has
@@ -61,7 +61,7 @@ local function read_paint(value, mode)
 end
 
 ---@param given table<string, any>
----@return fun(width: integer, height: integer): stoker.internal.Patch[]
+---@return fun(width: integer, height: integer): stoker.internal.Erasure[]
 local function read_patches(given)
   local smallest, largest = arguments.range(given.scale, NAME .. ": scale", 0, 1)
   local flattest, tallest = arguments.range(given.ratio, NAME .. ": ratio", 1e-6, 1e6)

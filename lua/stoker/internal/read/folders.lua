@@ -16,6 +16,7 @@ local splits = require("stoker.internal.base.splits")
 local tensor = require("stoker.internal.values.tensor")
 
 ---@class stoker.folders
+---@field pair fun(paths: stoker.Strings|string[], root: string, other: string, options: table?): stoker.Strings
 local folders = {}
 
 ---The extensions that torchvision takes for images.
@@ -163,6 +164,16 @@ local function locate_split(root, split)
     end
   end
   return files.join(root, found)
+end
+
+---The split's own folder if `root` is laid out in splits, and otherwise `root`.
+---@param root string
+---@param split string
+---@return string
+function folders.of_split(root, split, ...)
+  check.no_more("folders.of_split", 2, ...)
+  check.path(root, "folders.of_split: the root")
+  return (locate_split(root, check.type(split, "folders.of_split: the split", "string")))
 end
 
 ---@class stoker.ClassOptions

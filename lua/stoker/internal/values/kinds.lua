@@ -30,6 +30,8 @@ local getmetatable, rawget, type = getmetatable, rawget, type
 
 -- A Lua state loads only the kinds that it meets.
 kinds.BUILT_IN = {
+  alpha = "stoker.internal.values.alpha",
+  alpha_clip = "stoker.internal.values.clip",
   boxes = "stoker.internal.values.coordinates.boxes",
   boxes_cxcywh = "stoker.internal.values.coordinates.box_formats",
   boxes_xywh = "stoker.internal.values.coordinates.box_formats",
@@ -38,6 +40,7 @@ kinds.BUILT_IN = {
   image = "stoker.internal.values.image",
   keypoints = "stoker.internal.values.coordinates.keypoints",
   mask = "stoker.internal.values.mask",
+  mask_clip = "stoker.internal.values.clip",
   masks = "stoker.internal.values.mask.set",
   tensor = "stoker.internal.values.tensor",
 }

@@ -95,8 +95,11 @@ end
 ---@return number[]
 function placing.perspective(from, to)
   local what = "geometry.perspective"
-  return matrices.between(four_points(from, what .. ": from"), four_points(to, what .. ": to"))
-    or errors.raise("%s: three of the four points lie in a line", what)
+  local matrix = matrices.between(four_points(from, what .. ": from"), four_points(to, what .. ": to"))
+  if not matrix then
+    errors.raise("%s: three of the four points lie in a line", what)
+  end
+  return matrix --[[@as number[] ]]
 end
 
 ---A spatial value with its top-left corner at (x, y) of a canvas. What overhangs is lost.

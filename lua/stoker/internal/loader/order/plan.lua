@@ -39,7 +39,7 @@ Plan.__index = Plan
 local function divide(config, row, world_size)
   local aspect = config.group_by_aspect and config.aspect
   local function group_of_slot(slot)
-    return aspect.of[row:at(slot, world_size)]
+    return assert(aspect).of[row:at(slot, world_size)]
   end
   return function(rank)
     local share = Share.new(config, row.length, rank, world_size)

@@ -2,8 +2,8 @@
 --
 -- Each rank takes one stretch of the tape, and shuffles its part of each window. To the plan this is a row
 -- (order/row.lua) with strided shares: a rank's mth slot holds the mth sample of its shuffled stretch.
--- A tape holds only the sizes of its windows, and lists a window's samples when a rank comes to it. So does one bucket's
--- tape, and what is left of a tape at a resume. The memory of a plan therefore goes with the shards, not the samples.
+-- A tape holds only the sizes of its windows, and lists a window's samples when a rank comes to it. So does one
+-- bucket's tape, and what is left of one at a resume. A plan's memory therefore goes with the shards, not the samples.
 
 local C = require("stoker.internal.base.runtime")
 local Window = require("stoker.internal.loader.order.window")
@@ -15,7 +15,7 @@ local stretch = require("stoker.internal.loader.order.stretch")
 local MOST_PARTS_KEPT = 4
 
 ---What one rank has of a window.
----@class stoker.internal.Part
+---@class stoker.internal.WindowPart
 ---@field world_size integer
 ---@field first integer its first place on the tape
 ---@field beyond integer the place after its last
@@ -30,7 +30,7 @@ local MOST_PARTS_KEPT = 4
 ---@field private _starts ffi.cdata* each one's first place, and then the length
 ---@field private _list fun(number: integer, count: integer): stoker.internal.Window
 ---@field private _ranges_of (fun(number: integer): integer[])? on the tape of a whole epoch
----@field private _parts stoker.internal.Part[] the latest, newest first
+---@field private _parts stoker.internal.WindowPart[] the latest, newest first
 local Tape = {}
 Tape.__index = Tape
 
@@ -83,7 +83,7 @@ end
 ---@param place integer
 ---@param rank integer
 ---@param world_size integer
----@return stoker.internal.Part
+---@return stoker.internal.WindowPart
 function Tape:_part_with(place, rank, world_size)
   local parts = self._parts
   for i = 1, #parts do

@@ -49,6 +49,7 @@ local RULES = {
 }
 
 local SMALLEST_PICTURE = 16
+local SHOWN_AS = { alpha = "map", alpha_clip = "clip", mask_clip = "mask" }
 local BOX_FORMATS = { boxes = "xyxy", boxes_xywh = "xywh", boxes_cxcywh = "cxcywh" }
 
 ---@param field stoker.internal.Field
@@ -61,8 +62,8 @@ local function infer(field, value)
     return "boxes"
   elseif field.kind == "mask" and not value:equal(value:clone():floor()) then -- Such as an alpha matte.
     return "map"
-  elseif RULES[field.kind] then
-    return field.kind
+  elseif RULES[field.kind] or SHOWN_AS[field.kind] then
+    return SHOWN_AS[field.kind] or field.kind
   end
   local dims = value:dim()
   if dims < 2 or math.min(value:size(dims), value:size(dims - 1)) < SMALLEST_PICTURE then

@@ -162,6 +162,9 @@ function show.map(card, view)
 end
 
 function show.mask(card, view)
+  if view.value:dim() == 4 then -- A clip in segments.
+    view.value = view.value:contiguous():view(-1, view.value:size(3), view.value:size(4))
+  end
   local planes = planes_of(view)
   for channel = 1, math.min(planes.channels, MOST_PICTURES) do
     local picture, values = painters.mask(planes, channel)
@@ -184,12 +187,15 @@ end
 function show.text(card, view)
   local value, text = view.value, tostring(view.value)
   local present = type(value) == "cdata" and labels.of_multi_hot(view.field, value, card.class_name)
+  local soft = type(value) == "cdata" and labels.describe_soft(view.field, value, card.class_name)
   if present then
     local names = {}
     for i, label in ipairs(present) do
       names[i] = card.class_name(label)
     end
     text = #names > 0 and table.concat(names, ", ") or "(none)"
+  elseif soft then
+    text = soft
   elseif type(value) == "number" then
     local name = labels.is_label(view.field) and card.class_name(value)
     text = (value % 1 == 0 and "%.0f" or "%.4g"):format(value) .. (name and " (" .. name .. ")" or "")

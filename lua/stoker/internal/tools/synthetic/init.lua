@@ -1,87 +1,24 @@
--- Small datasets drawn from a seed, for trying things out: glass objects over textured backgrounds.
+-- Small datasets drawn from a seed, for trying things out.
 
-local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
-local ffi = require("ffi")
 local files = require("stoker.internal.read.files")
 local glass = require("stoker.internal.tools.synthetic.glass")
-local image = require("stoker.internal.values.image")
 local instances = require("stoker.internal.tools.synthetic.instances")
 local json = require("stoker.internal.base.json")
+local mattes = require("stoker.internal.tools.synthetic.mattes")
 local release = require("stoker.internal.base.handles").release_all
+local scenery = require("stoker.internal.tools.synthetic.scenery")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
 local tensor = require("stoker.internal.values.tensor")
 
 ---@class stoker.synthetic
-local synthetic = {}
+local synthetic = { composition = mattes.composition, video_matting = mattes.video_matting }
 
 local SHAPES = tables.sorted_keys(glass.shapes)
-local SPLITS = { "train", "val" }
 local FLO_MAGIC = 202021.25
-local LARGEST_SIDE = 16384
-
-local SET_RULES = {
-  train = { type = "integer", default = 24, min = 0 },
-  val = { type = "integer", default = 6, min = 0 },
-  size = { type = "integer", default = 512, min = 8, max = LARGEST_SIDE },
-  quality = { type = "integer", default = 90, min = 1, max = 100 },
-  backgrounds = { type = "table" },
-  seed = { type = "integer", default = 0 },
-}
-
----@alias stoker.internal.Draw fun(low: number, high: number): number
-
----A stream of its own, which leaves the caller's stoker.random as it was.
----@param seed integer
----@param split integer
----@param sample integer
----@return stoker.internal.Draw
-local function stream(seed, split, sample)
-  local state = ffi.new("stk_random")
-  C.stk_random_start(state, seed, split, sample, 0)
-  return function(low, high)
-    return low + (high - low) * C.stk_random_unit(state)
-  end
-end
-
----Tilted tiles, whose straight edges show refraction, under clouds and grain, which weigh as a photograph's do.
----@param width integer
----@param height integer
----@param draw stoker.internal.Draw
----@return any
-local function texture(width, height, draw)
-  ---@param columns number
-  ---@param rows number
-  ---@param channels integer
-  ---@param amount number
-  ---@return any
-  local function noise(columns, rows, channels, amount)
-    local zeros = image.from(tensor.zeros("float32", channels, math.ceil(rows), math.ceil(columns)))
-    return zeros:noise("gaussian", amount, math.floor(draw(0, 2 ^ 31)))
-  end
-
-  local tiles, angle = 32, draw(0, math.pi / 2)
-  local tile = math.max(width, height) / draw(8, 16)
-  local a, b = tile * math.cos(angle), tile * math.sin(angle)
-  local centred = { a, -b, (width - tiles * (a - b)) / 2, b, a, (height - tiles * (a + b)) / 2 }
-  local tiling = noise(tiles, tiles, 3, 0.05):add(noise(tiles, tiles, 1, 0.12):select({ 1, 1, 1 }))
-  local clouds = noise(4, 4, 3, 0.09):resize(width, height, "bicubic")
-  local grain = noise(width / 2, height / 2, 1, 0.03):resize(width, height, "bicubic"):select({ 1, 1, 1 })
-  local tint = { draw(0.4, 0.65), draw(0.4, 0.65), draw(0.4, 0.65) }
-  return tiling:warp(centred, width, height, { filter = "nearest" }):add(clouds):add(grain):linear(1, tint):uint8()
-end
-
----@param options table checked against SET_RULES
----@param width integer
----@param height integer
----@param draw stoker.internal.Draw
----@return any
-local function background_for(options, width, height, draw)
-  local photos = options.backgrounds or {}
-  return #photos > 0 and image.load(photos[math.floor(draw(0, #photos)) + 1]):resize(width, height)
-    or texture(width, height, draw)
-end
+local LARGEST_SIDE, SET_RULES, SPLITS = scenery.LARGEST_SIDE, scenery.SET_RULES, scenery.SPLITS
+local background_for, stream, texture = scenery.background_for, scenery.stream, scenery.texture
 
 ---Calls `write` for each sample of each split with its rendered scene.
 ---@param options table checked against SET_RULES

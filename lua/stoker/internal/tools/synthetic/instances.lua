@@ -28,6 +28,7 @@ local function blob(x, y, radius, draw)
   end
   return polygon
 end
+instances.blob = blob
 
 ---@param shape stoker.Mask
 ---@return { size: integer[], counts: integer[] }

@@ -1,5 +1,6 @@
 -- Image methods that combine an image with another, with a mask, or with numbers.
 
+local Alpha = require("stoker.internal.values.alpha.class")
 local C = require("stoker.internal.base.runtime")
 local Mask = require("stoker.internal.values.mask.class")
 local base = require("stoker.internal.values.image.base")
@@ -9,8 +10,8 @@ local errors = require("stoker.internal.base.errors")
 ---@class stoker.Image
 local Image = base.methods
 
----A number, one for each channel, a mask, or an image of the same type with the same channels or one.
----@alias stoker.PixelOperand stoker.Image|stoker.Mask|number|number[]
+---A number, one for each channel, a mask, an alpha, or an image of the same type with the same channels or one.
+---@alias stoker.PixelOperand stoker.Image|stoker.Mask|stoker.Alpha|number|number[]
 
 local cast, is_image, made, unwrap = base.cast, base.class.is, base.made, base.class.unwrap
 
@@ -21,6 +22,8 @@ local cast, is_image, made, unwrap = base.cast, base.class.is, base.made, base.c
 local function operand(image, other, what)
   if Mask._is(other) then
     return (cast(other:image(), "float32", what))
+  elseif Alpha._is(other) then
+    return (other:image():float())
   elseif not is_image(other) then
     local channels = type(other) == "table" and image:channels() or 1
     return (base.filled(image:width(), image:height(), channels, "float32", other, what .. ": the operand"))
@@ -102,13 +105,14 @@ end
 
 ---(1 - weight) * self + weight * other.
 ---@param other stoker.Image|number|number[]
----@param weight number|stoker.Mask|stoker.Image a mask counts as 1 wherever it is not 0, and an image as 1 where white
+---@param weight number|stoker.Alpha|stoker.Mask|stoker.Image a mask is 1 wherever it is not 0, and an image where white
 ---@return stoker.Image
 function Image:blend(other, weight)
   unwrap(self, "blend")
   if Mask._is(weight) then
     return (blend_by_mask(self, other, weight))
   end
+  weight = Alpha._is(weight) and (weight --[[@as stoker.Alpha]]):image() or weight
   local blended = is_image(weight) and blend_by_alpha(self, other, weight)
     or combined(self, other, C.STK_PIXEL_BLEND, "blend", check.number(weight, "blend: the weight"))
   return (cast(blended, self:dtype(), "blend"))

@@ -43,7 +43,7 @@ end
 ---A kind of kernel whose weight falls with the distance from its centre, measured in sigmas.
 ---@param what string
 ---@param fall fun(power: number): number of the squared distance raised to beta
----@return fun(size: integer, sigma: number|number[], shape: stoker.KernelShape?): number[][]
+---@return fun(size: integer, sigma: number|number[], shape: stoker.KernelShape?, ...: nil): number[][]
 local function elliptical(what, fall)
   local check_shape = schema.checker(SHAPE, what)
   return function(size, sigma, shape, ...)

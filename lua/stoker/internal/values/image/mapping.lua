@@ -1,5 +1,6 @@
 -- The user's own Lua, run on every pixel of some images and masks.
 
+local Alpha = require("stoker.internal.values.alpha.class")
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
@@ -90,14 +91,15 @@ end
 local function sources_of(first, others)
   local sources, offsets, channels = { class.share(unwrap(first, "map"), 0) }, { 0 }, first:channels()
   for i = 1, table.maxn(others) do
-    local other, kind = others[i], kinds.of(others[i])
+    local other = Alpha._is(others[i]) and others[i]:image():float() or others[i]
+    local kind = kinds.of(other)
     if not (kind and kind.pixels) or kind.name ~= "image" and kind.name ~= "mask" then
-      check.fail(other, ("map: argument %d"):format(i + 1), "an image or a mask")
+      check.fail(other, ("map: argument %d"):format(i + 1), "an image, a mask or an alpha")
     elseif other:width() ~= first:width() or other:height() ~= first:height() then
       local message = "map: argument %d is %dx%d, not %dx%d"
       misfit.unlike(first, other, message:format(i + 1, other:width(), other:height(), first:width(), first:height()))
     end
-    sources[i + 1], offsets[i + 1] = class.share(kind.pixels(other), 0), channels
+    sources[i + 1], offsets[i + 1] = class.share(assert(kind).pixels(other), 0), channels
     channels = channels + sources[i + 1]:channels()
   end
   return sources, offsets, check.integer(channels, "map: the number of channels", 1, C.STK_MAX_CHANNELS)
@@ -140,7 +142,7 @@ end
 ---Calls `change` for each pixel, row by row, with the channels of this image and then those of the others. Its
 ---results are the channels of the new image. Unlike other steps, this is computed at once.
 ---@param change fun(...: number): number|boolean, ...
----@param ... stoker.Image|stoker.Mask|{ dtype: string? } others of the same size, and last the result's type
+---@param ... stoker.Image|stoker.Mask|stoker.Alpha|{ dtype: string? } others of its size, and last the result's type
 ---@return stoker.Image
 function Image:map(change, ...)
   local others, options = mapping.split(...)

@@ -89,7 +89,7 @@ end
 function Image:lut(tables, dtype, ...)
   local channels = unnormalized(self, "lut").channels
   check.no_more("lut", 2, ...)
-  dtype = dtype == nil and self:dtype() or dtype
+  dtype = dtype == nil and self:dtype() or dtype --[[@as string]]
   check.choice(dtype, "lut: the type", WHITE)
   tables = has_several_tables(tables) and check.no_gaps(tables, "lut") or { tables }
   local count = math.max(#tables, 1)

@@ -74,7 +74,9 @@ end
 ---@return stoker.Mask
 function mask.from(values, options)
   local fill = schema.apply(options, FROM_RULES, "mask.from").fill
-  local source = mask.is(values) and values:image() or image.is(values) and values or image_of_labels(values)
+  local source = mask.is(values) and (values --[[@as stoker.Mask]]):image()
+    or image.is(values) and values
+    or image_of_labels(values)
   return (
     Mask._new(source --[[@as stoker.Image]], fill, "mask.from")
   )

@@ -1,0 +1,121 @@
+-- The alpha class: one channel of opacity, which is interpolated as an image is, and which colour never touches.
+
+local base = require("stoker.internal.values.image.base")
+local check = require("stoker.internal.base.check")
+local clamped = require("stoker.internal.values.image.color").clamped
+local dtypes = require("stoker.internal.base.dtypes")
+local kinds = require("stoker.internal.values.kinds")
+local methods = require("stoker.internal.base.methods")
+local pixels = require("stoker.internal.values.image.kind")
+local spatial_methods = require("stoker.internal.values.spatial_methods")
+
+---@class stoker.Alpha: stoker.Spatial
+---@field _image stoker.Image from black to white
+local Alpha = {}
+Alpha.__index = Alpha
+
+Alpha._is = kinds.test(Alpha)
+
+---@param levels stoker.Image of one channel
+---@return stoker.Alpha
+local function new(levels)
+  return setmetatable({ _image = clamped(levels) }, Alpha)
+end
+Alpha._new = new
+
+---@return string
+function Alpha:__tostring()
+  return self._image._object == nil and "a freed alpha" or ("alpha %dx%d"):format(self:width(), self:height())
+end
+
+---The same as an image of one channel, in the type that it was made from, and white where opaque.
+---@return stoker.Image
+function Alpha:image(...)
+  check.no_more("image", 0, ...)
+  return self._image
+end
+
+---As for images.
+---@return stoker.Alpha self
+function Alpha:compute(...)
+  self._image:compute(...)
+  return self
+end
+
+---@return stoker.Alpha
+function Alpha:invert(...)
+  return (new(self._image:invert(...)))
+end
+
+---The opacity of two layers together, 1 - (1 - a)(1 - b), in the wider of their types.
+---@param other stoker.Alpha
+---@return stoker.Alpha
+function Alpha:union(other, ...)
+  check.no_more("union", 1, ...)
+  if not Alpha._is(other) then
+    check.fail(other, "union: the argument", "an alpha")
+  end
+  local wider, narrower = self._image, other._image
+  if wider:dtype() ~= "float32" and narrower:dtype() ~= "uint8" then
+    wider, narrower = narrower, wider
+  end
+  local a, b = base.cast(wider, "float32", "union"), base.cast(narrower, "float32", "union")
+  local white, its_white = dtypes.WHITE[wider:dtype()], dtypes.WHITE[narrower:dtype()]
+  return (new(base.cast(a:linear(-1 / its_white, white / its_white):mul(b):add(a), wider:dtype(), "union")))
+end
+
+---@param name string of an image's method
+---@return fun(self: stoker.Alpha, ...: any): stoker.Alpha
+local function as_image(name)
+  return function(self, ...)
+    return (new(self._image[name](self._image, ...)))
+  end
+end
+
+Alpha.blur, Alpha.erode, Alpha.dilate = as_image("blur"), as_image("erode"), as_image("dilate")
+
+---@param name string
+---@return fun(self: stoker.Alpha, opacity: number, ...: nil): stoker.Mask
+local function comparison(name)
+  return function(self, opacity, ...)
+    check.no_more(name, 1, ...)
+    check.number(opacity, name .. ": the opacity", 0, 1)
+    return (self._image[name](self._image, opacity * dtypes.WHITE[self._image:dtype()]))
+  end
+end
+
+Alpha.eq, Alpha.ne, Alpha.lt = comparison("eq"), comparison("ne"), comparison("lt")
+Alpha.le, Alpha.gt, Alpha.ge = comparison("le"), comparison("gt"), comparison("ge")
+
+---Writes a grey PNG file, with 16 bits unless the alpha was made from bytes.
+---@param path string
+function Alpha:save(path, ...)
+  check.no_more("save", 1, ...)
+  if not check.path(path, "save: the path"):lower():find("%.png$") then
+    check.fail(path, "save: the path", "a name that ends in .png, since JPEG would change the opacities")
+  end
+  (self._image:dtype() == "uint8" and self._image or self._image:uint16()):save(path)
+end
+
+methods.guard(Alpha, "an alpha")
+
+spatial_methods.define(Alpha, Alpha, {
+  name = "alpha",
+  field = { dtype = "float32" },
+  size = function(self)
+    return pixels.size(self._image)
+  end,
+  pixels = function(self)
+    return (pixels.pixels(self._image))
+  end,
+  move = function(self, step)
+    local moved = pixels.move(self._image, step.fill and step:_drawn(step.filter, nil, step.mode) or step)
+    -- Only a filter can overshoot.
+    return step._x and setmetatable({ _image = moved }, Alpha) or new(moved)
+  end,
+  collate = function(self)
+    return (self._image:float())
+  end,
+})
+
+return Alpha
