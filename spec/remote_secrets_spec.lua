@@ -185,6 +185,11 @@ object_server.describe("secrets", function()
     assert.not_matches("HUSH", remote.outage("control character", stoker.files.read, "s3:/" .. LIST))
   end)
 
+  it("are refused by name if they were pasted with a no-break space", function()
+    set_environment({ AWS_ACCESS_KEY_ID = "\194\160HUSH" })
+    assert.not_matches("HUSH", remote.outage("not ASCII", stoker.files.read, "s3:/" .. LIST))
+  end)
+
   describe("over TLS", function()
     local function start(name, subject)
       local tls = { certificate = ("%s/%s.crt"):format(root, name), key = ("%s/%s.key"):format(root, name) }

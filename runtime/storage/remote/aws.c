@@ -88,6 +88,12 @@ static bool take_keys(stk_aws *aws, stk_bytes key, stk_bytes secret, stk_bytes t
     if (!key.size != !secret.size)
         return stk_fail(STK_MISUSE, "%s has an AWS %s", where,
                         key.size ? "access key but no secret key" : "secret key but no access key");
+    for (size_t i = 0; i < key.size; i++)
+        if (key.data[i] > '~')
+            return stk_fail(STK_MISUSE,
+                            "%s has an AWS access key with a character that is not ASCII, such as "
+                            "a no-break space",
+                            where);
     return COPY(aws->key, key, "access key") && COPY(aws->secret, secret, "secret key") &&
            COPY(aws->token, token, "session token");
 }
