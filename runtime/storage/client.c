@@ -52,6 +52,8 @@ stk_client *stk_client_enter(stk_client *client) {
 
 stk_client *stk_client_current(void) { return current; }
 
+bool stk_client_has_asked(const stk_client *client) { return client->requests > 0; }
+
 void stk_client_stop(stk_client *client) { client->stopped = true; }
 
 bool stk_wait_is_cancelled(void) {

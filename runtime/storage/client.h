@@ -21,6 +21,8 @@ STK_API stk_client *stk_client_new(void);
 STK_API stk_client *stk_client_enter(stk_client *client);
 STK_API stk_client *stk_client_current(void);
 
+STK_API bool stk_client_has_asked(const stk_client *client);
+
 /* Cancels its threads' waits, now and from now on. */
 void stk_client_stop(stk_client *client);
 

@@ -176,6 +176,9 @@ void stk_fetcher_advance(stk_fetcher *self, const stk_horizon *horizon) {
 void stk_fetcher_measure(stk_fetcher *self, stk_fetcher_usage *usage) {
     int code = self->disk ? stk_disk_cache_trouble(self->disk) : 0;
     *usage = (stk_fetcher_usage){
+        .requests = self->client->requests,
+        .retries = self->client->retries,
+        .bytes = self->client->bytes,
         .reads = self->reads,
         .disk_hits = self->disk_hits,
         .waited = self->waited,

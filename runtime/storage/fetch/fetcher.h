@@ -13,7 +13,8 @@
 typedef struct stk_fetcher stk_fetcher;
 
 typedef struct {
-    int64_t reads, disk_hits; /* Of remote bytes, and those that needed no download. */
+    int64_t requests, retries, bytes; /* The client's. */
+    int64_t reads, disk_hits;         /* Of remote bytes, and those that needed no download. */
     int64_t waited;           /* Nanoseconds for which readers had to wait for a download. */
     int64_t most_memory;      /* The most bytes that were held at once. */
     const char *disk_trouble; /* Why a write to the disk cache last failed, or NULL. */

@@ -130,7 +130,7 @@ function FetchAhead:_has_work(run, made)
   if leg then
     return leg.run ~= run or leg.made ~= made
   end
-  return self._hints.has_named_url or self._workers:client().requests > 0
+  return self._hints.has_named_url or C.stk_client_has_asked(self._workers:client())
 end
 
 ---@param schedule stoker.internal.Schedule

@@ -56,13 +56,13 @@ end
 function network.stats(client)
   local usage = ffi.new("stk_fetcher_usage") --[[@as any]]
   C.stk_fetcher_measure(client.supply, usage)
-  if usage.reads == 0 and client.requests == 0 then
+  if usage.reads == 0 and usage.requests == 0 then
     return nil
   end
   return {
-    bytes = tonumber(client.bytes),
-    requests = tonumber(client.requests),
-    retries = tonumber(client.retries),
+    bytes = tonumber(usage.bytes),
+    requests = tonumber(usage.requests),
+    retries = tonumber(usage.retries),
     reads = tonumber(usage.reads),
     cache_hits = tonumber(usage.disk_hits),
     seconds = tonumber(usage.waited) / 1e9,
