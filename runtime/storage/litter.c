@@ -1,5 +1,6 @@
 #include "storage/litter.h"
 
+#include <pthread.h>
 #include <string.h>
 
 typedef struct {
@@ -89,7 +90,29 @@ static bool matches(const char *text, pattern wanted) {
     return true;
 }
 
+/* A bit for each length that litter may have, by its first byte and by its last. Every file of a
+ * dataset is judged at each start, and this clears nearly all of them without a comparison. */
+static uint32_t lengths_by_first[256], lengths_by_last[256];
+
+static uint32_t bit_of(size_t length) { return UINT32_C(1) << STK_MIN(length, 31); }
+
+/* This bit is all that tells a capital from a small letter. */
+static uint8_t caseless(char byte) { return (uint8_t)(byte | 0x20); }
+
+static void note_lengths(void) {
+    for (size_t i = 0; i < STK_COUNT(NAMES); i++)
+        lengths_by_first[caseless(NAMES[i].text[0])] |= bit_of(NAMES[i].length);
+    for (size_t i = 0; i < STK_COUNT(BEGINNINGS); i++)
+        lengths_by_first[caseless(BEGINNINGS[i].text[0])] = UINT32_MAX;
+    for (size_t i = 0; i < STK_COUNT(ENDINGS); i++)
+        lengths_by_last[caseless(ENDINGS[i].text[ENDINGS[i].length - 1])] = UINT32_MAX;
+}
+
 static bool is_litter_name(const char *name, size_t length) {
+    if (length == 0) return false;
+    uint32_t possible =
+        lengths_by_first[caseless(name[0])] | lengths_by_last[caseless(name[length - 1])];
+    if (!(possible & bit_of(length))) return false;
     for (size_t i = 0; i < STK_COUNT(NAMES); i++)
         if (length == NAMES[i].length && matches(name, NAMES[i])) return true;
     for (size_t i = 0; i < STK_COUNT(BEGINNINGS); i++)
@@ -101,6 +124,8 @@ static bool is_litter_name(const char *name, size_t length) {
 }
 
 bool stk_is_litter(const char *path) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_lengths);
     for (const char *name = path; *name; name += *name == '/') {
         size_t length = strcspn(name, "/");
         if (is_litter_name(name, length)) return true;

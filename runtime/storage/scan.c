@@ -202,7 +202,9 @@ static bool has_ending(const char *name, const stk_strings *endings) {
     size_t length = strlen(name);
     for (int64_t i = 0; i < endings->count; i++) {
         size_t tail = stk_strings_length(endings, i);
-        if (tail <= length && strcasecmp(name + length - tail, stk_strings_text(endings, i)) == 0)
+        const char *ending = stk_strings_text(endings, i);
+        if (tail <= length && name[length - tail] == ending[0] &&
+            strcasecmp(name + length - tail, ending) == 0)
             return true;
     }
     return false;

@@ -19,8 +19,8 @@ STK_API bool stk_scan_is_done(const stk_scan *scan);
 STK_API int64_t stk_scan_group_count(const stk_scan *scan);
 STK_API const char *stk_scan_group_name(const stk_scan *scan, int64_t group);
 
-/* Appends the paths of a group's files that end, in any case, in one of `endings`; or of all its
- * files if that is NULL. */
+/* Appends the paths of a group's files that end, in any case, in one of `endings`, which begin with
+ * dots; or of all its files if that is NULL. */
 STK_API bool stk_scan_append_paths(const stk_scan *scan, int64_t group, const stk_strings *endings,
                                    stk_strings *paths);
 

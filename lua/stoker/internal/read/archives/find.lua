@@ -102,11 +102,16 @@ end
 ---@param manifest stoker.internal.Manifest?
 ---@return string[]
 local function finished_paths_in(folder, split, manifest)
-  local found = paths_in(folder, listings.of(folder, manifest), split, "tar")
+  local listing = listings.of(folder, manifest)
+  local found = paths_in(folder, listing, split, "tar")
   while not paths.is_url(folder) do
     unfinished.refuse(found)
+    local again = listings.of(folder)
+    if #again.folders == 0 and #again.files == #listing.files then
+      break -- Choosing again among many thousands takes a while.
+    end
     local count = #found
-    found = paths_in(folder, listings.of(folder), split, "tar")
+    listing, found = again, paths_in(folder, again, split, "tar")
     if #found == count then
       break
     end

@@ -57,9 +57,9 @@ end
 function unfinished.refuse(archives)
   local listed = {}
   for _, path in ipairs(archives) do
-    local folder, name = path:match("^(.-)([^/]*)$")
+    local folder = path:match("^.*/") or ""
     listed[folder] = listed[folder] or not paths.is_url(path) and read(folder) or {}
-    if listed[folder][name] then
+    if listed[folder][path:sub(#folder + 1)] then
       local cause = "stoker pack has not finished putting its shards here (see %s); if it was killed, run it again"
       errors.bad_data(path, cause:format(unfinished.NAME))
     end
