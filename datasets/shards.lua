@@ -7,7 +7,7 @@ local tar = stoker.tar
 local Shards = {
   accepts = stoker.imagenet.accepts({
     root = { type = "path|table", required = true, help = "a folder of shards, a shard or a brace pattern" },
-    image = { type = "string", help = "the extension of the image member; any image's by default" },
+    image = { type = "string|table", help = "the image member's extension, or a list; any image's by default" },
     label = { type = "string|boolean", default = "cls", help = "that of the class number, or false for none" },
     label_base = { one_of = { 0, 1 }, default = 1, help = "the first class's label" },
     exif = { type = "boolean", default = true, help = "turn photographs upright" },

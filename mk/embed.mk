@@ -59,7 +59,7 @@ specs: $(LIBSTOKER) $(BUILD)/spec/cuda/libcuda.so.1
 test-mpi: all
 	@$(LUA_ENV) MPIRUN='$(MPIRUN)' $(LUAJIT) $(BUSTED) spec/mpi/launch.lua
 
-# PYTHON must have PyTorch, torchvision, Lightning, Accelerate and pytest.
+# PYTHON must have PyTorch, torchvision, Lightning, Accelerate, webdataset, pyarrow and pytest.
 # The package is tested as users get it, from a wheel.
 PYTHON_BUILD = $(abspath $(BUILD))/python
 

@@ -34,6 +34,8 @@ Name: stoker
 Version: {VERSION}
 Summary: A multithreaded data loader for vision training
 Requires-Python: >=3.9
+Provides-Extra: parquet
+Requires-Dist: pyarrow; extra == "parquet"
 """
 
 WHEEL = f"""\

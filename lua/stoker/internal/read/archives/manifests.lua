@@ -153,7 +153,7 @@ local function write(path, archives, names, describe)
     if describe then
       describe(shards)
     end
-    indexing.run(C.stk_indexing_for_manifest(shards, path, Strings.unwrap(name_list, what)), #archives, nil, what)
+    indexing.run(C.stk_indexing_for_manifest(shards, path, Strings.unwrap(name_list, what)), #archives, true, what)
     return C.stk_shards_count(shards)
   end)
   handles.hold(path_list, name_list)

@@ -90,6 +90,22 @@ local function choose_output(output, folder)
   return path
 end
 
+---@param sources string[]
+---@param output string?
+---@return string summary
+local function write(sources, output)
+  local folder = #sources == 1 and is_folder(sources[1]) and sources[1]
+  local archives, names
+  if folder then
+    archives, names = in_folder(folder)
+  else
+    archives, names, folder = in_sources(sources)
+  end
+  local path = choose_output(output, paths.is_url(archives[1]) and archives[1] or folder)
+  local samples = Manifests.write(path, archives, names)
+  return ("Wrote %s: %.0f samples in %d shard%s"):format(path, samples, #archives, #archives == 1 and "" or "s")
+end
+
 ---@param given table<string, any>
 ---@param positionals string[]
 ---@return integer
@@ -97,16 +113,7 @@ local function run(given, positionals)
   if #positionals == 0 then
     flags.only_positional(positionals, "SHARDS")
   end
-  local folder = #positionals == 1 and is_folder(positionals[1]) and positionals[1]
-  local archives, names
-  if folder then
-    archives, names = in_folder(folder)
-  else
-    archives, names, folder = in_sources(positionals)
-  end
-  local output = choose_output(given.output, paths.is_url(archives[1]) and archives[1] or folder)
-  local samples = Manifests.write(output, archives, names)
-  print(("Wrote %s: %.0f samples in %d shard%s"):format(output, samples, #archives, #archives == 1 and "" or "s"))
+  print(write(positionals, given.output))
   return 0
 end
 
@@ -118,4 +125,5 @@ return {
     output = { type = "path", help = "the file or folder to write; by default, stoker.manifest beside the shards" },
   },
   run = run,
+  write = write,
 }
