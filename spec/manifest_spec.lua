@@ -402,6 +402,19 @@ describe("a manifest", function()
       assert.same(contents(data), contents(source, options))
     end)
 
+    it("is missed by only one of the ranks that start together", function()
+      server:set({ delay = 0.2 })
+      local rank =
+        "package.path, package.cpath = %q, %q; io.write(require('stoker').tar.open(%q, { index_cache = %q }).count)"
+      support.write(
+        root .. "/rank.lua",
+        rank:format(package.path, package.cpath, url .. "/{a,b,c}.tar", root .. "/cache")
+      )
+      assert.equal("9999", support.shell_in(root, "for i in 1 2 3 4; do luajit rank.lua & done; wait"))
+      local bytes = server:counts().bytes
+      assert.equal(3, math.floor(bytes / #support.read(data .. "/a.tar")))
+    end)
+
     it("is missed with a line of progress only where that is asked for", function()
       server:set({ delay = 0.6 })
       local program = "require('stoker').tar.open(%q, { index_cache = false, manifest = false, progress = %s })"

@@ -1,5 +1,5 @@
 /* The checksums of a set of archives, joined from those in their summaries. So a fingerprint reads
- * no sample, and is still what saved states have held since release 0.1.0. */
+ * no sample, and is the same as if the lists were in memory. */
 #include <libdeflate.h>
 #include <zlib.h>
 
