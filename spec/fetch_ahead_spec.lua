@@ -68,6 +68,14 @@ object_server.describe("fetching ahead", function()
     assert.is_true(server:counts().connections <= 256 + 4)
   end)
 
+  it("makes do with few descriptors", function()
+    server:set({ delay = 0.02 })
+    local cache = { path = files.temporary_folder(), bytes = 1e8 }
+    assert.equal("160\n", fetching.spawn(objects, { disk_cache = cache }, "ulimit -n 64;").finish())
+    local unindexed = { shards = shards.shards, size = shards.size, index_cache = false }
+    assert.equal("384\n", fetching.spawn(unindexed, { disk_cache = cache }, "ulimit -n 64;").finish())
+  end)
+
   it("asks once for all the members of a sample", function()
     local counts = traffic(shards, { rank = 1, world_size = 8, iterations = 6 })
     assert.is_true(counts.requests <= 48 and counts.requests > 24)

@@ -197,6 +197,14 @@ object_server.describe("a server's faults", function()
       end)
     end)
 
+    it("are sat through once for a member of a zip archive, and then forgotten", function()
+      set_environment({ STOKER_REMOTE_RETRY_SECONDS = 0 })
+      server:set({ faults = { { status = 503, times = 2 } } })
+      remote.outage("HTTP 503", stoker.files.read, "s3://data/absent.zip/a")
+      assert.equal(2, server:counts().requests) -- HEAD, and then GET for the cause.
+      expect.bad_data(stoker.files.read, "s3://data/absent.zip/a")
+    end)
+
     it("do not pass for a picture without a size", function()
       server:set({ faults = { { status = 403, match = "cat/a.jpg" } } })
       local settings =
@@ -297,6 +305,9 @@ object_server.describe("a server's faults", function()
         local programs = {
           'stoker.files.read("s3://data/long.txt")',
           'stoker.loader({ dataset = "imagefolder", options = { root = "s3://data/photos" } })',
+          'stoker.tar.open("s3://data/long.tar", { manifest = false })',
+          'stoker.tar.open("s3://data/long.tar")',
+          'stoker.files.read("s3://data/long.zip/a")',
           'stoker.annotations.voc("s3://data/voc", { split = "train" })',
           'stoker.loader({ dataset = DATASET, options = { paths = { "s3://data/long.txt" } }, threads = 0 }):run()()',
           'stoker.loader({ dataset = DATASET, options = { paths = { "s3://data/long.txt" } }, threads = 2 }):run()()',
@@ -307,7 +318,7 @@ object_server.describe("a server's faults", function()
           fault.match = program:find("voc") and ".xml" or ""
           server:set({ faults = { fault } })
           local output, code = loading.program(remote.LENGTHS, interrupt .. program, { timeout = 10 })
-          assert.matches("interrupted", output)
+          assert.matches("interrupted", output, nil, true, program)
           assert.equal(1, code)
         end
       end)

@@ -132,6 +132,26 @@ object_server.describe("secrets", function()
     assert.same({ "", 1 }, { files.shell("grep -rl HUSH " .. files.quote(folder)) })
   end)
 
+  it("are in no manifest, index cache, disk cache or state of shards", function()
+    files.shell_in(".", ("cp -R spec/releases/0.1.0/stored/shards %s"):format(files.quote(root .. "/data")))
+    files.shell_in(root, "touch -d 2020-01-01 data/shards/*")
+    local folder, url = files.temporary_folder(), secret_url("/data/shards/train-000001.tar") .. "&key=HUSH8"
+    local words = "STOKER_INDEX_CACHE=off bin/stoker index %s --output %s"
+    assert.not_matches("HUSH", files.shell_in(".", words:format(files.quote(url), files.quote(folder))))
+    for _, manifest in ipairs({ false, folder .. "/stoker.manifest" }) do
+      local loader = stoker.loader({
+        dataset = "shards",
+        options = { root = url, size = 10, manifest = manifest, index_cache = folder .. "/index" },
+        disk_cache = { path = folder .. "/disk", bytes = 1e8 },
+      })
+      loader:run()()
+      assert.not_matches("HUSH", json.encode({ loader:state(), loader:stats() }))
+      loader:close()
+    end
+    assert.matches("%.segment", files.shell_in(folder, "find ."))
+    assert.same({ "", 1 }, { files.shell("grep -r HUSH " .. files.quote(folder)) })
+  end)
+
   it("go to the host that they are for, also after a redirect on it", function()
     server:set({ faults = { { redirect = server.url, keep_query = true, every = 2, after = -1 } } })
     stoker.files.read(secret_url(LIST))

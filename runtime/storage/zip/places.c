@@ -19,15 +19,39 @@ static bool has_ending_at(const char *text) {
            (text[3] | 0x20) == 'p';
 }
 
+/* A server's failure, kept for the read that follows. Asking again would sit through the same
+ * retries, and would miss the Ctrl-C that ended them. */
+static _Thread_local struct {
+    uint64_t key;
+    stk_error error;
+} unreported;
+
+static uint64_t key_of(const char *url) {
+    const stk_client *client = stk_client_current();
+    return stk_hash_text(client ? (uint64_t)client->serial : STK_HASH_START, url) | 1;
+}
+
+static bool report_failure(const char *archive) {
+    if (!unreported.key || unreported.key != key_of(archive)) return false;
+    unreported.key = 0;
+    stk_fail(unreported.error.kind, "%s", unreported.error.cause);
+    stk_blame(archive);
+    return true;
+}
+
 /* A bucket may have a folder that is named like an archive, which should not cost a request for
  * each file in it. A failure is taken for an archive's, so that reading it gives the cause. */
 static bool is_remote_file(const char *url) {
     static _Thread_local uint64_t last_missing;
-    const stk_client *client = stk_client_current();
-    uint64_t key = client ? stk_hash_text((uint64_t)client->serial, url) : 0;
-    if (client && key == last_missing) return false;
+    uint64_t key = key_of(url);
+    if (key == unreported.key) return true;
+    if (stk_client_current() && key == last_missing) return false;
     char *identity = stk_url_source.identify(url, &(stk_stamp){0});
     bool is_missing = !identity && stk_last_error()->kind == STK_BAD_DATA;
+    if (!identity && !is_missing) {
+        unreported.key = key;
+        unreported.error = *stk_last_error();
+    }
     free(identity);
     if (is_missing) last_missing = key;
     return !is_missing;
@@ -97,7 +121,8 @@ bool stk_zip_place_find(stk_zip_place *place, const char *name) {
         return stk_blame(name);
     }
     place->path = joined(name + parts.archive_end, parts.path_end - parts.archive_end, "");
-    if (place->path) place->directory = stk_zip_cache_get(place->archive);
+    if (place->path && !report_failure(place->archive))
+        place->directory = stk_zip_cache_get(place->archive);
     if (!place->directory) {
         stk_zip_place_clear(place);
         return false;
