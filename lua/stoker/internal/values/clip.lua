@@ -260,17 +260,19 @@ end
 local function define(frame_kind, kind)
   local class, of_frames = tables.merged(Clip), assert(kinds.find(frame_kind))
   class.__index, classes[frame_kind] = class, class
-  kind.size = function(self)
-    return of_frames.size(self._frames[1])
-  end
-  kind.pixels = function(self)
-    return (of_frames.pixels(self._frames[1]))
-  end
-  kind.move = function(self, step)
-    return each_frame(self, of_frames.move --[[@as function]], step)
-  end
+  local shared = {
+    size = function(frames)
+      return of_frames.size(frames._frames[1])
+    end,
+    pixels = function(frames)
+      return (of_frames.pixels(frames._frames[1]))
+    end,
+    move = function(frames, step)
+      return each_frame(frames, of_frames.move --[[@as function]], step)
+    end,
+  }
   methods.guard(class, "a clip")
-  spatial_methods.define(class, class, kind)
+  spatial_methods.define(class, class, tables.merged(shared, kind))
 end
 
 define("image", {
