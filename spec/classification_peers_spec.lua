@@ -52,7 +52,10 @@ describe("beside Python's libraries,", function()
     run(("bin/stoker pack %s --output %s/ours --shard-megabytes 0.01 && mkdir %s/theirs"):format(photos, root, root))
     peer(
       "rewrite",
-      ("%s/ours/shard-{000000..%06d}.tar"):format(root, #stoker.files.list(root .. "/ours") - 2),
+      ("%s/ours/shard-{000000..%06d}.tar"):format(
+        root,
+        #stoker.folders.scan(root .. "/ours", { extensions = { "tar" } }) - 1
+      ),
       root .. "/theirs"
     )
     local expected, found =
