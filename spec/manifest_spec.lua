@@ -320,6 +320,18 @@ describe("a manifest", function()
       expect.error("has changed since the manifest", texts, { options = { root = url }, on_error = "skip" })
     end)
 
+    it("stops a run if a shard is cut off, even before its first sample", function()
+      index()
+      local whole = support.read(data .. "/b.tar")
+      for _, length in ipairs({ 700, 100, 0 }) do
+        support.write(data .. "/b.tar", whole:sub(1, length))
+        for _, source in ipairs({ data, url, "s3://bucket/data" }) do
+          expect.error("has changed since the manifest", tar.read, tar.open(source), 6, "txt")
+          expect.error("has changed since the manifest", texts, { options = { root = source }, on_error = "skip" })
+        end
+      end
+    end)
+
     it("is fetched in parts if it is large, and each part once for all ranks", function()
       write_shard(data .. "/large.tar", numbered(("k"):rep(80), 20000))
       index()

@@ -64,6 +64,7 @@ static bool note_size(transfer *self, int64_t size) {
 static bool cope_without_range(transfer *self, int64_t size) {
     const stk_request *request = self->request;
     bool is_all_wanted = request->offset == 0 && (request->size < 0 || request->size >= size);
+    if (size == 0) return true; /* An empty object has no range to give. */
     if (request->size == 0 || (is_all_wanted && (size >= 0 || request->size < 0))) return true;
     if (!request->accepts_whole || size > stk_limit_get(STK_MAX_FILE_BYTES))
         return stk_fail(STK_UNAVAILABLE,
