@@ -1,3 +1,4 @@
+local as_source = require("spec.support.as_source")
 local fetching = require("spec.support.fetching")
 local files = require("spec.support.files")
 local object_server = require("spec.support.object_server")
@@ -268,7 +269,7 @@ object_server.describe("disk_cache", function()
       local numbers, stats = require("spec.support.fetching").run(%s, %s, 2)
       print(#numbers, stats.network.cache_error)
     end]]
-    program = program:format(fetching.literal(objects), fetching.literal({ disk_cache = cache }))
+    program = program:format(as_source(objects), as_source({ disk_cache = cache }))
     local output = files.shell(on_small_disk .. "luajit -e " .. files.quote(program))
     assert.equal((COUNT .. "\tNo space left on device\n"):rep(2), output)
   end)

@@ -1,5 +1,6 @@
 -- The order of samples, through real loaders.
 
+local as_source = require("spec.support.as_source")
 local export = require("stoker.internal.hosts.embedding.export")
 local files = require("spec.support.files")
 local stoker = require("stoker")
@@ -20,17 +21,6 @@ local function transcript(settings, runs)
   end
   loader:close()
   return lines, states, indices
-end
-
-local function as_source(value)
-  if type(value) ~= "table" then
-    return type(value) == "string" and ("%q"):format(value) or tostring(value)
-  end
-  local items = {}
-  for key, item in pairs(value) do
-    items[#items + 1] = ("[%s] = %s"):format(as_source(key), as_source(item))
-  end
-  return "{" .. table.concat(items, ", ") .. "}"
 end
 
 describe("a resumed loader", function()

@@ -1,5 +1,6 @@
 -- Remote datasets whose samples check their own bytes, for the specs of fetching ahead and of the disk cache.
 
+local as_source = require("spec.support.as_source")
 local files = require("spec.support.files")
 local stoker = require("stoker")
 local tar_writer = require("stoker.internal.read.archives.writer")
@@ -91,23 +92,10 @@ function fetching.run(options, given, epochs)
   return numbers, loader:stats()
 end
 
-local function literal(value)
-  if type(value) ~= "table" then
-    return type(value) == "string" and ("%q"):format(value) or tostring(value)
-  end
-  local items = {}
-  for key, item in pairs(value) do
-    items[#items + 1] = ("[%s]=%s"):format(literal(key), literal(item))
-  end
-  return "{" .. table.concat(items, ",") .. "}"
-end
-
-fetching.literal = literal
-
 ---Starts a process that runs one epoch and prints its count of samples.
 ---@return { pid: string, finish: fun(): string }
 function fetching.spawn(options, given, prefix)
-  local program = ('print(#require("spec.support.fetching").run(%s, %s))'):format(literal(options), literal(given))
+  local program = ('print(#require("spec.support.fetching").run(%s, %s))'):format(as_source(options), as_source(given))
   local pipe = assert(io.popen(("echo $$; %s exec luajit -e %s 2>&1"):format(prefix or "", files.quote(program))))
   return {
     pid = pipe:read("*l"),

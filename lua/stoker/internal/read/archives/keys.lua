@@ -2,6 +2,7 @@
 -- does, but looks up each key when it is asked for.
 
 local C = require("stoker.internal.base.runtime")
+local as_list = require("stoker.internal.values.strings.as_list")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
@@ -40,21 +41,6 @@ local function item(keys, index)
   return key
 end
 
----@param keys any
----@param index integer
----@return integer?, string?
-local function next_item(keys, index)
-  if index < length(keys) then
-    return index + 1, item(keys, index + 1)
-  end
-end
-
----@param keys any
----@return function, any, integer
-local function items(keys)
-  return next_item, keys, 0
-end
-
 local function refuse_change()
   errors.raise("strings: the keys of an index are read-only")
 end
@@ -66,31 +52,8 @@ class = handles.class({
   weigh = function()
     return WEIGHT
   end,
-  metatable = {
-    __len = length,
-    __ipairs = items,
-    __pairs = items,
-    __index = function(keys, key)
-      if type(key) == "string" then
-        return Keys[key]
-      end
-      return item(keys, key)
-    end,
-    __newindex = refuse_change,
-    __tostring = function(keys)
-      return keys._object == nil and "strings (freed)" or ("strings (%d)"):format(length(keys))
-    end,
-  },
+  metatable = as_list(Keys, { length = length, item = item, refuse_assignment = refuse_change }),
 })
-
----@return string[]
-function Keys:totable()
-  local list = {}
-  for i = 1, length(self) do
-    list[i] = item(self, i)
-  end
-  return list
-end
 
 Keys.append, Keys.keep = refuse_change, class.keep
 

@@ -1,6 +1,7 @@
 -- The handle class of string lists.
 
 local C = require("stoker.internal.base.runtime")
+local as_list = require("stoker.internal.values.strings.as_list")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
@@ -9,6 +10,7 @@ local handles = require("stoker.internal.base.handles")
 ---A list of strings outside Lua's heap, which a loader's workers share.
 ---@class stoker.Strings
 ---@field [integer] string
+---@field totable fun(self: stoker.Strings): string[]
 ---@operator len: integer
 local Strings = {}
 
@@ -32,21 +34,6 @@ local function item(list, index)
   return text
 end
 
----@param list stoker.Strings
----@param index integer
----@return integer?, string?
-local function next_item(list, index)
-  if index < length(list) then
-    return index + 1, item(list, index + 1)
-  end
-end
-
----@param list stoker.Strings
----@return function, stoker.Strings, integer
-local function items(list)
-  return next_item, list, 0
-end
-
 class = handles.class({
   noun = "a string list",
   ctype = "stk_strings",
@@ -54,23 +41,13 @@ class = handles.class({
   weigh = function(object)
     return object.read_only and 0 or tonumber(object.text_capacity) --[[@as number]]
   end,
-  metatable = {
-    __len = length,
-    __ipairs = items,
-    __pairs = items,
-    __index = function(list, key)
-      if type(key) == "string" then
-        return Strings[key]
-      end
-      return item(list, key)
-    end,
-    __newindex = function()
+  metatable = as_list(Strings, {
+    length = length,
+    item = item,
+    refuse_assignment = function()
       errors.raise("strings: items cannot be assigned; use append")
     end,
-    __tostring = function(list)
-      return list._object == nil and "strings (freed)" or ("strings (%d)"):format(length(list))
-    end,
-  },
+  }),
 })
 
 ---@param text string
@@ -80,15 +57,6 @@ function Strings:append(text)
   errors.checked(C.stk_strings_append(class.unwrap(self, "strings:append"), text, #text), "strings:append")
   handles.grew(#text)
   return self
-end
-
----@return string[]
-function Strings:totable()
-  local list = {}
-  for i = 1, length(self) do
-    list[i] = item(self, i)
-  end
-  return list
 end
 
 Strings.keep = class.keep
