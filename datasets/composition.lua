@@ -15,6 +15,8 @@ local Composition = {
     recipe = { one_of = { "vitmatte", "gca" }, default = "vitmatte", help = "whose filters and trimaps" },
     trimap_as = { one_of = { "levels", "labels", "one_hot" }, default = "levels", help = "the trimap's form" },
     normalize = { type = "boolean", default = false, help = "normalise the pictures as for ImageNet" },
+    alpha_channel = { type = "boolean", help = "true takes the alpha files' alpha channel, and false their luma" },
+    exif = { type = "boolean", default = true, help = "turn pictures upright; false if the mattes fit them as stored" },
     index_cache = { type = "path|boolean", help = "the folder for the index cache, or false for none" },
   },
   final_geometry = true,
@@ -33,6 +35,7 @@ function Composition:init(options, split)
       error(('composition: the split "%s" needs the option "%s"'):format(split, name), 0)
     end
   end
+  self.decoding, self.alpha_decoding = { exif = options.exif }, { exif = options.exif, alpha = options.alpha_channel }
   local wanted = { extensions = folders.image_extensions, index_cache = options.index_cache }
   local function pictures_in(folder)
     local paths = folders.scan(folder, wanted)
@@ -72,14 +75,17 @@ end
 ---@param i integer
 ---@param picture stoker.Image
 ---@param paths stoker.Strings
----@param load fun(path: string): T
+---@param load fun(path: string, options: table): T
 ---@return T
 function Composition:partner(i, picture, paths, load)
   local path = turn_of(paths, i) --[[@as string]]
-  local value = load(path) --[[@as stoker.Spatial]]
+  local value = load(path, paths == self.alphas and self.alpha_decoding or self.decoding) --[[@as stoker.Spatial]]
   if value:width() ~= picture:width() or value:height() ~= picture:height() then
     local sizes = { picture:width(), picture:height(), path, value:width(), value:height() }
-    stoker.bad_data(turn_of(self.pictures, i), ("its size is %dx%d, but %s is %dx%d"):format(unpack(sizes)))
+    local is_turned = value:width() == picture:height() and value:height() == picture:width()
+    local advice = is_turned and "; if an EXIF orientation turns one, set exif = " .. tostring(not self.options.exif)
+      or ""
+    stoker.bad_data(turn_of(self.pictures, i), ("its size is %dx%d, but %s is %dx%d"):format(unpack(sizes)) .. advice)
   end
   return value
 end
@@ -88,7 +94,7 @@ end
 ---@param i integer
 ---@return stoker.Image, stoker.Alpha
 function Composition:foreground(i)
-  local fg = image.load(turn_of(self.pictures, i) --[[@as string]])
+  local fg = image.load(turn_of(self.pictures, i) --[[@as string]], self.decoding)
   return fg, stoker.alpha.from(self:partner(i, fg, self.alphas, stoker.alpha.load):image():uint16())
 end
 
@@ -203,8 +209,8 @@ function Composition:for_training(i)
   fg = fg:warp(matrix, width, height, { filter = self:filter() })
   alpha = alpha:warp(matrix, width, height, { filter = self:filter() }):compute()
   local labels = self:draw_trimap(alpha)
-  local bg =
-    image.load(turn_of(self.backgrounds, i) --[[@as string]]):resize(width, height, self:filter("opencv_bicubic"))
+  local bg = image.load(turn_of(self.backgrounds, i) --[[@as string]], self.decoding)
+  bg = bg:resize(width, height, self:filter("opencv_bicubic"))
 
   local parts = self:crop({ fg = fg, alpha = alpha, bg = bg, trimap = labels }, labels:compute():histogram()[1] ~= nil)
   parts.fg, parts.bg = jitter(parts.fg, parts.alpha), parts.bg:float()
@@ -216,7 +222,7 @@ end
 ---@param i integer
 ---@return table
 function Composition:for_evaluation(i)
-  local merged = image.load(self.pictures[i])
+  local merged = image.load(self.pictures[i], self.decoding)
   local right, bottom, mirrored = -merged:width() % MULTIPLE, -merged:height() % MULTIPLE, { mode = "reflect" }
   return {
     image = merged:pad(0, 0, right, bottom, mirrored):float(),
@@ -228,8 +234,10 @@ function Composition:for_evaluation(i)
 end
 
 ---@param i integer
+---@param ctx stoker.SampleContext
 ---@return table
-function Composition:get(i)
+function Composition:get(i, ctx)
+  assert(not ctx.size, "composition: multiscale does not apply; its crops have the option size")
   local sample, form = self.training and self:for_training(i) or self:for_evaluation(i), self.options.trimap_as
   if self.options.normalize then
     sample = T.Normalize(stoker.imagenet.mean, stoker.imagenet.std)(sample)

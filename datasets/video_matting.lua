@@ -241,8 +241,10 @@ function VideoMatting:framing(scales)
 end
 
 ---@param i integer
+---@param ctx stoker.SampleContext
 ---@return table
-function VideoMatting:get(i)
+function VideoMatting:get(i, ctx)
+  assert(not ctx.size, "video_matting: multiscale does not apply; its frames have the option size")
   local bg, fg, alpha = self:background(), self:subject(i)
   if self.augmenting then
     if random.chance(0.3) then

@@ -2,6 +2,7 @@
 
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
+local floats = require("spec.support.pictures").floats
 local loading = require("spec.support.loading")
 local pixels = require("spec.support.pixels")
 local stoker = require("stoker")
@@ -115,6 +116,21 @@ describe("an alpha", function()
     expect.error("expected 1 channel", alpha.from, image.new(1, 1, { 1, 2, 3 }))
     expect.error("must be an image or a tensor", alpha.from, stoker.mask.from(levels))
     expect.error("gt: the opacity", matte.gt, matte, 128)
+    expect.error("one too many", matte.tensor, matte, "uint8")
+    assert.same({ 0, 0.5, 1 }, (pixels.numbers(alpha.decode("Pf\n3 1\n-1\n" .. floats({ 0, 0.5, 1 })))))
+    assert.matches("one is 255", expect.bad_data(alpha.decode, "Pf\n3 1\n-1\n" .. floats({ 0, 9, 255 })).cause)
+  end)
+
+  it("asks which channel is meant where a grey file's transparency may be an accident", function()
+    local function rgba(grey, opacity)
+      return image.concat({ pixels.image({ grey }):grayscale(3), pixels.image({ opacity }) }):encode("png")
+    end
+    for _, opacity in ipairs({ { 255, 254, 255 }, { 0, 255, 255 } }) do
+      local bytes = rgba({ 0, 51, 255 }, opacity)
+      assert.matches("its grey levels or its alpha channel", expect.bad_data(alpha.decode, bytes).cause)
+      assert.same({ 0, 51, 255 }, (pixels.numbers(alpha.decode(bytes, { alpha = false }):image())))
+    end
+    assert.same({ 0, 255, 255 }, (pixels.numbers(alpha.decode(rgba({ 9, 51, 0 }, { 0, 255, 255 })):image())))
   end)
 end)
 

@@ -98,6 +98,20 @@ describe("composition", function()
     assert.is_true(one_hot.trimap[1][2]:equal(labels.trimap[1]:eq(1)))
   end)
 
+  it("keeps every form of trimap from the loader's transform and dtype", function()
+    local jitter = { { name = "ColorJitter", hue = 0.5 }, { name = "RandomInvert", p = 1 } }
+    for _, form in ipairs({ "levels", "labels", "one_hot" }) do
+      local options = merged(training, { trimap_as = form })
+      local changed = batches({ options = options, transform = jitter, dtype = "uint8" })[1]
+      assert.is_true(changed.trimap:equal(batches({ options = options })[1].trimap), form)
+    end
+    expect.error(
+      "multiscale does not apply",
+      batches,
+      { options = training, multiscale = { sizes = { 64 }, step = 1 } }
+    )
+  end)
+
   it("evaluates on the given trimaps, mirrored out to a multiple of 32", function()
     local batch = batches({ options = evaluation, split = "val" })[2]
     local function file(name)
@@ -119,6 +133,22 @@ describe("composition", function()
     assert.is_true(batches({ options = options })[1].alpha:max() >= 0.2)
   end)
 
+  it("takes the channel that it is told to", function()
+    local options = merged(plain_set({ image.new(60, 60, { 255, 255, 255, 0 }) }), { recipe = "gca" })
+    assert.equal(0, batches({ options = options })[1].alpha:max())
+    assert.equal(1, batches({ options = merged(options, { alpha_channel = false }) })[1].alpha:max())
+  end)
+
+  it("pairs the folders inside a desktop's zip archives", function()
+    local options, folder = plain_set({ image.new(40, 40, 9) })
+    local zipped = merged(options, {})
+    for _, name in ipairs({ "fg", "alpha", "bg" }) do
+      files.shell_in(folder, ("python3 -m zipfile -c %s.zip %s"):format(name, name))
+      zipped[name] = options[name] .. ".zip"
+    end
+    assert.is_true(batches({ options = zipped })[1].image:equal(batches({ options = options })[1].image))
+  end)
+
   it("names both files where an alpha is missing, doubled or of another size", function()
     local options, folder = plain_set({ image.new(40, 40, 9), image.new(40, 40, 9) })
     local function assert_names(other)
@@ -127,6 +157,9 @@ describe("composition", function()
     end
     image.new(40, 41, 9):save(folder .. "/alpha/2.png")
     assert_names("/alpha/2.png is 40x41")
+    image.new(41, 40, { 9, 9, 9 }):save(folder .. "/fg/2.png")
+    assert_names("/alpha/2.png is 40x41; if an EXIF orientation turns one, set exif = false")
+    image.new(40, 40, { 9, 9, 9 }):save(folder .. "/fg/2.png")
     image.new(40, 40, 9):save(folder .. "/alpha/2.JPG")
     assert_names("/alpha/2.JPG")
     files.remove(folder .. "/alpha/2.png")

@@ -71,9 +71,12 @@ object_server.describe("fetching ahead", function()
   it("makes do with few descriptors", function()
     server:set({ delay = 0.02 })
     local cache = { path = files.temporary_folder(), bytes = 1e8 }
-    assert.equal("160\n", fetching.spawn(objects, { disk_cache = cache }, "ulimit -n 64;").finish())
+    assert.equal("160\n", fetching.spawn(objects, { disk_cache = cache }, files.limit_descriptors(64) .. ";").finish())
     local unindexed = { shards = shards.shards, size = shards.size, index_cache = false }
-    assert.equal("384\n", fetching.spawn(unindexed, { disk_cache = cache }, "ulimit -n 64;").finish())
+    assert.equal(
+      "384\n",
+      fetching.spawn(unindexed, { disk_cache = cache }, files.limit_descriptors(64) .. ";").finish()
+    )
   end)
 
   it("asks once for all the members of a sample", function()

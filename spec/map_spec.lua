@@ -111,7 +111,14 @@ describe("image:map", function()
   it("names wrong arguments", function()
     expect.error("map: the first argument must be a function", picture.map, picture, picture)
     expect.error("map: argument 2 must be an image, a mask or an alpha, got 3", picture.map, picture, inverted, 3)
-    expect.error("map: argument 2 must be an image, a mask or an alpha, got nil", picture.map, picture, inverted, nil, picture)
+    expect.error(
+      "map: argument 2 must be an image, a mask or an alpha, got nil",
+      picture.map,
+      picture,
+      inverted,
+      nil,
+      picture
+    )
     expect.error("argument 3 is 37x61, not 61x37", picture.map, picture, inverted, picture, picture:transpose())
     expect.error("dtype", picture.map, picture, inverted, { dtype = "int64" })
     expect.error("dtype", picture.map, picture, inverted, { type = "uint8" })

@@ -1,4 +1,6 @@
+local draw_preview = require("stoker.internal.tools.preview")
 local fields = require("stoker.internal.tools.fields")
+local loading = require("spec.support.loading")
 local panels = require("stoker.internal.tools.preview.panels")
 local sheet = require("stoker.internal.tools.preview.sheet")
 local stoker = require("stoker")
@@ -41,6 +43,30 @@ local function planes(...)
   end
   return values
 end
+
+describe("a preview of channels that come last", function()
+  it("is the same, for every kind of picture", function()
+    local script = [[function D:get()
+      local picture = stoker.synthetic.texture(24, 20, 1)
+      local alpha = stoker.alpha.from(picture:select(1))
+      local frames, alphas = stoker.clip({ picture, picture }), stoker.clip({ alpha, alpha })
+      return { picture = picture, alpha = alpha, frames = frames, alphas = alphas, hot = alpha:gt(0.5):one_hot(2) }
+    end]]
+    local function sheet_of(channels_last)
+      local settings = { channels_last = channels_last, options = {} }
+      local loader = loading.loader(script, settings)
+      local _, batch, info = loader:run()()
+      loader:close()
+      return draw_preview(
+        loader,
+        settings,
+        { { batch = batch, info = info } },
+        { title = {}, side = 24, index_base = 1 }
+      )
+    end
+    assert.is_true(sheet_of(true):tensor():equal(sheet_of(false):tensor()))
+  end)
+end)
 
 describe("a preview", function()
   local batch, info

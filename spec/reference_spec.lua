@@ -56,6 +56,7 @@ local function values()
     Loader = { "loader", loading.loader("function D:get() return {} end") },
     Mask = { "mask", stoker.mask.from(image) },
     Masks = { "masks", stoker.masks({ image }) },
+    OneHot = { "mask", stoker.mask.from(image):one_hot(2) },
     Shape = { "tensor", image:tensor():size() },
     Spatial = { "spatial", spatial_value() },
     Step = { "spatial", spatial_value():hflip().step },

@@ -100,7 +100,7 @@ describe("shards", function()
       end
       local line = "dump shards --set 'root=%s/many/{001..300}.tar' --set size=8 "
         .. "--threads 16 --batch-size 100 --all --output %s/batches"
-      local output, code = command.run(line:format(root, root), "ulimit -n 64")
+      local output, code = command.run(line:format(root, root), support.limit_descriptors(64))
       assert.matches("Wrote 6 of 6 batches", output)
       assert.equal(0, code)
     end)

@@ -2,6 +2,7 @@
 
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
+local floats = require("spec.support.pictures").floats
 local pixels = require("spec.support.pixels")
 local stoker = require("stoker")
 
@@ -85,6 +86,7 @@ describe("erosion and dilation", function()
   it("name what is wrong", function()
     local picture = pictures[1]
     expect.error("erode: the window must be one of", picture.erode, picture, 3, "circle")
+    expect.error("erode: argument 3, 2, is one too many", picture.erode, picture, 3, "ellipse", 2)
     expect.error("dilate: the side of an ellipse", picture.dilate, picture, 2.5, "ellipse")
     expect.error("dilate: the diameter of a disk", picture.dilate, picture, 1e6, "disk")
   end)
@@ -116,6 +118,8 @@ describe("a trimap", function()
       ["rgba.png"] = image.concat({ grey:grayscale(3), image.new(48, 32, 255) }),
       ["lossy.jpg"] = grey:grayscale(3),
       ["labels.png"] = labels,
+      ["deep_labels.png"] = labels:remap({ [9] = 256 }),
+      ["deep_bytes.png"] = labels:remap({ 128, 255, [9] = 256 }),
     }
     for name, picture in pairs(versions) do
       picture:save(folder .. "/" .. name)
@@ -125,8 +129,22 @@ describe("a trimap", function()
 
     image.new(4, 4, { 255, 0, 0 }):save(folder .. "/red.png")
     assert.matches("in colour", expect.bad_data(trimap.load, folder .. "/red.png").cause)
-    image.concat({ image.new(48, 32, { 0, 0, 0 }), grey }):save(folder .. "/painted.png")
-    assert.matches("in its alpha", expect.bad_data(trimap.load, folder .. "/painted.png").cause)
+    for _, paint in ipairs({ 0, 128, 255 }) do
+      image.concat({ image.new(48, 32, { paint, paint, paint }), grey }):save(folder .. "/painted.png")
+      assert.matches("in its alpha", expect.bad_data(trimap.load, folder .. "/painted.png").cause)
+    end
+    labels:remap({ [0] = 2, 3, 1 }):save(folder .. "/pets.png")
+    assert.matches("run from 1 to 3", expect.bad_data(trimap.load, folder .. "/pets.png").cause)
+  end)
+
+  it("loads from floats on any of the usual scales", function()
+    local path = files.temporary_folder() .. "/trimap.pfm"
+    for _, levels in ipairs({ { 0, 0.5, 1 }, { 0, 1, 2 }, { 0, 128, 255 }, { 0, 32768, 65535 } }) do
+      files.write(path, "Pf\n3 1\n-1\n" .. floats(levels))
+      assert.same({ 0, 1, 2 }, (pixels.numbers(trimap.load(path))))
+    end
+    files.write(path, "Pf\n3 1\n-1\n" .. floats({ -1, 0, 1 }))
+    assert.matches("run from %-1 to 1", expect.bad_data(trimap.load, path).cause)
   end)
 
   it("loads from a published file, and agrees with its matte", function()
@@ -185,6 +203,7 @@ describe("CropAround", function()
 
   it("names what is wrong", function()
     local labels = labels_of({ { 1, 1 }, { 1, 1 } })
+    expect.error('"trimap" is a clip of them', T.CropAround(1), { trimap = stoker.clip({ labels }) })
     expect.error("CropAround needs a mask", T.CropAround(1), { input = labels:image() })
     expect.error('"a" and "b" are both masks', T.CropAround(1), { a = labels, b = labels })
     expect.error("does not fit", T.CropAround(3), labels)

@@ -23,6 +23,17 @@ local function contents(folder)
   return found
 end
 
+describe("a zipped folder of splits", function()
+  it("gives its split's folder from inside the wrapping", function()
+    local folder = support.temporary_folder()
+    for _, split in ipairs({ "train", "val" }) do
+      support.write(("%s/set/%s/fgr/1.png"):format(folder, split), "")
+    end
+    support.shell_in(folder, "python3 -m zipfile -c set.zip set")
+    assert.equal(folder .. "/set.zip/set/val", stoker.folders.of_split(folder .. "/set.zip", "val"))
+  end)
+end)
+
 local function epoch(dataset, options, settings)
   settings = settings or {}
   settings.dataset, settings.options, settings.batch_size, settings.threads = dataset, options, 4, 2

@@ -1,5 +1,9 @@
 -- Files and child processes for specs.
 
+local ffi = require("ffi")
+
+ffi.cdef('int spec_fcntl(int descriptor, int command, int value) asm("fcntl");')
+
 local files = {}
 
 local function quote(text)
@@ -97,6 +101,16 @@ function files.run(source, options)
   local output, code = files.shell(table.concat(words, " "))
   os.remove(script)
   return output, code
+end
+
+---A shell command that limits a child's descriptors. The child would otherwise inherit the sockets with which libcurl
+---wakes itself, and how many those are depends on the specs that ran before.
+function files.limit_descriptors(count)
+  local SET_FLAGS, CLOSE_ON_EXEC = 2, 1
+  for descriptor = 3, count - 1 do
+    ffi.C.spec_fcntl(descriptor, SET_FLAGS, CLOSE_ON_EXEC)
+  end
+  return "ulimit -n " .. count
 end
 
 return files

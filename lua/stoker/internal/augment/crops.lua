@@ -39,17 +39,19 @@ end
 ---@param preferred string? the name to take among several
 ---@return stoker.Mask
 local function labels_of(sample, key, what, preferred)
-  local layout, found, rival = assert(sample.layout), nil, nil
+  local layout, found, rival, remark = assert(sample.layout), nil, nil, ""
   for _, at in ipairs(layout.spatial) do
     if layout[at].kind.name == "mask" then
       if (key or preferred) and layout[at].name == (key or preferred) then
         return sample[at]
       end
       found, rival = found or at, found and at
+    elseif layout[at].kind.name == "mask_clip" then
+      remark = (', and "%s" is a clip of them'):format(layout[at].name)
     end
   end
   if key or not found then
-    errors.raise("%s needs a mask%s in the sample", what, key and (' named "%s"'):format(key) or "")
+    errors.raise("%s needs a mask%s in the sample%s", what, key and (' named "%s"'):format(key) or "", remark)
   elseif rival then
     local message = '%s: "%s" and "%s" are both masks, so say by mask_key which to look at'
     errors.raise(message, what, layout[found].name, layout[rival].name)

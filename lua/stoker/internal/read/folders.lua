@@ -172,7 +172,7 @@ end
 ---@return string
 function folders.of_split(root, split, ...)
   check.no_more("folders.of_split", 2, ...)
-  check.path(root, "folders.of_split: the root")
+  root = without_wrapping(check.path(root, "folders.of_split: the root"))
   return (locate_split(root, check.type(split, "folders.of_split: the split", "string")))
 end
 

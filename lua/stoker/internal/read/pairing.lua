@@ -15,17 +15,20 @@ local pairing = {}
 local RULES = { extensions = { type = "table", default = folders.image_extensions }, index_cache = index_cache.rule }
 local WIDEST_NUMBER = 20
 
----A function from the path of a file under `root` to its name there, without the extension.
+---A function from the path of a file under `root` to its name there, without the extension. A desktop zips the folder
+---fg as fg.zip/fg, and that second fg is no part of a name.
 ---@param root string
 ---@param what string
 ---@return fun(path: string): string
 local function namer(root, what)
   local prefix = files.join(root, "_"):sub(1, -2)
+  local wrapping = prefix:match("([^/]+)%.[Zz][Ii][Pp]/+$")
+  local wrapped = wrapping and prefix .. wrapping .. "/" or prefix
   return function(path)
     if check.type(path, what .. ": each path", "string"):sub(1, #prefix) ~= prefix then
       errors.raise("%s: %s is not under %s", what, path, root)
     end
-    return (path:sub(#prefix + 1):gsub("%.[^./]*$", ""))
+    return (path:sub(#(path:sub(1, #wrapped) == wrapped and wrapped or prefix) + 1):gsub("%.[^./]*$", ""))
   end
 end
 
@@ -43,7 +46,8 @@ function pairing.pair(paths, root, other, options, ...)
   end
   local own_name = namer(check.path(root, what .. ": the root"), what)
   local other_name = namer(check.path(other, what .. ": the other folder"), what)
-  local candidates, places, rivals = folders.scan(other, schema.apply(options, RULES, what)), {}, {}
+  local wanted = schema.apply(options, RULES, what)
+  local candidates, places, rivals = folders.scan(other, wanted), {}, {}
   for place = 1, #candidates do
     local name = other_name(candidates[place])
     rivals[name], places[name] = places[name], place
@@ -52,7 +56,8 @@ function pairing.pair(paths, root, other, options, ...)
   for i = 1, #paths do
     local name = own_name(paths[i])
     if not places[name] then
-      errors.bad_data(paths[i], ("it has no partner: there is no %s.*"):format(files.join(other, name)))
+      local cause = "it has no partner: there is no %s.* that ends in %s. Names must be equal in case and in encoding"
+      errors.bad_data(paths[i], cause:format(files.join(other, name), table.concat(wanted.extensions, ", ")))
     elseif rivals[name] then
       errors.bad_data(
         paths[i],

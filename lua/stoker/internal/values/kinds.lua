@@ -42,6 +42,7 @@ kinds.BUILT_IN = {
   mask = "stoker.internal.values.mask",
   mask_clip = "stoker.internal.values.clip",
   masks = "stoker.internal.values.mask.set",
+  one_hot = "stoker.internal.values.mask.one_hot",
   tensor = "stoker.internal.values.tensor",
 }
 

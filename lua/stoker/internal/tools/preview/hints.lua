@@ -49,7 +49,7 @@ local RULES = {
 }
 
 local SMALLEST_PICTURE = 16
-local SHOWN_AS = { alpha = "map", alpha_clip = "clip", mask_clip = "mask" }
+local SHOWN_AS = { alpha = "map", alpha_clip = "clip", mask_clip = "mask", one_hot = "map" }
 local BOX_FORMATS = { boxes = "xyxy", boxes_xywh = "xywh", boxes_cxcywh = "cxcywh" }
 
 ---@param field stoker.internal.Field

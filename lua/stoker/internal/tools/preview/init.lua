@@ -11,16 +11,16 @@ local tensor = require("stoker.internal.values.tensor")
 ---Makes a field give its samples with their channels where the painters expect them.
 ---@param field stoker.internal.Field
 local function undo_channels_last(field)
-  local stored, channel_dim = field.sample, field.definition.channel_dim
+  local stored = field.sample
   field.sample = function(row)
     local value, order = stored(row), {}
-    if not (tensor.is(value) and channel_dim and value:dim() > channel_dim) then
+    if not (tensor.is(value) and value:dim() >= 3) then
       return value
     end
     for dim = 1, value:dim() - 1 do
       order[dim] = dim
     end
-    table.insert(order, channel_dim + 1, value:dim())
+    table.insert(order, value:dim() == 3 and 1 or 2, value:dim()) -- A clip's frames come first.
     return value:permute(unpack(order))
   end
 end

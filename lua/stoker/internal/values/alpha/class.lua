@@ -97,6 +97,12 @@ function Alpha:save(path, ...)
   (self._image:dtype() == "uint8" and self._image or self._image:uint16()):save(path)
 end
 
+---@return stoker.Tensor
+function Alpha:tensor(...)
+  check.no_more("tensor", 0, ...)
+  return (spatial_methods.tensor(self))
+end
+
 methods.guard(Alpha, "an alpha")
 
 spatial_methods.define(Alpha, Alpha, {

@@ -26,6 +26,33 @@ local check_decode_options = schema.checker({ alpha = ALPHA, exif = EXIF, name =
 -- Arithmetic leaves floats this far outside 0 to 1.
 local ROUNDING = 1e-4
 
+---@param values stoker.Tensor
+---@return string? text if it holds floats that are no opacities
+local function complaint_about(values)
+  local found = values:dtype():find("float") and values:summary()
+  if found and (found.nans > 0 or found.count > 0 and (found.min < -ROUNDING or found.max > 1 + ROUNDING)) then
+    local stray = found.nans > 0 and 0 / 0 or found.min < -ROUNDING and found.min or found.max
+    return ("floats must be from 0 to 1, but one is %.7g"):format(stray)
+  end
+end
+
+---@param picture stoker.Image of 3 or 4 channels
+---@param file string? to blame
+---@return stoker.Image
+local function matte_in(picture, file)
+  local opacity = levels.transparency(picture)
+  if opacity and levels.is_ambiguous(picture, opacity) then
+    local cause = "its matte may be its grey levels or its alpha channel; say which by alpha.load's option alpha"
+    errors.bad_data(file, cause)
+  end
+  local found = opacity or levels.grey(picture) or picture:channels() == 4 and picture:select(4)
+  if not found then
+    local cause = "it is a colour picture without alpha, so no matte; alpha.load's option alpha = false takes its luma"
+    errors.bad_data(file, cause)
+  end
+  return found --[[@as stoker.Image]]
+end
+
 ---@param open fun(source: any, reading: integer, options: table, what: string): stoker.Image
 ---@param source any
 ---@param options stoker.AlphaOptions checked
@@ -35,16 +62,12 @@ local ROUNDING = 1e-4
 local function read(open, source, options, file, what)
   local request = { channels = options.alpha == false and 1 or 0, depth = 16, exif = options.exif, name = options.name }
   local picture = open(source, options.alpha and C.STK_READ_ALPHA or C.STK_READ_COLOR, request, what)
-  if picture:channels() == 1 then
-    return (Alpha._new(picture))
+  local matte = picture:channels() == 1 and picture or matte_in(picture, file)
+  local complaint = matte:dtype() == "float32" and complaint_about(matte:compute():tensor())
+  if complaint then
+    errors.bad_data(file, complaint .. "; scale it with image.load and linear, and give that to alpha.from")
   end
-  local found = levels.transparency(picture) or levels.grey(picture) or picture:channels() == 4 and picture:select(4)
-  if not found then
-    errors.bad_data(file, "it is a colour picture without alpha, so it is no matte; alpha = false takes its luma")
-  end
-  return (
-    Alpha._new(found --[[@as stoker.Image]])
-  )
+  return (Alpha._new(matte))
 end
 
 ---The file's alpha channel, or its grey levels if it has no transparency.
@@ -68,12 +91,9 @@ end
 ---@param tensor stoker.Tensor
 ---@return stoker.Image
 local function image_of(tensor)
-  if tensor:dtype():find("float") then
-    local found = tensor:summary()
-    if found.nans > 0 or found.count > 0 and (found.min < -ROUNDING or found.max > 1 + ROUNDING) then
-      local stray = found.nans > 0 and 0 / 0 or found.min < -ROUNDING and found.min or found.max
-      errors.raise("alpha.from: floats must be from 0 to 1, but one is %.7g", stray)
-    end
+  local complaint = complaint_about(tensor)
+  if complaint then
+    errors.raise("alpha.from: %s", complaint)
   end
   return (image.from(tensor))
 end

@@ -28,4 +28,23 @@ function levels.transparency(picture)
   return fourth and fourth:lt(dtypes.WHITE[picture:dtype()]):bounding_box() and fourth or nil
 end
 
+---Whether a picture's transparency may be an accident, and its grey levels the matte: nothing is even half clear, or
+---only black is, by a key. This computes it.
+---@param picture stoker.Image
+---@param opacity stoker.Image its fourth channel
+---@return boolean
+function levels.is_ambiguous(picture, opacity)
+  local white = dtypes.WHITE[picture:dtype()]
+  local function has_partial(channel)
+    return channel:gt(0):intersection(channel:lt(white)):bounding_box() ~= nil
+  end
+  local is_nearly_opaque = not opacity:lt(white / 2):bounding_box()
+  local grey = (is_nearly_opaque or not has_partial(opacity)) and levels.grey(picture)
+  if not (grey and has_partial(grey)) then
+    return false
+  end
+  return is_nearly_opaque and grey:lt(white / 2):bounding_box() ~= nil
+    or not grey:gt(0):ne(opacity:gt(0)):bounding_box()
+end
+
 return levels

@@ -19,7 +19,7 @@ local trimap = {}
 local BACKGROUND, UNKNOWN, OBJECT = 0, 1, 2
 local FARTHEST = math.floor(filters.WIDEST_KERNEL / 2)
 -- A file's levels go to the nearest third, as compression and resizing stray from 0, 128 and 255.
-local LEAST_GREY, LEAST_WHITE = 85, 170
+local LEAST_GREY, LEAST_WHITE = 84.5 / 255, 169.5 / 255
 
 local check_load_options = schema.checker({ exif = { type = "boolean", default = true } }, "trimap.load")
 
@@ -73,31 +73,50 @@ function trimap.from_distance(alpha, inside, outside, ...)
   return trimap.new(opaque:erode(2 * inside, "disk"), not_clear:dilate(2 * outside, "disk"))
 end
 
----Reads a file that is black, grey and white, or one that `mask:save` wrote from a trimap.
+---Tools write 0, 128 and 255 into files of any type, so the highest level says what white is. Labels have none.
+---@param grey stoker.Image
+---@param path string
+---@return number?
+local function white_of(grey, path)
+  local found, is_float = grey:tensor():summary(), grey:dtype() == "float32"
+  local white = is_float and found.max <= 1 and 1 or found.max <= 255 and 255 or 65535
+  if white > 1 and found.min >= 0 and found.max <= OBJECT then
+    return nil
+  elseif found.nans > 0 or found.min < 0 or found.max > white or found.max > 0 and found.max < white * LEAST_GREY then
+    local cause = "its levels run from %.7g to %.7g, which is neither 0, 1 and 2 nor black, grey and white"
+    errors.bad_data(path, cause:format(found.min, found.max) .. "; use mask.load and remap")
+  end
+  return white
+end
+
+---Reads a file that is black, grey and white, or one that holds the labels themselves.
 ---@param path string
 ---@param options { exif: boolean? }?
 ---@return stoker.Mask
 function trimap.load(path, options, ...)
   check.no_more("trimap.load", 2, ...)
-  local request = { channels = 0, exif = check_load_options(options).exif }
+  local request = { channels = 0, depth = 16, exif = check_load_options(options).exif }
   local picture = loading.from_file(path, C.STK_READ_COLOR, request, "trimap.load")
   local grey = picture:channels() == 1 and picture or levels.grey(picture)
   if not grey then
     errors.bad_data(path, "it is in colour, but a trimap is black, grey and white")
   end
-  local bytes = assert(grey):uint8():compute()
-  if not bytes:gt(OBJECT):bounding_box() then
-    if levels.transparency(picture) then
-      errors.bad_data(path, "it is black, and its shape is in its alpha, but a trimap is black, grey and white")
+  local white = white_of(assert(grey):compute(), path)
+  local labels =
+    trimap.new(grey:ge(white and white * LEAST_WHITE or OBJECT), grey:ge(white and white * LEAST_GREY or UNKNOWN))
+  local opacity = levels.transparency(picture)
+  if opacity then
+    local see_through = opacity:lt(dtypes.WHITE[opacity:dtype()])
+    if labels:intersection(see_through):bounding_box() or not labels:bounding_box() then
+      errors.bad_data(path, "its shape is in its alpha, but a trimap is black, grey and white")
     end
-    return mask.from(bytes, { fill = BACKGROUND })
   end
-  return trimap.new(bytes:ge(LEAST_WHITE), bytes:ge(LEAST_GREY))
+  return labels
 end
 
 ---Three float32 channels, for background, unknown and object, of which one is 1 at each pixel.
 ---@param labels stoker.Mask
----@return stoker.Image
+---@return stoker.OneHot
 function trimap.one_hot(labels, ...)
   check.no_more("trimap.one_hot", 1, ...)
   return (Mask._expect(labels, "trimap.one_hot: the argument"):one_hot(OBJECT + 1))

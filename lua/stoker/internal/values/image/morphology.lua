@@ -52,9 +52,12 @@ end
 
 ---@param greatest boolean
 ---@param what string
----@return fun(self: stoker.Image, side: number, window: stoker.Window?): stoker.Image
+---@return fun(self: stoker.Image, side: number, window: stoker.Window?, ...: nil): stoker.Image
 local function extreme(greatest, what)
-  return function(image, side, window)
+  return function(image, side, window, ...)
+    if window ~= nil then -- Such as a count of iterations.
+      check.no_more(what, 2, ...)
+    end
     return (
       check.choice(window == nil and "square" or window, what .. ": the window", WINDOWS)(image, side, greatest, what)
     )

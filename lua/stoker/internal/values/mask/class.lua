@@ -67,15 +67,15 @@ end
 ---@param side number
 ---@param window stoker.Window?
 ---@return stoker.Mask
-function Mask:erode(side, window)
-  return (like(self, self._image:erode(side, window)))
+function Mask:erode(side, window, ...)
+  return (like(self, self._image:erode(side, window, ...)))
 end
 
 ---@param side number
 ---@param window stoker.Window?
 ---@return stoker.Mask
-function Mask:dilate(side, window)
-  return (like(self, self._image:dilate(side, window)))
+function Mask:dilate(side, window, ...)
+  return (like(self, self._image:dilate(side, window, ...)))
 end
 
 ---As for images.

@@ -102,19 +102,13 @@ function Mask:map(change, ...)
   return (self._new(mapping.run(self._image, change, others, options.dtype, true), fill, "map"))
 end
 
----A float32 image whose channel l + 1 is 1 where the label is l, and 0 elsewhere. Any other label is 0 in all of them.
----@param count integer of channels
----@return stoker.Image
+---The same labels, to be collated with a channel for each of the first `count`.
+---@param count integer
+---@return stoker.OneHot
 function Mask:one_hot(count, ...)
   check.no_more("one_hot", 1, ...)
-  local shifts = {}
-  for channel = 1, check.integer(count, "one_hot: the count", 1, C.STK_MAX_CHANNELS) do
-    shifts[channel] = 1 - channel
-  end
-  local gaps = base.cast(self._image, "float32", "one_hot"):grayscale(count):linear(1, shifts)
-  return (
-    base.cast(made(C.stk_image_threshold(gaps._object, C.STK_PIXEL_EQ, 0), "one_hot", gaps), "float32", "one_hot")
-  )
+  check.integer(count, "one_hot: the count", 1, C.STK_MAX_CHANNELS)
+  return (require("stoker.internal.values.mask.one_hot")(self, count)) -- That module needs this class finished.
 end
 
 ---Labels come in runs, and each run takes one look at the table.
