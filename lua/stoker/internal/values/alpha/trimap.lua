@@ -101,7 +101,8 @@ function trimap.load(path, options, ...)
   if not grey then
     errors.bad_data(path, "it is in colour, but a trimap is black, grey and white")
   end
-  local white = white_of(assert(grey):compute(), path)
+  ---@cast grey -nil
+  local white = white_of(grey:compute(), path)
   local labels =
     trimap.new(grey:ge(white and white * LEAST_WHITE or OBJECT), grey:ge(white and white * LEAST_GREY or UNKNOWN))
   local opacity = levels.transparency(picture)
