@@ -62,6 +62,7 @@ static bool run_some(stk_disk_task task, void *context, int64_t *next, int64_t e
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .next = *next,
                  .end = end};
+    most = STK_MIN(most, stk_affordable_requests()); /* Each task holds descriptors. */
     pthread_t threads[REQUEST_THREADS];
     int started = 0, wanted = (int)STK_MIN(end - *next, most) - 1;
     while (started < wanted && stk_start_disk_thread(&threads[started], run_tasks, &work))
