@@ -1,3 +1,4 @@
+local ruler = require("spec.support.pixels").ruler
 local stoker = require("stoker")
 local support = require("spec.support.files")
 
@@ -9,18 +10,6 @@ local function first_batch(settings)
   local _, batch, info = loader:run()()
   loader:close()
   return batch, info, loader:dataset()
-end
-
----Red counts columns and green counts rows, so a crop shows where it came from.
-local function ruler(width, height)
-  local pixels = stoker.tensor.zeros("uint8", 3, height, width)
-  for x = 1, width do
-    pixels[{ 1, {}, x }] = (x - 1) % 256
-  end
-  for y = 1, height do
-    pixels[{ 2, y }] = (y - 1) % 256
-  end
-  return image.from(pixels)
 end
 
 describe("the imagefolder dataset", function()

@@ -1,5 +1,6 @@
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
+local ruler = require("spec.support.pixels").ruler
 local stoker = require("stoker")
 local torch7 = require("spec.support.torch7")
 local T = stoker.transforms
@@ -11,17 +12,6 @@ local CREATE = [[
   end
 ]]
 local OWN_MODULES = 'package.path = "spec/fixtures/torch7/resnet/?.lua;" .. package.path\n' .. CREATE
-
-local function ramps(width, height)
-  local pixels = stoker.tensor.zeros("uint8", 3, height, width)
-  for x = 1, width do
-    pixels[{ 1, {}, x }] = (x - 1) % 256
-  end
-  for y = 1, height do
-    pixels[{ 2, y }] = (y - 1) % 256
-  end
-  return stoker.image.from(pixels)
-end
 
 describe("stoker.dataloader.resnet", function()
   torch7.with_both("runs a program's own modules, and applies their preprocess", OWN_MODULES .. [[
@@ -68,7 +58,7 @@ describe("stoker.dataloader.resnet", function()
   torch7.with_both("crops ImageNet without the program's modules", function()
     local root = files.temporary_folder()
     for _, place in ipairs({ "train/a", "train/b", "val/b" }) do
-      files.write(("%s/%s/1.png"):format(root, place), ramps(256, 301):encode("png"))
+      files.write(("%s/%s/1.png"):format(root, place), ruler(256, 301):encode("png"))
     end
     return CREATE
       .. ("local root = %q"):format(root)
@@ -187,7 +177,7 @@ end)
 describe('the ImageNet recipe "torch7"', function()
   it("rounds the longer side down and the centre up", function()
     local recipe = stoker.imagenet.recipe("val", { recipe = "torch7", normalize = false })
-    local pixels = recipe(ramps(128, 151)):tensor()
+    local pixels = recipe(ruler(128, 151)):tensor()
     -- 256x302, of which row 39 lies at 39 * 150 / 301 of the original.
     assert.same({ "uint8", 8, 19 }, { pixels:dtype(), pixels[1][1][1], pixels[2][1][1] })
   end)
@@ -206,7 +196,7 @@ describe('the ImageNet recipe "torch7"', function()
   it("gives a policy bytes", function()
     local recipe = stoker.imagenet.recipe("train", { recipe = "torch7", size = 8 }, { augment = "AutoAugment" })
     for _ = 1, 30 do
-      assert.same({ 3, 8, 8 }, recipe(ramps(20, 20)):tensor():size():totable())
+      assert.same({ 3, 8, 8 }, recipe(ruler(20, 20)):tensor():size():totable())
     end
   end)
 end)

@@ -54,4 +54,16 @@ function pixels.random(width, height, channels)
   return stoker.image.from(stoker.tensor.from_bytes(table.concat(bytes)):view(channels, height, width))
 end
 
+---Red counts columns and green counts rows, so a crop shows where it came from.
+function pixels.ruler(width, height)
+  local planes = stoker.tensor.zeros("uint8", 3, height, width)
+  for x = 1, width do
+    planes[{ 1, {}, x }] = (x - 1) % 256
+  end
+  for y = 1, height do
+    planes[{ 2, y }] = (y - 1) % 256
+  end
+  return stoker.image.from(planes)
+end
+
 return pixels
