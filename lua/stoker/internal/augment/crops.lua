@@ -120,7 +120,7 @@ end)
 ---A crop centred on a random pixel with a label, which by default is a trimap's unknown.
 ---@type fun(size: stoker.Size|table?, ...: any): stoker.Transform
 crops.CropAround = define("CropAround", {
-  arguments.SIZE,
+  SIZE,
   { "mask_key", type = "string|integer" },
   { "label", type = "number", default = 1 },
   { "min_pixels", type = "integer", min = 1, default = 1 },
@@ -131,7 +131,7 @@ crops.CropAround = define("CropAround", {
   return transform.geometric(name, function(sample, width, height, ctx)
     local w, h = sides(ctx)
     sample:check_fits(w, h, width, height)
-    local labels, left, top = labels_of(sample, key, name, "trimap"):compute(), math.floor(w / 2), math.floor(h / 2)
+    local labels, left, top = labels_of(sample, key, name, "trimap"):compute(), floor(w / 2), floor(h / 2)
     local centres, x, y = labels:crop(left, top, width - w + 1, height - h + 1), nil, nil
     if given.min_pixels == 1 or (centres:histogram()[label] or 0) >= given.min_pixels then
       x, y = centres:random_pixel(label)

@@ -73,20 +73,21 @@ function trimap.from_distance(alpha, inside, outside, ...)
   return trimap.new(opaque:erode(2 * inside, "disk"), not_clear:dilate(2 * outside, "disk"))
 end
 
----Tools write 0, 128 and 255 into files of any type, so the highest level says what white is. Labels have none.
+---Tools write 0, 128 and 255 into files of any type, so the highest level says what white is.
 ---@param grey stoker.Image
 ---@param path string
----@return number?
-local function white_of(grey, path)
+---@return number unknown the least level that is no background
+---@return number object the least that is the object
+local function thresholds_of(grey, path)
   local found, is_float = grey:tensor():summary(), grey:dtype() == "float32"
   local white = is_float and found.max <= 1 and 1 or found.max <= 255 and 255 or 65535
   if white > 1 and found.min >= 0 and found.max <= OBJECT then
-    return nil
+    return UNKNOWN, OBJECT -- It holds the labels themselves.
   elseif found.nans > 0 or found.min < 0 or found.max > white or found.max > 0 and found.max < white * LEAST_GREY then
     local cause = "its levels run from %.7g to %.7g, which is neither 0, 1 and 2 nor black, grey and white"
     errors.bad_data(path, cause:format(found.min, found.max) .. "; use mask.load and remap")
   end
-  return white
+  return white * LEAST_GREY, white * LEAST_WHITE
 end
 
 ---Reads a file that is black, grey and white, or one that holds the labels themselves.
@@ -102,9 +103,8 @@ function trimap.load(path, options, ...)
     errors.bad_data(path, "it is in colour, but a trimap is black, grey and white")
   end
   ---@cast grey -nil
-  local white = white_of(grey:compute(), path)
-  local labels =
-    trimap.new(grey:ge(white and white * LEAST_WHITE or OBJECT), grey:ge(white and white * LEAST_GREY or UNKNOWN))
+  local unknown, object = thresholds_of(grey:compute(), path)
+  local labels = trimap.new(grey:ge(object), grey:ge(unknown))
   local opacity = levels.transparency(picture)
   if opacity then
     local see_through = opacity:lt(dtypes.WHITE[opacity:dtype()])
