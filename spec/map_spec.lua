@@ -198,7 +198,8 @@ describe("mask:map", function()
   end)
 end)
 
--- A count hook sees only the instructions that are interpreted, of which a pixel would take about twenty.
+-- A count hook sees only the instructions that are interpreted, of which a pixel would take about thirty.
+-- It also aborts any trace that is being recorded, so the loop runs once without it.
 describe("the loop of image:map", function()
   after_each(loading.clean_up)
 
@@ -215,6 +216,7 @@ describe("the loop of image:map", function()
       end
       local function change(r, g, b) return scaled(r, i), self:same(g), unchanged(b) end
       picture:crop(0, 0, 1, 2):map(change)
+      picture:map(change)
       debug.sethook(function() interpreted = interpreted + 100 end, "", 100)
       local mapped = picture:map(change)
       debug.sethook()
