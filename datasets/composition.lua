@@ -35,7 +35,8 @@ function Composition:init(options, split)
       error(('composition: the split "%s" needs the option "%s"'):format(split, name), 0)
     end
   end
-  self.decoding, self.alpha_decoding = { exif = options.exif }, { exif = options.exif, alpha = options.alpha_channel }
+  self.decoding, self.alpha_decoding =
+    { exif = options.exif }, { exif = options.exif, alpha_channel = options.alpha_channel }
   local wanted = { extensions = folders.image_extensions, index_cache = options.index_cache }
   local function pictures_in(folder)
     local paths = folders.scan(folder, wanted)

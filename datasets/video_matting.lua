@@ -97,7 +97,7 @@ function VideoMatting:subject(i)
   local places = self:draw_frames(unpack(self.starts[i]:totable()))
   local fg, whole_fg = self:read(self.foregrounds, places, image.load)
   local is_jpeg = self.alphas[places[1]]:lower():find("%.jpe?g$") -- Then only its luma need be decoded.
-  local alpha, whole_alpha = self:read(self.alphas, places, stoker.alpha.load, is_jpeg and { alpha = false })
+  local alpha, whole_alpha = self:read(self.alphas, places, stoker.alpha.load, is_jpeg and { alpha_channel = false })
   stoker.spatial.size({ fg = whole_fg, alpha = whole_alpha }) -- It names both files if their sizes differ.
   return fg, alpha
 end

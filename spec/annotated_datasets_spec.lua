@@ -179,7 +179,7 @@ for name, format in pairs(FORMATS) do
       assert.same({ 64, 48 }, { stored:dataset():image_size(1) })
       assert.same({ 48, 64 }, { upright:dataset():image_size(1) })
       assert.truthy(first_batch(stored).images)
-      assert.equal(0, stored:stats().pictures.turned)
+      assert.equal(0, stored:stats().images.turned)
       if format.is_sized then
         raises(
           "says 64x48; that is its size before its EXIF orientation turns it, so set exif = false",
@@ -192,7 +192,7 @@ for name, format in pairs(FORMATS) do
         raises("as when a copy loses its EXIF orientation", first_batch, open(format, samples))
       else
         first_batch(upright)
-        assert.is_true(upright:stats().pictures.turned > 0)
+        assert.is_true(upright:stats().images.turned > 0)
       end
     end)
 

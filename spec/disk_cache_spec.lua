@@ -54,7 +54,7 @@ object_server.describe("disk_cache", function()
       assert.equal(COUNT * SIZE, (downloaded(objects, { threads = threads }, 3)))
       local bytes, stats = downloaded(objects, { threads = threads })
       assert.equal(0, bytes)
-      assert.equal(stats.network.reads, stats.network.cache_hits)
+      assert.equal(stats.network.reads, stats.network.disk_cache_hits)
     end
   end)
 
@@ -75,7 +75,7 @@ object_server.describe("disk_cache", function()
     local loader = stoker.loader(fetching.settings(shards, { shuffle_window = 8, disk_cache = cache }))
     fetching.epoch(loader)
     loader:close()
-    assert.equal(0, loader:stats().network.memory)
+    assert.equal(0, loader:stats().network.peak_bytes)
   end)
 
   it("serves reads that no will_read names, of any range, across segments", function()
@@ -267,7 +267,7 @@ object_server.describe("disk_cache", function()
     end
     local program = [[for _ = 1, 2 do
       local numbers, stats = require("spec.support.fetching").run(%s, %s, 2)
-      print(#numbers, stats.network.cache_error)
+      print(#numbers, stats.network.disk_cache_error)
     end]]
     program = program:format(as_source(objects), as_source({ disk_cache = cache }))
     local output = files.shell(on_small_disk .. "luajit -e " .. files.quote(program))

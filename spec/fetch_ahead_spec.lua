@@ -154,7 +154,7 @@ object_server.describe("fetching ahead", function()
     local counts, numbers, stats = traffic(shards, given)
     assert.equal(384, #numbers)
     assert.is_true(counts.bytes <= shard_bytes)
-    assert.is_true(stats.network.memory <= 1e6 + 12 * 17000, stats.network.memory)
+    assert.is_true(stats.network.peak_bytes <= 1e6 + 12 * 17000, stats.network.peak_bytes)
   end)
 
   it("does not keep the first batch waiting for a large window #unsanitized", function()
@@ -295,7 +295,7 @@ object_server.describe("fetching ahead", function()
       local counts, _, stats = traffic(objects, { iterations = 20 })
       local network = stats.network
       assert.same({ counts.requests, counts.bytes }, { network.requests, network.bytes })
-      assert.same({ 2, 160, 0 }, { network.retries, network.reads, network.cache_hits })
+      assert.same({ 2, 160, 0 }, { network.retries, network.reads, network.disk_cache_hits })
     end)
 
     it("says when the network is the limit, also in `stoker bench`", function()

@@ -69,7 +69,7 @@ describe("an orientation", function()
       local get = "function D:get(i) return { input = stoker.image.load(%q, { exif = i <= 3 }):crop(0, 0, 1, 1) } end"
       local loader = loading.loader(get:format(path), { cache_bytes = 2 ^ 20, threads = 0 })
       loading.epoch(loader)
-      assert.same({ opened = 10, turned = 3 }, loader:stats().pictures, path)
+      assert.same({ opened = 10, turned = 3 }, loader:stats().images, path)
     end
   end)
 end)
@@ -81,11 +81,11 @@ describe("a mask", function()
     for _, side in ipairs({ 1, 4 }) do
       assert.error_matches(function()
         mask.load(PATH):crop(0, 0, side, side):tensor()
-      end, "mask_in_alpha%.png: .*{ alpha = true }")
+      end, "mask_in_alpha%.png: .*{ alpha_channel = true }")
     end
     local shape = { { 0, 0, 0, 0 }, { 0, 255, 255, 0 }, { 0, 255, 255, 0 }, { 0, 0, 0, 0 } }
-    assert.same(shape, mask.load(PATH, { alpha = true }):tensor():totable())
-    assert.equal(255, mask.load(PATH, { alpha = false }):tensor():min())
+    assert.same(shape, mask.load(PATH, { alpha_channel = true }):tensor():totable())
+    assert.equal(255, mask.load(PATH, { alpha_channel = false }):tensor():min())
   end)
 
   it("in alpha is a class to the segmentation example, under the option that the error names", function()
@@ -94,14 +94,14 @@ describe("a mask", function()
       files.write(loading.path(name), files.read(PATH))
     end
     local function target(alpha)
-      local options = { root = loading.path(""), size = 4, alpha = alpha }
+      local options = { root = loading.path(""), size = 4, alpha_channel = alpha }
       local loader = stoker.loader({ dataset = "examples/datasets/segmentation.lua", split = "val", options = options })
       local ran, problem, batch = pcall(loader:run())
       loader:close()
       assert(ran, problem)
       return batch.target[1]:totable()
     end
-    assert.error_matches(target, "masks/a%.png: .*alpha = true")
+    assert.error_matches(target, "masks/a%.png: .*alpha_channel = true")
     assert.same({ { 0, 0, 0, 0 }, { 0, 1, 1, 0 }, { 0, 1, 1, 0 }, { 0, 0, 0, 0 } }, target(true))
   end)
 
@@ -112,7 +112,7 @@ describe("a mask", function()
 
   it("cannot be the alpha of a file that has none", function()
     assert.error_matches(function()
-      mask.decode(pictures.png(1, 1, 16, 0, "\0" .. big(2, 7)), { alpha = true })
+      mask.decode(pictures.png(1, 1, 16, 0, "\0" .. big(2, 7)), { alpha_channel = true })
     end, "this PNG file has no alpha")
   end)
 

@@ -69,13 +69,13 @@ describe("whatever Pillow or OpenCV writes or reads", function()
     for _, case in ipairs(cases) do
       if case.labels then
         local expected = stoker.npy.load(case.path .. ".labels.npy")
-        assert_equal(expected, mask.load(case.path, { alpha = false }):tensor(), case)
-        local column = mask.load(case.path, { alpha = false }):crop(1, 0, 1, expected:size(1)):tensor()
+        assert_equal(expected, mask.load(case.path, { alpha_channel = false }):tensor(), case)
+        local column = mask.load(case.path, { alpha_channel = false }):crop(1, 0, 1, expected:size(1)):tensor()
         assert_equal(expected:narrow(2, 2, 1), column, case)
       end
       local expected = stoker.npy.load(case.path .. ".npy")
       if expected:size(1) == 4 and expected[4]:min() < expected[4]:max() then
-        assert_equal(expected[4], mask.load(case.path, { alpha = true }):tensor(), case)
+        assert_equal(expected[4], mask.load(case.path, { alpha_channel = true }):tensor(), case)
       end
     end
   end)
@@ -87,7 +87,7 @@ describe("whatever Pillow or OpenCV writes or reads", function()
     end
     local _, stats = load_all(cases, "return { width = stoker.image.load(path):width() }", { strict_decode = true })
     assert.is_true(turned > 50)
-    assert.same({ opened = #cases, turned = turned }, stats.pictures)
+    assert.same({ opened = #cases, turned = turned }, stats.images)
   end)
 
   with_peers("has the pixels of Pillow's draft with fast_decode", function()

@@ -8,7 +8,7 @@ local Segmentation = {
   accepts = {
     root = { type = "path", required = true, help = "the folder that holds images/ and masks/" },
     size = { type = "integer", min = 2, default = 480, help = "the side of the output" },
-    alpha = { type = "boolean", help = "true if each mask is class 1 painted on a transparent ground" },
+    alpha_channel = { type = "boolean", help = "true if each mask is class 1 painted on a transparent ground" },
   },
   fields = { target = { dtype = "int64" } },
 }
@@ -16,7 +16,8 @@ local Segmentation = {
 ---@param options table<string, any>
 ---@param split string
 function Segmentation:init(options, split)
-  self.root, self.side, self.alpha, self.training = options.root, options.size, options.alpha, stoker.is_training(split)
+  self.root, self.side, self.alpha_channel = options.root, options.size, options.alpha_channel
+  self.training = stoker.is_training(split)
   self.names = stoker.strings(stoker.folders.list(files.join(options.root, "images"), "files"))
 end
 
@@ -30,10 +31,10 @@ end
 function Segmentation:get(i)
   local name = self.names[i]
   local mask_path = files.join(self.root, "masks", name:gsub("%.%w+$", "") .. ".png")
-  local target = stoker.mask.load(mask_path, { alpha = self.alpha })
+  local target = stoker.mask.load(mask_path, { alpha_channel = self.alpha_channel })
   return {
     input = stoker.image.load(files.join(self.root, "images", name)),
-    target = self.alpha and stoker.mask.from(target:ge(128)) or target,
+    target = self.alpha_channel and stoker.mask.from(target:ge(128)) or target,
   }
 end
 

@@ -45,7 +45,7 @@ def test_a_bucket_gives_the_local_batches_and_then_the_disk_does(server, tmp_pat
     for _ in range(2):
         pictures, stats = epoch("s3://photos", disk_cache={"path": tmp_path, "bytes": 1e8})
         assert torch.equal(pictures, expected)
-    assert stats["network"]["cache_hits"] == stats["network"]["reads"] >= len(expected)
+    assert stats["network"]["disk_cache_hits"] == stats["network"]["reads"] >= len(expected)
 
 
 def test_a_refusal_is_not_skipped(server):

@@ -169,8 +169,10 @@ static bool check_for_shape_in_alpha(const stk_picture *picture, stk_bytes file)
     if (found == VARIED) found = survey(*picture, file, STK_READ_LABELS);
     if (found == UNREADABLE) return stk_last_error()->kind == STK_BAD_DATA;
     return found == VARIED ||
-           stk_fail(STK_BAD_DATA, "this mask is all one value, and its shape is in its alpha; load "
-                                  "it with { alpha = true }, or { alpha = false } for that value");
+           stk_fail(
+               STK_BAD_DATA,
+               "this mask is all one value, and its shape is in its alpha; load "
+               "it with { alpha_channel = true }, or { alpha_channel = false } for that value");
 }
 
 bool stk_picture_decode(const stk_decoding *job) {

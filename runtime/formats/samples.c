@@ -153,11 +153,12 @@ static bool to_grey_labels(pixel_run *run, const stk_packing *packing) {
         double red = run->values[RED][i], green = run->values[GREEN][i],
                blue = run->values[BLUE][i];
         if (red != green || red != blue) {
-            return stk_fail(STK_BAD_DATA,
-                            "a mask must be grey or have a palette, but this has the colour "
-                            "(%g, %g, %g)%s",
-                            red, green, blue,
-                            packing->model == STK_RGBA ? "; { alpha = true } loads its alpha" : "");
+            return stk_fail(
+                STK_BAD_DATA,
+                "a mask must be grey or have a palette, but this has the colour "
+                "(%g, %g, %g)%s",
+                red, green, blue,
+                packing->model == STK_RGBA ? "; { alpha_channel = true } loads its alpha" : "");
         }
     }
     return true;

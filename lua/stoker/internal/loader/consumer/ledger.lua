@@ -19,7 +19,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field hits integer
 ---@field misses integer
 
----@class stoker.PictureStats
+---@class stoker.ImageStats
 ---@field opened integer
 ---@field turned integer
 
@@ -37,7 +37,7 @@ local tables = require("stoker.internal.base.tables")
 ---@field errors stoker.BadSample[] each bad sample once
 ---@field left_out stoker.LeftOut[] the samples that `init` left out for their bad labels
 ---@field warnings string[] doubts about the files that `init` read
----@field pictures stoker.PictureStats
+---@field images stoker.ImageStats
 ---@field seconds stoker.Seconds
 ---@field cache stoker.CacheStats?
 ---@field marks stoker.MarksStats?
@@ -177,7 +177,7 @@ function Ledger:stats(usage)
     errors = copies(self._bad),
     left_out = copies(self.notices.left_out),
     warnings = tables.merged(self.notices.warnings),
-    pictures = usage.pictures,
+    images = usage.images,
     seconds = seconds,
     cache = usage.cache,
     marks = usage.marks,

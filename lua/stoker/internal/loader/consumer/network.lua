@@ -16,10 +16,10 @@ local network = {}
 ---@field requests integer
 ---@field retries integer
 ---@field reads integer of remote bytes, by the script
----@field cache_hits integer the reads that `disk_cache` served without a download
+---@field disk_cache_hits integer the reads that `disk_cache` served without a download
 ---@field seconds number for which workers waited for downloads
----@field memory integer the most bytes that were fetched ahead and held at once
----@field cache_error string? why a write to `disk_cache` last failed
+---@field peak_bytes integer the most bytes that were fetched ahead and held at once
+---@field disk_cache_error string? why a write to `disk_cache` last failed
 
 local DISK_CACHE_RULES = {
   path = { type = "path", required = true },
@@ -64,10 +64,10 @@ function network.stats(client)
     requests = tonumber(usage.requests),
     retries = tonumber(usage.retries),
     reads = tonumber(usage.reads),
-    cache_hits = tonumber(usage.disk_hits),
+    disk_cache_hits = tonumber(usage.disk_hits),
     seconds = tonumber(usage.waited) / 1e9,
-    memory = tonumber(usage.most_memory),
-    cache_error = usage.disk_trouble ~= nil and ffi.string(usage.disk_trouble) or nil,
+    peak_bytes = tonumber(usage.most_memory),
+    disk_cache_error = usage.disk_trouble ~= nil and ffi.string(usage.disk_trouble) or nil,
   }
 end
 

@@ -236,7 +236,7 @@ jit.off(Workers.wait)
 
 ---@class stoker.internal.Usage
 ---@field seconds table<string, number> of all workers together, by stage
----@field pictures stoker.PictureStats
+---@field images stoker.ImageStats
 ---@field cache stoker.CacheStats?
 ---@field marks stoker.MarksStats?
 ---@field network stoker.NetworkStats?
@@ -285,7 +285,7 @@ function Workers:usage()
   return {
     seconds = seconds,
     network = remote,
-    pictures = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) },
+    images = { opened = tonumber(effort.pictures), turned = tonumber(effort.turned) },
     cache = usage_of(self._handle.cache, "cache", "images"),
     marks = usage_of(self._handle.marks, "marks", "files"),
   }

@@ -60,9 +60,9 @@ end
 ---@param samples integer
 local function print_network(network, samples)
   say("network: %.1f MB in %d requests, %d retries", network.bytes / 1e6, network.requests, network.retries)
-  say("%d of %d reads came from the disk cache", network.cache_hits, network.reads)
-  if network.cache_error then
-    say("the disk cache could not be written: %s", network.cache_error)
+  say("%d of %d reads came from the disk cache", network.disk_cache_hits, network.reads)
+  if network.disk_cache_error then
+    say("the disk cache could not be written: %s", network.disk_cache_error)
   end
   say("waiting for downloads is %.3f ms/sample of reading files\n", 1000 * network.seconds / samples)
 end

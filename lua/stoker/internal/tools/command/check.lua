@@ -140,7 +140,7 @@ local function examine(settings, flags, report)
   local visited, raised = pcall(visit_all, loader, visit, flags)
   local stats = loader:stats()
   report.good, report.errors, report.left_out = visit.good, stats.errors, stats.left_out
-  report.warnings, report.pictures = stats.warnings, stats.pictures
+  report.warnings, report.images = stats.warnings, stats.images
   for name, tally in pairs(visit.tallies) do
     report.fields[name] = survey.describe(tally)
   end

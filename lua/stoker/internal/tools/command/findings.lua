@@ -171,9 +171,9 @@ function findings.text(report)
     lines[#lines + 1] = ("  %s: %s"):format(bad.file, bad.cause)
   end
   lines[#lines + 1] = ""
-  if report.pictures and report.pictures.turned > 0 then
+  if report.images and report.images.turned > 0 then
     local sentence = "%d of the %d pictures read were turned by their EXIF orientation."
-    lines[#lines + 1] = sentence:format(report.pictures.turned, report.pictures.opened)
+    lines[#lines + 1] = sentence:format(report.images.turned, report.images.opened)
   end
   for _, warning in ipairs(report.warnings) do
     lines[#lines + 1] = "Warning: " .. warning .. "."

@@ -15,13 +15,14 @@ local schema = require("stoker.internal.base.schema")
 local alpha = { is = Alpha._is }
 
 ---@class stoker.AlphaOptions
----@field alpha boolean? true takes the file's alpha channel, and false its luma, without looking at the pixels
+---@field alpha_channel boolean? true takes the file's alpha channel, and false its luma, without looking at the pixels
 ---@field exif boolean? true by default
 ---@field name string? for `decode`, as in image.decode
 
 local ALPHA, EXIF = { type = "boolean" }, { type = "boolean", default = true }
-local check_load_options = schema.checker({ alpha = ALPHA, exif = EXIF }, "alpha.load")
-local check_decode_options = schema.checker({ alpha = ALPHA, exif = EXIF, name = { type = "path" } }, "alpha.decode")
+local check_load_options = schema.checker({ alpha_channel = ALPHA, exif = EXIF }, "alpha.load")
+local check_decode_options =
+  schema.checker({ alpha_channel = ALPHA, exif = EXIF, name = { type = "path" } }, "alpha.decode")
 
 -- Arithmetic leaves floats this far outside 0 to 1.
 local ROUNDING = 1e-4
@@ -42,12 +43,12 @@ end
 local function matte_in(picture, file)
   local opacity = levels.transparency(picture)
   if opacity and levels.is_ambiguous(picture, opacity) then
-    local cause = "its matte may be its grey levels or its alpha channel; say which by alpha.load's option alpha"
+    local cause = "its matte may be its grey levels or its alpha channel; say which by the option alpha_channel"
     errors.bad_data(file, cause)
   end
   local found = opacity or levels.grey(picture) or picture:channels() == 4 and picture:select(4)
   if not found then
-    local cause = "it is a colour picture without alpha, so no matte; alpha.load's option alpha = false takes its luma"
+    local cause = "it is a colour picture without alpha, so no matte; the option alpha_channel = false takes its luma"
     errors.bad_data(file, cause)
   end
   return found --[[@as stoker.Image]]
@@ -60,8 +61,9 @@ end
 ---@param what string
 ---@return stoker.Alpha
 local function read(open, source, options, file, what)
-  local request = { channels = options.alpha == false and 1 or 0, depth = 16, exif = options.exif, name = options.name }
-  local picture = open(source, options.alpha and C.STK_READ_ALPHA or C.STK_READ_COLOR, request, what)
+  local request =
+    { channels = options.alpha_channel == false and 1 or 0, depth = 16, exif = options.exif, name = options.name }
+  local picture = open(source, options.alpha_channel and C.STK_READ_ALPHA or C.STK_READ_COLOR, request, what)
   local matte = picture:channels() == 1 and picture or matte_in(picture, file)
   local complaint = matte:dtype() == "float32" and complaint_about(matte:compute():tensor())
   if complaint then

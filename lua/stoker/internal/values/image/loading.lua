@@ -20,7 +20,7 @@ local function to_c(options, reading)
   c_options.request.reading = reading
   c_options.request.channels = options.channels or 0
   c_options.request.full_depth = options.depth == 16
-  c_options.request.ignore_alpha = options.alpha == false
+  c_options.request.ignore_alpha = options.alpha_channel == false
   c_options.request.strict = images.strict_decode or false
   c_options.apply_orientation = options.exif or false
   c_options.may_reduce = images.fast_decode and reading == C.STK_READ_COLOR or false

@@ -15,15 +15,15 @@ local mask = {}
 ---@class stoker.MaskOptions
 ---@field fill number? the value of pixels that padding or warping adds; 255 by default
 ---@field exif boolean? for files; true by default
----@field alpha boolean? for files: true takes the alpha as the mask, and false ignores it
+---@field alpha_channel boolean? for files: true takes the alpha as the mask, and false ignores it
 ---@field name string? for `decode`, as in image.decode
 
 local FILL = { type = "number", default = 255 }
 local EXIF = { type = "boolean", default = true }
 local ALPHA = { type = "boolean" }
 local FROM_RULES = { fill = FILL }
-local LOAD_RULES = { fill = FILL, exif = EXIF, alpha = ALPHA }
-local DECODE_RULES = { fill = FILL, exif = EXIF, alpha = ALPHA, name = { type = "path" } }
+local LOAD_RULES = { fill = FILL, exif = EXIF, alpha_channel = ALPHA }
+local DECODE_RULES = { fill = FILL, exif = EXIF, alpha_channel = ALPHA, name = { type = "path" } }
 
 -- Wider labels are held in float32, which is exact up to here.
 local LARGEST_LABEL = 2 ^ 24
@@ -35,7 +35,7 @@ mask.from_packed = segmentation.from_packed
 ---@param options table checked
 ---@return integer
 local function reading_of(options)
-  return options.alpha and C.STK_READ_ALPHA or C.STK_READ_LABELS
+  return options.alpha_channel and C.STK_READ_ALPHA or C.STK_READ_LABELS
 end
 
 ---The file's own values: a palette's indices, grey levels, or other numbers as float32.
