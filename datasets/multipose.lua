@@ -11,6 +11,7 @@ local Multipose = {
     coco = { type = "path", help = "training: COCO as a MIX file" },
     coco_keypoints = { type = "path", help = "training: COCO's own keypoints file, to convert" },
     folders = { type = "table", default = {}, help = "the image folder of each source, if it is not root" },
+    validation = { type = "boolean", help = "take the records marked isValidation; by default, outside training" },
     use_augmentation = { type = "boolean", help = "rotate, zoom, jitter and flip; by default, in training" },
     with_mds = { type = "boolean", default = false, help = "only visible limbs on the coarse levels" },
     unrotated_center = { type = "boolean", default = false, help = "centre as the original loader did" },
@@ -47,7 +48,8 @@ function Multipose:init(options, split)
   self.augmenting = options.use_augmentation or (options.use_augmentation == nil and self.training)
   self.decoding = { exif = options.exif }
   local root, sets = options.root, {}
-  local selection = { folders = { COCO = root, MUCO = root, CMUP = root, H36M = root }, validation = not self.training }
+  local validation = options.validation or (options.validation == nil and not self.training)
+  local selection = { folders = { COCO = root, MUCO = root, CMUP = root, H36M = root }, validation = validation }
   selection.bad_labels, selection.allow_urls = options.bad_labels, options.allow_urls
   for source, folder in pairs(options.folders) do
     selection.folders[tostring(source):upper()] = join(root, folder)
@@ -70,7 +72,7 @@ function Multipose:init(options, split)
   end
   assert(#sets > 0, 'no annotation file was given: set the option "annotations"')
   self.scenes = annotations.concat(sets)
-  assert(#self.scenes.paths > 0, "no annotated image has isValidation " .. (self.training and "0" or "other than 0"))
+  assert(#self.scenes.paths > 0, "no annotated image has isValidation " .. (validation and "other than 0" or "0"))
 end
 
 ---@return integer

@@ -13,6 +13,7 @@ local VideoMatting = {
     length = { type = "integer", default = 15, min = 1, help = "the frames in a clip" },
     augment = { type = "boolean", help = "change speed, motion and colour; by default, in training" },
     composite = { type = "boolean", default = true, help = "also give the foreground over the background" },
+    exif = { type = "boolean", default = true, help = "turn pictures upright" },
     index_cache = { type = "path|boolean", help = "the folder for the index cache, or false for none" },
   },
   final_geometry = true,
@@ -27,6 +28,7 @@ function VideoMatting:init(options, split)
     error('video_matting: the option "bg_images" or "bg_videos" is required', 0)
   end
   self.options, self.augmenting = options, options.augment or options.augment == nil and stoker.is_training(split)
+  self.decoding, self.luma_decoding = { exif = options.exif }, { exif = options.exif, alpha_channel = false }
   local of_split, wanted =
     stoker.folders.of_split, { extensions = stoker.folders.image_extensions, index_cache = options.index_cache }
   local root = of_split(options.root, split)
@@ -82,7 +84,7 @@ end
 function VideoMatting:read(paths, places, load, options)
   local by_place, frames = {}, {}
   for t, place in ipairs(places) do
-    by_place[place] = by_place[place] or load(paths[place], options)
+    by_place[place] = by_place[place] or load(paths[place], options or self.decoding)
     frames[t] = by_place[place]
   end
   local whole = clip(frames)
@@ -97,7 +99,7 @@ function VideoMatting:subject(i)
   local places = self:draw_frames(unpack(self.starts[i]:totable()))
   local fg, whole_fg = self:read(self.foregrounds, places, image.load)
   local is_jpeg = self.alphas[places[1]]:lower():find("%.jpe?g$") -- Then only its luma need be decoded.
-  local alpha, whole_alpha = self:read(self.alphas, places, stoker.alpha.load, is_jpeg and { alpha_channel = false })
+  local alpha, whole_alpha = self:read(self.alphas, places, stoker.alpha.load, is_jpeg and self.luma_decoding)
   stoker.spatial.size({ fg = whole_fg, alpha = whole_alpha }) -- It names both files if their sizes differ.
   return fg, alpha
 end

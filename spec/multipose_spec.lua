@@ -52,6 +52,13 @@ describe("the multipose dataset", function()
     )
   end)
 
+  it("takes the other records in either kind of split if asked", function()
+    local records = { record("MUCO", "exact.png", 832, 512, {}), record("MUCO", "a.png", 640, 480, { PERSON }, 1) }
+    assert.same({ root .. "/exact.png" }, first_batch(records, { validation = false }, "test").paths)
+    near({ { 64, 104.083, 330 / 1600 } }, first_batch(records, { validation = true }).rdepth[{ {}, 1 }], 1e-3)
+    expect.error("no annotated image has isValidation 0", first_batch, { records[2] }, { validation = false }, "test")
+  end)
+
   describe("turned by 10 degrees, without jitter or a flip,", function()
     local function joints_of(options)
       annotating.write_json(root .. "/mix.json", { root = { record("MUCO", "a.png", 640, 480, { PERSON }) } })

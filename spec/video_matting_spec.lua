@@ -1,3 +1,4 @@
+local annotating = require("spec.support.annotating")
 local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local loading = require("spec.support.loading")
@@ -77,6 +78,21 @@ describe("video_matting", function()
     end
     assert.is_true(shown > 0 and lit / shown > 0.99)
     assert.is_true(all[7].fg:equal(clips({ options = drawn, iterations = 7, threads = 0 })[7].fg))
+  end)
+
+  it("turns foregrounds, alphas and backgrounds upright, unless exif is false", function()
+    local turned = annotating.jpeg(48, 40, 3)
+    local root = annotating.folder({ ["fgr/a/1.jpg"] = turned, ["pha/a/1.jpg"] = turned, ["stills/1.jpg"] = turned })
+    local function count_turned(exif)
+      local tagged = { root = root, bg_images = root .. "/stills", size = 32, length = 1, exif = exif }
+      local loader = stoker.loader({ dataset = "video_matting", options = tagged, threads = 0 })
+      loader:run()()
+      local images = loader:stats().images
+      loader:close()
+      return images
+    end
+    assert.same({ opened = 3, turned = 3 }, count_turned(nil))
+    assert.same({ opened = 3, turned = 0 }, count_turned(false))
   end)
 
   it("names both files where an alpha is missing or of another size, and asks for a background", function()
