@@ -14,8 +14,9 @@ local AlphaMatting = {
 ---@param options table
 function AlphaMatting:init(options)
   self.side = options.size
-  self.foregrounds = stoker.folders.scan(stoker.files.join(options.root, "foreground"))
-  self.backgrounds = stoker.folders.scan(stoker.files.join(options.root, "background"))
+  local images_only = { extensions = stoker.folders.image_extensions }
+  self.foregrounds = stoker.folders.scan(stoker.files.join(options.root, "foreground"), images_only)
+  self.backgrounds = stoker.folders.scan(stoker.files.join(options.root, "background"), images_only)
 end
 
 ---@return integer

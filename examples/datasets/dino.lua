@@ -6,7 +6,7 @@ local T, imagenet = stoker.transforms, stoker.imagenet
 local DINO = { accepts = { root = { type = "path", required = true, help = "a folder of images, at any depth" } } }
 
 function DINO:init(options)
-  self.paths = stoker.folders.scan(options.root)
+  self.paths = stoker.folders.scan(options.root, { extensions = stoker.folders.image_extensions })
 end
 
 function DINO:size()

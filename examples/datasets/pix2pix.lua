@@ -9,7 +9,8 @@ local augment = T.Compose({ T.Resize({ 286, 286 }, "torch7"), T.RandomCrop(256),
 ---@param options table<string, any>
 ---@param split string
 function Pairs:init(options, split)
-  self.paths = stoker.folders.scan(stoker.files.join(options.root, split))
+  self.paths =
+    stoker.folders.scan(stoker.files.join(options.root, split), { extensions = stoker.folders.image_extensions })
 end
 
 ---@return integer

@@ -31,7 +31,7 @@ local degrade = T.Compose({
 })
 
 function Pairs:init(options)
-  self.paths = stoker.folders.scan(options.root)
+  self.paths = stoker.folders.scan(options.root, { extensions = stoker.folders.image_extensions })
 end
 
 function Pairs:size()

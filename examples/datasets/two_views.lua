@@ -12,7 +12,8 @@ local TwoViews = {
 
 ---@param options table<string, any>
 function TwoViews:init(options)
-  self.paths, self.side = stoker.folders.scan(options.root), options.size
+  self.paths, self.side =
+    stoker.folders.scan(options.root, { extensions = stoker.folders.image_extensions }), options.size
 end
 
 ---@return integer
