@@ -3,6 +3,9 @@
 BUILD ?= build
 LUAJIT ?= luajit
 
+VERSION_FILE := lua/stoker/internal/base/version.lua
+VERSION := $(shell sed -n 's/^return "\(.*\)"/\1/p' $(VERSION_FILE))
+
 LUA_ENV = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(CURDIR)/?.lua;'"$${LUA_PATH:-;}" \
   LUA_CPATH='$(abspath $(BUILD))/lib/?.so;'"$${LUA_CPATH:-;}" STOKER_BUILD='$(abspath $(BUILD))'
 
@@ -32,7 +35,7 @@ test:
 	@$(MAKE) --no-print-directory c-tests specs
 
 ci-packages:
-	@$(INSTALL_PACKAGES) test ci
+	@$(INSTALL_PACKAGES) test dist ci
 
 clean:
 	rm -rf $(BUILD)

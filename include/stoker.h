@@ -79,6 +79,9 @@ typedef struct {
  * It runs inside a call on its loader, which copies the indices as soon as it returns. */
 typedef int64_t stoker_sampler(void *context, int64_t epoch, int64_t size, const int64_t **indices);
 
+/* The library's version, as three numbers joined by dots. */
+STOKER_API const char *stoker_version(void);
+
 /* The calling thread's last failure. The text is valid until that thread next fails. */
 STOKER_API const char *stoker_error(void);
 

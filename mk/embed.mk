@@ -6,7 +6,6 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 MPIRUN ?= mpirun
 
-VERSION := $(shell sed -n 's/^return "\(.*\)"/\1/p' lua/stoker/internal/base/version.lua)
 SONAME := libstoker.so.0
 EMBED_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard embed/*.c))
 
@@ -18,6 +17,8 @@ LINK_LIBSTOKER = $(LIBSTOKER) -Wl,-rpath,$(abspath $(STAGE))/lib
 libstoker: all $(LIBSTOKER)
 
 $(BUILD)/embed/%.o $(BUILD)/spec/embed/%.o: INCLUDES += -Iinclude
+$(BUILD)/embed/version.o $(BUILD)/lint/embed/version.tidy: INCLUDES += -DSTK_VERSION='"$(VERSION)"'
+$(BUILD)/embed/version.o: $(VERSION_FILE)
 
 $(LIBSTOKER): $(EMBED_OBJECTS)
 	@mkdir -p $(STAGE)/lib/lua $(STAGE)/share/lua

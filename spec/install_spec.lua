@@ -43,6 +43,15 @@ describe("make install #unsanitized", function()
     )
   end)
 
+  it("gives one version in Lua, C, pkg-config and the command", function()
+    local program = "#include <stdio.h>\n#include <stoker.h>\nint main(void) { return puts(stoker_version()) < 0; }\n"
+    files.write(folder .. "/version.c", program)
+    local output = run([[export PKG_CONFIG_PATH="$P/lib/pkgconfig" &&
+      cc version.c -o version -Wl,-rpath,"$P/lib" $(pkg-config --cflags --libs stoker) &&
+      ./version && pkg-config --modversion stoker && "$P/bin/stoker" --version]])
+    assert.equal(("V\nV\nstoker V\n"):gsub("V", require("stoker").version), output)
+  end)
+
   it("gives a command that works", function()
     assert.matches("squares", run('"$P/bin/stoker" check squares.lua'))
   end)

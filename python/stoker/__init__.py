@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from stoker import samplers, transforms
+from stoker import _library, samplers, transforms
 from stoker._batch import Batch
 from stoker._library import Error
 from stoker._loader import Loader
@@ -11,6 +11,7 @@ from stoker._preview import Preview
 from stoker._tensor import Tensor
 
 __all__ = ["Batch", "Error", "Loader", "Preview", "Tensor", "samplers", "transforms"]
+__version__: str = _library.version().decode()
 
 
 def __getattr__(name: str) -> ModuleType:

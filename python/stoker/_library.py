@@ -57,6 +57,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.CFUNCTYPE(result, *arguments)((f"stoker_{name}", _library))
 
 
+version = _declare("version", c_char_p)
 _error = _declare("error", c_char_p)
 open_with_sampler = _declare("open_with_sampler", c_void_p, c_char_p, c_char_p, c_char_p, CSampler, c_void_p)
 close = _declare("close", None, c_void_p)

@@ -1,5 +1,6 @@
 import copy
 import gc
+import importlib.metadata
 import json
 import os
 import signal
@@ -38,6 +39,10 @@ def start_python(source):
 
 def resident_megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+
+
+def test_has_the_version_of_its_wheel():
+    assert stoker.__version__ == importlib.metadata.version("stoker")
 
 
 def test_counts_from_zero():
