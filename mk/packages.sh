@@ -9,6 +9,7 @@ set -eu
 
 # The group, the Debian package, and how to tell that it is there:
 # by a command, a pkg-config name or a header, or else by asking dpkg.
+# A library that may come without a file for pkg-config also names its header.
 needs() {
     cat <<END
 build   gcc                   command ${CC:-cc}
@@ -17,14 +18,14 @@ build   pkg-config            command ${PKG_CONFIG:-pkg-config}
 build   libluajit-5.1-dev     library luajit
 build   libjpeg-dev           library libjpeg
 build   libpng-dev            library libpng
-build   libdeflate-dev        library libdeflate
+build   libdeflate-dev        library libdeflate libdeflate.h
 build   zlib1g-dev            library zlib
 build   libyajl-dev           library yajl
 build   libexpat1-dev         library expat
 run     luajit                command ${LUAJIT:-luajit}
 WEBP    libwebp-dev           library libwebpdemux
 TIFF    libtiff-dev           library libtiff-4
-GIF     libgif-dev            library libgif
+GIF     libgif-dev            library libgif gif_lib.h
 FFMPEG  libavformat-dev       library libavformat
 FFMPEG  libavcodec-dev        library libavcodec
 FFMPEG  libswscale-dev        library libswscale
@@ -35,6 +36,7 @@ test    libcmocka-dev         library cmocka
 test    curl                  command curl
 test    openssl               command openssl
 test    python3               command python3
+dist    zip                   command zip
 ci      git                   command git
 ci      luarocks              command luarocks
 ci      lua5.1                command lua5.1
@@ -55,7 +57,7 @@ END
 is_present() {
     case $1 in
     command) command -v "$2" ;;
-    library) "${PKG_CONFIG:-pkg-config}" --exists "$2" ;;
+    library) "${PKG_CONFIG:-pkg-config}" --exists "$2" || { [ -n "$3" ] && is_present header "$3"; } ;;
     header) echo "#include <$2>" | ${CC:-cc} -E - ;;
     package) dpkg-query --show --showformat='${Status}' "$2" | grep 'ok installed' ;;
     esac >/dev/null 2>&1
@@ -63,9 +65,9 @@ is_present() {
 
 # missing GROUPS: the packages of those groups that are not there, each after a space.
 missing() {
-    needs | while read -r group package kind name _; do
+    needs | while read -r group package kind name header; do
         case " $1 " in
-        *" $group "*) is_present "$kind" "$name" || printf ' %s' "$package" ;;
+        *" $group "*) is_present "$kind" "$name" "$header" || printf ' %s' "$package" ;;
         esac
     done
 }

@@ -1,19 +1,20 @@
 # The C runtime, built as the module stoker.runtime.
 
 PKG_CONFIG ?= pkg-config
-REQUIRED_PACKAGES := libjpeg libpng libdeflate zlib yajl expat
+REQUIRED_PACKAGES := libjpeg libpng zlib yajl expat
 OPTIONAL_LIBRARIES := WEBP TIFF GIF FFMPEG YAML CURL
 # Not linked, but loaded when the first video or URL is opened.
 FFMPEG_PACKAGES := libavformat libavcodec libavutil libswscale
 
-# $(call optional,NAME,packages) defines STK_HAVE_NAME if the packages are there.
-# WITHOUT="WEBP TIFF GIF FFMPEG YAML CURL" leaves any of them out.
-optional = $(if $(filter $1,$(WITHOUT)),,$(shell $(PKG_CONFIG) --exists $2 2>/dev/null \
-  && echo -DSTK_HAVE_$1 $2))
-FOUND := $(call optional,WEBP,libwebp libwebpdemux) $(call optional,TIFF,libtiff-4) \
-  $(call optional,GIF,libgif) $(call optional,FFMPEG,$(FFMPEG_PACKAGES)) $(call optional,YAML,yaml-0.1) \
-  $(call optional,CURL,libcurl)
-PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -D%,$(FOUND))
+# WITHOUT="WEBP TIFF GIF FFMPEG YAML CURL" leaves any of them out. Where giflib has no file for pkg-config,
+# it may still lie beside libjpeg.
+OPTIONAL = WITHOUT='$(WITHOUT)' PKG_CONFIG='$(PKG_CONFIG)' \
+  PROBE='$(CC) $(subst ',,$(CPPFLAGS) $(CFLAGS)) $(shell $(PKG_CONFIG) --cflags libjpeg 2>/dev/null)' \
+  sh mk/optional.sh
+# libdeflate has had a file for pkg-config only since 1.9.
+FOUND := $(shell $(PKG_CONFIG) --exists libdeflate 2>/dev/null && echo libdeflate || echo -ldeflate) \
+  $(shell $(OPTIONAL) flags)
+PACKAGES := $(REQUIRED_PACKAGES) $(filter-out -%,$(FOUND))
 
 CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -25,7 +26,7 @@ INCLUDES := -iquote runtime $(filter -D%,$(FOUND)) \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
   -pthread -fPIC -fvisibility=hidden -MMD -MP
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(filter-out $(FFMPEG_PACKAGES) libcurl,$(PACKAGES)) 2>/dev/null) \
-  -pthread -ldl -lrt -lm
+  $(filter -l%,$(FOUND)) -pthread -ldl -lrt -lm
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c runtime/*/*/*.c)
 RUNTIME_HEADERS := $(wildcard runtime/*/*.h runtime/*/*/*.h)
@@ -33,6 +34,7 @@ RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
 RUNTIME := $(BUILD)/lib/stoker/runtime.so
 
 all: $(RUNTIME)
+	@$(OPTIONAL) report
 
 # Only these files may use AVX2; the runtime asks the CPU before it calls them.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)

@@ -27,11 +27,10 @@ $(WHEEL_TOOLS)/.made: mk/wheel.mk
 	@touch $@
 
 # LuaJIT searches its prefix for modules, and that must not be a folder of the machine that made the wheel.
-# pkg-config needs the true prefix all the same, and giflib comes without a file for it.
+# pkg-config needs the true prefix all the same.
 $(WHEEL_LIBRARIES)/.made: $(WHEEL_TOOLS)/.made
 	$(CONDA_CREATE) --relocate-prefix /usr/local $(WHEEL_LIBRARY_PACKAGES)
 	@sed -i 's|/usr/local|$(@D)|g' $(@D)/*/pkgconfig/*.pc
-	@printf 'Name: libgif\nDescription: giflib\nVersion: 0\nLibs: -lgif\n' > $(@D)/lib/pkgconfig/libgif.pc
 	@rm -rf $(WHEEL_BUILD)/objects
 	@touch $@
 

@@ -82,6 +82,14 @@ describe("set-up", function()
     end)
   end
 
+  it("takes a header for a library that may have no file for pkg-config", function()
+    remove_library("libdeflate")
+    remove_library("libgif")
+    assert.same({ "", 0 }, { set_up("check build GIF") })
+    program("cc", 'read -r line; [ "$line" != "#include <gif_lib.h>" ]')
+    assert.matches("optional libraries: libgif%-dev\n", (set_up("check build GIF")))
+  end)
+
   it("installs nothing when asked only to check", function()
     remove_library("libjpeg")
     local output, code = set_up("check build")

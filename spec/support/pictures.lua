@@ -7,12 +7,12 @@ local files = require("spec.support.files")
 local pictures = {}
 
 local OPTIONAL = {
-  webp = { flag = "WEBP", modules = "libwebp libwebpdemux", package = "libwebp-dev" },
-  tif = { flag = "TIFF", modules = "libtiff-4", package = "libtiff-dev" },
-  gif = { flag = "GIF", modules = "libgif", package = "libgif-dev" },
-  yaml = { flag = "YAML", modules = "yaml-0.1", package = "libyaml-dev" },
-  url = { flag = "CURL", modules = "libcurl", package = "libcurl4-openssl-dev" },
-  video = { flag = "FFMPEG", modules = "libavformat libswscale", package = "libavformat-dev" },
+  webp = { flag = "WEBP", package = "libwebp-dev" },
+  tif = { flag = "TIFF", package = "libtiff-dev" },
+  gif = { flag = "GIF", package = "libgif-dev" },
+  yaml = { flag = "YAML", package = "libyaml-dev" },
+  url = { flag = "CURL", package = "libcurl4-openssl-dev" },
+  video = { flag = "FFMPEG", package = "libavformat-dev" },
 }
 OPTIONAL.tiff = OPTIONAL.tif
 
@@ -20,8 +20,8 @@ OPTIONAL.tiff = OPTIONAL.tif
 function pictures.missing_package(name)
   local library = OPTIONAL[name:match("[^.]*$")]
   if library and library.missing == nil then
-    library.missing = (os.getenv("WITHOUT") or ""):find(library.flag) ~= nil
-      or select(2, files.shell("pkg-config --exists " .. library.modules)) ~= 0
+    local build = package.searchpath("stoker.runtime", package.cpath):match("^(.*)/lib/stoker/")
+    library.missing = not files.read(build .. "/flags"):find("-DSTK_HAVE_" .. library.flag, 1, true)
   end
   return library and library.missing and library.package or nil
 end
