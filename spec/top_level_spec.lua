@@ -14,6 +14,19 @@ describe("the stoker table", function()
     end
   end)
 
+  it("says why a module cannot be loaded when descriptors have run out", function()
+    local program = [[
+      local stoker, held = require("stoker"), {}
+      repeat held[#held + 1] = io.open("/dev/null") or false until not held[#held]
+      print(pcall(function() return stoker.video end))
+      held[1]:close()
+      print(stoker.no)
+    ]]
+    local script = files.write(files.temporary_folder() .. "/program.lua", program)
+    local output = files.shell(files.limit_descriptors(64) .. "; luajit " .. files.quote(script))
+    assert.matches("^false\t.*stoker%.video cannot be loaded: .*Too many open files\nnil\n$", output)
+  end)
+
   it("knows a training split by the start of its name", function()
     for split, expected in pairs({ train = true, Train = true, trainval = true, pretrain = false, val = false }) do
       assert.equal(expected, stoker.is_training(split), split)

@@ -7,6 +7,10 @@ elseif jit.version_num < 20100 then
   error("stoker needs LuaJIT 2.1, but this is " .. jit.version, 0)
 end
 
+local errors = require("stoker.internal.base.errors")
+
+local OWN_PATH = debug.getinfo(1, "S").source:sub(2)
+
 ---@class stoker
 ---@field alpha stoker.alpha alpha mattes, which interpolate and keep their values under colour transforms
 ---@field annotations stoker.annotations readers of COCO, VOC, YOLO, MPII and MIX files
@@ -50,7 +54,7 @@ local stoker = {}
 
 stoker.version = require("stoker.internal.base.version")
 
-stoker.bad_data = require("stoker.internal.base.errors").bad_data
+stoker.bad_data = errors.bad_data
 stoker.is_training = require("stoker.internal.base.splits").is_training
 stoker.random = require("stoker.internal.base.random")
 stoker.release = require("stoker.internal.base.handles").release_all
@@ -59,10 +63,18 @@ stoker.release = require("stoker.internal.base.handles").release_all
 ---@param name any
 ---@return boolean
 local function is_public_module(name)
-  return type(name) == "string"
-    and name:find("^%l[%l%d_]*$") ~= nil
-    and name ~= "init"
-    and package.searchpath("stoker." .. name, package.path) ~= nil
+  if type(name) ~= "string" or not name:find("^%l[%l%d_]*$") or name == "init" then
+    return false
+  elseif package.searchpath("stoker." .. name, package.path) then
+    return true
+  end
+  -- The search takes any file that it cannot open for absent, as when descriptors have run out.
+  local own_file, problem = io.open(OWN_PATH)
+  if not own_file then
+    errors.raise("stoker.%s cannot be loaded: %s", name, problem)
+  end
+  own_file:close()
+  return false
 end
 
 -- Each worker loads only the modules that its script uses.
