@@ -34,6 +34,42 @@ describe("a zipped folder of splits", function()
   end)
 end)
 
+describe("a zip's wrapping folder", function()
+  local folder
+
+  local function zipped(archive, top, ...)
+    for _, name in ipairs({ ... }) do
+      support.write(("%s/%s/%s"):format(folder, top, name), "")
+    end
+    support.shell_in(folder, ("python3 -m zipfile -c %s %s"):format(support.quote(archive), top))
+    return folder .. "/" .. archive
+  end
+
+  before_each(function()
+    folder = support.temporary_folder()
+  end)
+
+  it("is seen through by pairs as by classes, whatever the archive is called", function()
+    local pictures = zipped("download (1).zip", "fg", "cat/1.jpg", "dog/1.jpg")
+    local mattes = zipped("alpha.zip", "alpha", "cat/1.png", "dog/1.png")
+    local paths, _, classes = stoker.folders.scan_classes(pictures)
+    assert.same({ "cat", "dog" }, classes)
+    local expected = { mattes .. "/alpha/cat/1.png", mattes .. "/alpha/dog/1.png" }
+    assert.same(expected, stoker.folders.pair(paths, pictures, mattes):totable())
+  end)
+
+  it("may hold only files if the archive is named after it", function()
+    local wrapped, lone = zipped("owls.zip", "owls", "1.jpg"), zipped("birds.zip", "owls")
+    expect.error("has no class folders", stoker.folders.scan_classes, wrapped)
+    assert.same({ "owls" }, select(3, stoker.folders.scan_classes(lone)))
+    local function partners(archive)
+      return stoker.folders.pair(stoker.folders.scan(archive), archive, folder .. "/owls"):totable()
+    end
+    assert.same({ folder .. "/owls/1.jpg" }, partners(wrapped))
+    expect.error("has no partner", partners, lone)
+  end)
+end)
+
 local function epoch(dataset, options, settings)
   settings = settings or {}
   settings.dataset, settings.options, settings.batch_size, settings.threads = dataset, options, 4, 2

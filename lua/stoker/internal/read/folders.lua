@@ -111,20 +111,23 @@ local function holds_classes(folder)
 end
 
 ---Desktops zip a folder itself, and not its contents. Taken for the only class, it would give every file one label.
+---A lone folder of files may well be a class or a clip, so it is wrapping only if the archive is named after it.
 ---@param root string
 ---@return string
 local function without_wrapping(root)
-  if not C.stk_zip_is_archive((root:gsub("/+$", ""))) then
+  local archive = root:gsub("/+$", "")
+  if not C.stk_zip_is_archive(archive) then
     return root
   end
-  local names = folders.list(root, "folders")
+  local names, namesake = folders.list(root, "folders"), select(2, files.split(archive)):sub(1, -#".zip" - 1)
   while #names == 1 and not splits.is_usual(names[1]) do
-    local inner = files.join(root, names[1])
-    names = folders.list(inner, "folders")
-    root = #names > 0 and inner or root
+    local inner, is_namesake = files.join(root, names[1]), names[1] == namesake
+    names, namesake = folders.list(inner, "folders"), ""
+    root = (is_namesake or #names > 0) and inner or root
   end
   return root
 end
+folders._without_wrapping = without_wrapping
 
 ---The folders in `root`, if it is laid out in splits; otherwise nil.
 ---@param root string

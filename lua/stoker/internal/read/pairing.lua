@@ -15,15 +15,19 @@ local pairing = {}
 local RULES = { extensions = { type = "table", default = folders.image_extensions }, index_cache = index_cache.rule }
 local WIDEST_NUMBER = 20
 
----A function from the path of a file under `root` to its name there, without the extension. A desktop zips the folder
----fg as fg.zip/fg, and that second fg is no part of a name.
+---@param folder string
+---@return string prefix of the paths under it
+local function prefix_of(folder)
+  return files.join(folder, "_"):sub(1, -2)
+end
+
+---A function from the path of a file under `root` to its name there, without the extension. The folder in which a
+---desktop wraps an archive's contents is no part of a name.
 ---@param root string
 ---@param what string
 ---@return fun(path: string): string
 local function namer(root, what)
-  local prefix = files.join(root, "_"):sub(1, -2)
-  local wrapping = prefix:match("([^/]+)%.[Zz][Ii][Pp]/+$")
-  local wrapped = wrapping and prefix .. wrapping .. "/" or prefix
+  local prefix, wrapped = prefix_of(root), prefix_of(folders._without_wrapping(root))
   return function(path)
     if check.type(path, what .. ": each path", "string"):sub(1, #prefix) ~= prefix then
       errors.raise("%s: %s is not under %s", what, path, root)
