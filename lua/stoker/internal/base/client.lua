@@ -1,6 +1,7 @@
 -- The stk_client on whose behalf this thread reads URLs: see runtime/storage/client.h.
 
 local C = require("stoker.internal.base.runtime")
+local finally = require("stoker.internal.base.finally")
 local owned = require("stoker.internal.base.owned")
 
 local client = {}
@@ -10,19 +11,16 @@ function client.new()
   return owned.take(C.stk_client_new(), "loader")
 end
 
----Calls `body` on behalf of a client, and gives its first result.
+---Calls `body` on behalf of a client, and gives its results.
 ---@param handle any
 ---@param body function
 ---@param ... any
----@return any
+---@return any ...
 function client.within(handle, body, ...)
   local outer = C.stk_client_enter(C.stk_retain(handle))
-  local succeeded, result = pcall(body, ...)
-  C.stk_release(C.stk_client_enter(outer))
-  if not succeeded then
-    error(result, 0)
-  end
-  return result
+  return finally(function()
+    C.stk_release(C.stk_client_enter(outer))
+  end, body, ...)
 end
 
 return client

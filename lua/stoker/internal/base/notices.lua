@@ -1,5 +1,6 @@
 -- What readers say, while a script's `init` runs, about files that they read without raising.
 
+local finally = require("stoker.internal.base.finally")
 local redacted = require("stoker.internal.base.errors").redacted
 
 local notices = {}
@@ -49,11 +50,9 @@ end
 function notices.gather(body, ...)
   local outer, gathered = current, { left_out = {}, warnings = {} }
   current = gathered
-  local succeeded, problem = pcall(body, ...)
-  current = outer
-  if not succeeded then
-    error(problem, 0)
-  end
+  finally(function()
+    current = outer
+  end, body, ...)
   return gathered
 end
 

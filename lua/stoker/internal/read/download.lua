@@ -4,6 +4,7 @@
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local finally = require("stoker.internal.base.finally")
 local progress = require("stoker.internal.base.progress")
 local schema = require("stoker.internal.base.schema")
 
@@ -148,9 +149,7 @@ return function(request)
   files.make_folder(request.folder)
   local template = files.join(".", request.folder, ".download-XXXXXX") -- The dot keeps it from looking like a flag.
   local scratch = run(command("mktemp -d %s", template), request.folder)
-  local done, problem = pcall(download_through, request, name, scratch)
-  run(command("rm -rf %s", scratch), scratch)
-  if not done then
-    error(problem, 0)
-  end
+  finally(function()
+    run(command("rm -rf %s", scratch), scratch)
+  end, download_through, request, name, scratch)
 end

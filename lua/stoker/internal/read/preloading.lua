@@ -4,6 +4,7 @@ local C = require("stoker.internal.base.runtime")
 local Strings = require("stoker.internal.values.strings.class")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local finally = require("stoker.internal.base.finally")
 local handles = require("stoker.internal.base.handles")
 local paths = require("stoker.internal.base.paths")
 local strings = require("stoker.internal.values.strings")
@@ -58,11 +59,9 @@ end
 function preloading.each(items, guesses, visit)
   for first = 1, #items, AT_ONCE do
     local some = table.move(items, first, math.min(first + AT_ONCE - 1, #items), 1, {})
-    local succeeded, problem = pcall(visit_all, some, guesses, visit)
-    C.stk_preload_clear()
-    if not succeeded then
-      error(problem, 0)
-    end
+    finally(function()
+      C.stk_preload_clear()
+    end, visit_all, some, guesses, visit)
   end
 end
 

@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
+local finally = require("stoker.internal.base.finally")
 local is_torch_tensor = require("stoker.internal.values.tensor.torch7").is
 local next = require("stoker.internal.base.traversal").next
 local script = require("stoker.internal.loader.script")
@@ -73,11 +74,11 @@ function source.of_object(dataset, module, opt, how)
   for _, place in ipairs(places) do
     rawset(place.holder, place.key, false)
   end
-  local succeeded, result = pcall(require("torch").serialize, { dataset = dataset, places = places })
-  for i, place in ipairs(places) do
-    rawset(place.holder, place.key, options.tensors[i])
-  end
-  options.serialized = succeeded and result or error(result, 0)
+  options.serialized = finally(function()
+    for i, place in ipairs(places) do
+      rawset(place.holder, place.key, options.tensors[i])
+    end
+  end, require("torch").serialize, { dataset = dataset, places = places })
   -- On the caller, the adapter would take over the program's globals.
   return { dataset = how.script, options = options, threads = opt.nThreads and math.max(1, opt.nThreads) }
 end

@@ -15,6 +15,7 @@ local client = require("stoker.internal.base.client")
 local descriptions = require("stoker.internal.augment.descriptions")
 local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
+local finally = require("stoker.internal.base.finally")
 local image_sizes = require("stoker.internal.loader.consumer.image_sizes")
 local methods = require("stoker.internal.base.methods")
 local network = require("stoker.internal.loader.consumer.network")
@@ -186,11 +187,11 @@ local function build(settings)
     _prefetch = new_prefetch(dataset, workers, settings),
     _taken = 0,
   }, Loader)
-  local started, problem = pcall(start, self)
-  if not started then
-    workers:close()
-    error(problem, 0)
-  end
+  finally(function(started)
+    if not started then
+      workers:close()
+    end
+  end, start, self)
   return self
 end
 

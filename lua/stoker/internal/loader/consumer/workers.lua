@@ -5,6 +5,7 @@ local Runner = require("stoker.internal.loader.worker.runner")
 local client = require("stoker.internal.base.client")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
+local finally = require("stoker.internal.base.finally")
 local handles = require("stoker.internal.base.handles")
 local network = require("stoker.internal.loader.consumer.network")
 local now = require("stoker.internal.base.now")
@@ -88,12 +89,9 @@ end
 function Workers:_run_on_caller(runner, body)
   local was_running = self.is_running_on_caller
   self.is_running_on_caller = true
-  local succeeded, result = pcall(client.within, self._handle.client, scope.enter, runner.images, body, runner)
-  self.is_running_on_caller = was_running
-  if not succeeded then
-    error(result, 0)
-  end
-  return result
+  return finally(function()
+    self.is_running_on_caller = was_running
+  end, client.within, self._handle.client, scope.enter, runner.images, body, runner)
 end
 
 ---Runs one sample on the caller, in a copy of the script such as a worker has.

@@ -7,6 +7,7 @@ local C = require("stoker.internal.base.runtime")
 local Keys = require("stoker.internal.read.archives.keys")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
+local finally = require("stoker.internal.base.finally")
 local pairs = require("stoker.internal.base.traversal").pairs
 
 local hinting = {}
@@ -42,12 +43,9 @@ end
 local function run_pass(noted, pass, ...)
   local was_active, outer = is_active, missing
   is_active, missing = true, noted
-  local succeeded, result = pcall(pass, ...)
-  is_active, missing = was_active, outer
-  if not succeeded then
-    error(result, 0)
-  end
-  return result
+  return finally(function()
+    is_active, missing = was_active, outer
+  end, pass, ...)
 end
 
 ---What `pass` returns, which calls `will_read` for some samples. It may be called twice, and so must have no effects.

@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local errors = require("stoker.internal.base.errors")
+local finally = require("stoker.internal.base.finally")
 local now = require("stoker.internal.base.now")
 local owned = require("stoker.internal.base.owned")
 local progress = require("stoker.internal.base.progress")
@@ -43,16 +44,14 @@ function indexing.run(work, total, is_shown, what)
   if is_shown == nil then
     is_shown = indexing.is_shown_by_default
   end
-  local bar = is_shown and progress.new(LABEL, total) or nil
-  local succeeded, problem = pcall(owned.consume, work, what, function()
-    advance_to_end(work --[[@as ffi.cdata*]], total, bar, what)
+  owned.consume(work, what, function()
+    local bar = is_shown and progress.new(LABEL, total) or nil
+    finally(function()
+      if bar then
+        bar:finish()
+      end
+    end, advance_to_end, work, total, bar, what)
   end)
-  if bar then
-    bar:finish()
-  end
-  if not succeeded then
-    error(problem, 0)
-  end
 end
 
 return indexing

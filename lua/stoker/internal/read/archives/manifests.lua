@@ -5,6 +5,7 @@ local Strings = require("stoker.internal.values.strings.class")
 local check = require("stoker.internal.base.check")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local finally = require("stoker.internal.base.finally")
 local handles = require("stoker.internal.base.handles")
 local indexing = require("stoker.internal.read.archives.indexing")
 local new_strings = require("stoker.internal.values.strings")
@@ -65,14 +66,11 @@ end
 ---@return any
 function Manifests.use(option, cache, body)
   local self = { _cache = cache, _looks = option ~= false, _by_folder = {}, _opened = {}, _remote_misses = 0 }
-  local succeeded, result = pcall(Manifests._serve, setmetatable(self, Manifests), option, body)
-  for _, manifest in ipairs(self._opened) do
-    owned.release(manifest.object)
-  end
-  if not succeeded then
-    error(result, 0)
-  end
-  return result
+  return finally(function()
+    for _, manifest in ipairs(self._opened) do
+      owned.release(manifest.object)
+    end
+  end, Manifests._serve, setmetatable(self, Manifests), option, body)
 end
 
 ---The manifest of the folder that `path` is in. A folder's own path ends with a slash.

@@ -2,6 +2,7 @@
 
 local dataset = require("stoker.internal.tools.command.dataset")
 local fields = require("stoker.internal.tools.fields")
+local finally = require("stoker.internal.base.finally")
 local findings = require("stoker.internal.tools.command.findings")
 local json = require("stoker.internal.base.json")
 local json_output = require("stoker.internal.tools.command.json_output")
@@ -137,16 +138,15 @@ local function examine(settings, flags, report)
   local loader = new_loader(settings)
   local visit = { tallies = {}, names = {}, good = 0, kept = {}, indices = {}, kept_bytes = 0 }
   visit.class_name, report.samples = labels.class_names(loader, settings), flags.sample and 1 or loader:size()
-  local visited, raised = pcall(visit_all, loader, visit, flags)
-  local stats = loader:stats()
-  report.good, report.errors, report.left_out = visit.good, stats.errors, stats.left_out
-  report.warnings, report.images = stats.warnings, stats.images
-  for name, tally in pairs(visit.tallies) do
-    report.fields[name] = survey.describe(tally)
-  end
-  if not visited then
-    error(raised, 0)
-  elseif visit.good > 0 and not flags.sample then
+  finally(function()
+    local stats = loader:stats()
+    report.good, report.errors, report.left_out = visit.good, stats.errors, stats.left_out
+    report.warnings, report.images = stats.warnings, stats.images
+    for name, tally in pairs(visit.tallies) do
+      report.fields[name] = survey.describe(tally)
+    end
+  end, visit_all, loader, visit, flags)
+  if visit.good > 0 and not flags.sample then
     report.difference = find_difference(loader, settings, visit.kept)
     report.repeatable, report.compared = not report.difference, #visit.kept
     warnings.of_unused_rules(resolve_rules(loader:dataset().fields, settings.fields), visit.names, report.warnings)

@@ -7,6 +7,7 @@ local C = require("stoker.internal.base.runtime")
 local Strings = require("stoker.internal.values.strings.class")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local finally = require("stoker.internal.base.finally")
 local handles = require("stoker.internal.base.handles")
 local leftovers = require("stoker.internal.tools.command.leftovers")
 local new_strings = require("stoker.internal.values.strings")
@@ -153,12 +154,12 @@ function drafts.write(output, body)
     _beside = parent .. "." .. name .. PREFIX,
     _locks = {},
   }, Draft)
-  local succeeded, problem = pcall(draft._use, draft, body)
-  if not succeeded then
-    draft:_close()
-    pcall(draft._clear_up, draft) -- The first error is the one to report.
-    error(problem, 0)
-  end
+  finally(function(succeeded)
+    if not succeeded then
+      draft:_close()
+      pcall(draft._clear_up, draft) -- The first error is the one to report.
+    end
+  end, draft._use, draft, body)
 end
 
 return drafts

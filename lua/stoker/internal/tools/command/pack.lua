@@ -6,6 +6,7 @@ local Manifests = require("stoker.internal.read.archives.manifests")
 local drafts = require("stoker.internal.tools.command.drafts")
 local errors = require("stoker.internal.base.errors")
 local files = require("stoker.internal.read.files")
+local finally = require("stoker.internal.base.finally")
 local flags = require("stoker.internal.tools.command.flags")
 local folders = require("stoker.internal.read.folders")
 local leftovers = require("stoker.internal.tools.command.leftovers")
@@ -158,24 +159,22 @@ end
 ---@return string summary
 local function pack_split(loader, root, split, given, shards)
   local bar, earlier_shards = progress.new(split, loader:size()), #shards
-  local copied, result = pcall(write_shards, loader, split, given, shards, bar)
-  bar:finish()
-  loader:close()
-  if not copied then
-    for _, shard in ipairs(shards) do
+  local count = finally(function(copied)
+    bar:finish()
+    loader:close()
+    for _, shard in ipairs(copied and {} or shards) do
       shard.writer:close()
     end
-    error(result, 0)
-  end
+  end, write_shards, loader, split, given, shards, bar)
   for _, fault in ipairs(loader:stats().errors) do
     io.stderr:write(("stoker: skipped %s: %s\n"):format(fault.file, fault.cause))
   end
-  if result == 0 then
+  if count == 0 then
     error(("%s: there are no images to pack as %s-*.tar"):format(root, split), 0)
   end
   local last = #shards - earlier_shards - 1
   local pattern = (last == 0 and "%s-%06d.tar" or "%s-{000000..%06d}.tar"):format(split, last)
-  return ("Wrote %d of %d images to %s"):format(result, loader:size(), files.join(given.output, pattern))
+  return ("Wrote %d of %d images to %s"):format(count, loader:size(), files.join(given.output, pattern))
 end
 
 ---@param draft stoker.internal.Draft
