@@ -12,15 +12,20 @@ local catalogue = {}
 ---@type table<string, stoker.internal.Definition>
 catalogue.definitions = {}
 
+---@type table<function, string> the name of each
+catalogue.constructors = {}
+
 ---@param name string
 ---@param parameters stoker.internal.Parameter[] in torchvision's order
 ---@param make fun(given: table<string, any>, name: string): stoker.Transform
 ---@return fun(...): stoker.Transform constructor
 function catalogue.define(name, parameters, make)
   catalogue.definitions[name] = { parameters = parameters, make = make }
-  return function(...)
+  local function construct(...)
     return make(arguments.read(name, parameters, ...), name)
   end
+  catalogue.constructors[construct] = name
+  return construct
 end
 
 return catalogue

@@ -1,9 +1,12 @@
 -- A transform is a function(value, ctx). Behind each of the library's stands an action on a sample, so that a run of
 -- them, and the collation after it, take the sample apart only once.
 
+local C = require("stoker.internal.base.runtime")
 local Sample = require("stoker.internal.values.sample")
 local check = require("stoker.internal.base.check")
+local constructors = require("stoker.internal.augment.catalogue").constructors
 local errors = require("stoker.internal.base.errors")
+local stream = require("stoker.internal.base.stream")
 
 local transform = {}
 
@@ -39,6 +42,8 @@ end
 function transform.action(given, what)
   if not check.is_callable(given) then
     check.fail(given, what, "a transform or a function")
+  elseif constructors[given] then
+    errors.raise("%s only makes a transform; call it, as in %s(...)", what, constructors[given])
   end
   return actions[given]
     or function(sample, ctx)
@@ -97,6 +102,21 @@ function transform.is_for_batches(given)
   return for_batches[given] or false
 end
 
+---Gives every value the same random numbers, since draws of their own would move them apart unnoticed.
+---@param sample stoker.internal.Sample
+---@param change fun(value: any): any
+local function map_alike(sample, change)
+  local start, has_drawn = stream.state, false
+  sample:map(function(value)
+    local changed = change(value)
+    has_drawn, stream.state = has_drawn or stream.state ~= start, start
+    return changed
+  end)
+  if has_drawn then
+    C.stk_random_start(stream, start, 0, 0, 0) -- Values may have drawn unequal counts, and none is to come again.
+  end
+end
+
 ---A transform that draws once for a sample, and applies the result to every spatial value.
 ---@param choose fun(width: integer, height: integer, ctx: table?): any a function of one value; nil changes nothing
 ---@param ... nil
@@ -109,7 +129,7 @@ function transform.Joint(choose, ...)
     if change ~= nil and not check.is_callable(change) then
       check.fail(change, "Joint: what its function returns", "a function of one value, or nil")
     elseif change then
-      sample:map(change)
+      map_alike(sample, change)
     end
   end)
 end
