@@ -58,6 +58,19 @@ describe("an alpha", function()
     assert.equal(51, loading.first(script, { fields = { a = { dtype = "uint8" } } }).a:max())
   end)
 
+  it("maps opacities from 0 to 1 with a function, and keeps its type", function()
+    local function cleaned(opacity, gain)
+      return (opacity - 0.2) * gain
+    end
+    for dtype, white in pairs({ uint8 = 255, uint16 = 65535, float32 = 1 }) do
+      local mapped = alpha_of({ { 0, white * 2 / 5, white } }, dtype):map(cleaned, image.new(3, 1, 2))
+      assert.equal(dtype, mapped:image():dtype())
+      assert.is_true((mapped:tensor() - tensor.from({ 0, 0.4, 1 })):abs():max() < 1e-6)
+    end
+    expect.error("2 results are too many for an alpha", matte.map, matte, math.modf)
+    expect.error("argument 2 must be an image", matte.map, matte, math.sqrt, { dtype = "uint8" })
+  end)
+
   it("lays one layer over another", function()
     local under, over, weight = image.new(2, 1, { 0, 100 }), image.new(2, 1, { 200, 0 }), alpha_of({ { 0.25, 1 } })
     assert.same({ 50, 200, 75, 0 }, (pixels.numbers(under:blend(over, weight))))

@@ -4,6 +4,7 @@ local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
 local clamped = require("stoker.internal.values.image.color").clamped
 local dtypes = require("stoker.internal.base.dtypes")
+local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
 local methods = require("stoker.internal.base.methods")
 local pixels = require("stoker.internal.values.image.kind")
@@ -62,6 +63,20 @@ function Alpha:union(other, ...)
   local a, b = base.cast(wider, "float32", "union"), base.cast(narrower, "float32", "union")
   local white, its_white = dtypes.WHITE[wider:dtype()], dtypes.WHITE[narrower:dtype()]
   return (new(base.cast(a:linear(-1 / its_white, white / its_white):mul(b):add(a), wider:dtype(), "union")))
+end
+
+---As `image:map`, with opacities from 0 to 1 and one result, which is limited to that range.
+---@param change fun(opacity: number, ...: number): number|boolean
+---@param ... stoker.Image|stoker.Mask|stoker.Alpha others of its size
+---@return stoker.Alpha
+function Alpha:map(change, ...)
+  local others = { ... }
+  others[table.maxn(others) + 1] = {} -- The place of an image's options, which an alpha does not take.
+  local changed = self._image:float():map(change, unpack(others, 1, table.maxn(others)))
+  if changed:channels() > 1 then
+    errors.raise("map: %d results are too many for an alpha", changed:channels())
+  end
+  return (new(base.cast(changed:linear(dtypes.WHITE[self._image:dtype()]), self._image:dtype(), "map")))
 end
 
 ---@param name string of an image's method
