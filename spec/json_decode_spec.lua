@@ -60,3 +60,27 @@ describe("json.decode", function()
     assert.same({ true, false }, batch.is_null)
   end)
 end)
+
+describe("json.encode", function()
+  local encode = stoker.json.encode
+
+  it("writes plain data with its keys in order, and every digit of a number", function()
+    local data = { z = { 1, null, true }, a = 'é"\n', t = stoker.tensor.from({ 1, 2 }), s = stoker.strings({ "x" }) }
+    assert.equal('{"a":"é\\"\\u000a","s":["x"],"t":[1,2],"z":[1,null,true]}', encode(data))
+    assert.same({ 0.1 + 0.2, 2 ^ 53 - 1, -math.huge }, decode(encode({ 0.1 + 0.2, 2 ^ 53 - 1, -math.huge })))
+  end)
+
+  it("names what is not plain data", function()
+    expect.error('json.encode: "a.f" must be plain data, got a function', encode, { a = { f = print } })
+    expect.error("the value must be plain data, got image", encode, stoker.image.new(1, 1, 0))
+  end)
+
+  it("carries a loader's state to another", function()
+    local script = "function D:size() return 9 end function D:get(i) return { i = i } end"
+    local loader = loading.loader(script, { shuffle = true })
+    local step = loader:run()
+    step()
+    local resumed = loading.loader(script, { shuffle = true, resume = decode(encode(loader:state())) })
+    assert.same(select(3, step()).indices, select(3, resumed:run()()).indices)
+  end)
+end)

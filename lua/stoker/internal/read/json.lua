@@ -11,9 +11,10 @@ local handles = require("stoker.internal.base.handles")
 local owned = require("stoker.internal.base.owned")
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
+local writer = require("stoker.internal.base.json")
 
 ---@class stoker.json
-local json = { decode = require("stoker.internal.read.json_values"), null = require("stoker.internal.base.json").null }
+local json = { decode = require("stoker.internal.read.json_values"), null = writer.null }
 
 ---@class stoker.JsonField
 ---@field type stoker.Dtype|"string"|"id"|"segmentation"
@@ -25,6 +26,7 @@ local json = { decode = require("stoker.internal.read.json_values"), null = requ
 ---@alias stoker.JsonFaults table<string, table<integer, string>> by field and record, why a value was not used
 
 local LARGEST_ITEM = 2 ^ 24
+local PLAIN_TYPES = { boolean = true, number = true, string = true, table = true }
 local FIELD_RULES = {
   type = { one_of = { "string", "id", "segmentation", unpack(tables.sorted_keys(dtypes.codes)) }, required = true },
   shape = { type = "table", default = {} },
@@ -169,6 +171,26 @@ function json.tables(path, lists, options)
     return read, faults
   end
   return read
+end
+
+---@param value any
+---@param name string
+---@return any
+local function plain(value, name)
+  if Tensor.is(value) or Strings.is(value) then
+    return value:totable()
+  elseif not PLAIN_TYPES[type(value)] or type(value) == "table" and getmetatable(value) and value ~= json.null then
+    check.fail(value, "json.encode: " .. (name == "" and "the value" or check.show(name)), "plain data")
+  end
+  return value
+end
+
+---The JSON text of plain data, such as a loader's state, from which `decode` gives that data again.
+---@param value any
+---@return string
+function json.encode(value, ...)
+  check.no_more("json.encode", 1, ...)
+  return (writer.encode(value, { exact = true, replace = plain }))
 end
 
 return json
