@@ -7,7 +7,7 @@ local T, folders, image, random, trimap = stoker.transforms, stoker.folders, sto
 local Composition = {
   accepts = {
     fg = { type = "path", help = "for training: the folder of foregrounds" },
-    alpha = { type = "path", help = "the folder of alphas, named as the foregrounds or the merged images are" },
+    alpha = { type = "path", help = "the folder of alphas, named as their pictures; RGBA foregrounds need none" },
     bg = { type = "path", help = "for training: the folder of backgrounds" },
     merged = { type = "path", help = "for evaluation: the folder of merged images" },
     trimap = { type = "path", help = "for evaluation: the folder of their trimaps" },
@@ -30,10 +30,13 @@ local SMALL_SIDE, MULTIPLE = 640, 32
 ---@param split string
 function Composition:init(options, split)
   self.options, self.training = options, stoker.is_training(split)
-  for _, name in ipairs(self.training and { "fg", "alpha", "bg" } or { "merged", "trimap" }) do
+  for _, name in ipairs(self.training and { "fg", "bg" } or { "merged", "trimap" }) do
     if not options[name] then
       error(('composition: the split "%s" needs the option "%s"'):format(split, name), 0)
     end
+  end
+  if self.training and not options.alpha then
+    options.alpha, options.alpha_channel = options.fg, true
   end
   self.decoding, self.alpha_decoding =
     { exif = options.exif }, { exif = options.exif, alpha_channel = options.alpha_channel }

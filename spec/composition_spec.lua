@@ -130,7 +130,16 @@ describe("composition", function()
   it("takes the alphas of foregrounds that have their own", function()
     local options = plain_set({ image.new(60, 60, 0) }, { 9, 9, 200, 51 })
     options.alpha, options.recipe = options.fg, "gca"
-    assert.is_true(batches({ options = options })[1].alpha:max() >= 0.2)
+    local named = batches({ options = options })[1].alpha
+    assert.is_true(named:max() >= 0.2)
+    options.alpha = nil
+    assert.is_true(batches({ options = options })[1].alpha:equal(named))
+  end)
+
+  it("does not take a grey foreground for its own matte", function()
+    local options = plain_set({ image.new(60, 60, 0) }, 99)
+    options.alpha = nil
+    expect.error("fg/1.png: this PNG file has no alpha", batches, { options = options })
   end)
 
   it("takes the channel that it is told to", function()
