@@ -216,6 +216,26 @@ describe("the walk of a sample", function()
     refuses("what its function returns must be a function", T.Joint(type), image.new(5, 3, 0))
   end)
 
+  it("keeps values together when Joint's inner function draws, and does not use those numbers again", function()
+    local random, crop, drawn = stoker.random, T.RandomCrop(4), {}
+    local joint = T.Joint(function()
+      return function(value)
+        drawn[#drawn + 1] = random.uniform()
+        return crop(value)
+      end
+    end)
+    random.seed(3)
+    local first, second =
+      unpack(joint({ stoker.keypoints({ { 0, 0 } }, 99, 99), stoker.boxes({ { 0, 0, 1, 1 } }, 99, 99) }))
+    assert.same(first:totable()[1], { unpack(second:totable()[1], 1, 2) })
+    assert.equal(drawn[1], drawn[2])
+    assert.not_equal(drawn[1], random.uniform())
+  end)
+
+  it("says that a transform's constructor has not been called", function()
+    refuses("item 2 only makes a transform; call it, as in ToTensor(...)", T.Compose, { T.Identity(), T.ToTensor })
+  end)
+
   it("enters tables with a metatable, and keeps it", function()
     local script = [[local T, Class = stoker.transforms, { __index = { label = function() return 7 end } }
       local function object(fields) return setmetatable(fields, Class) end
@@ -369,7 +389,7 @@ describe("every kind of value", function()
   end)
 
   it("explains a misspelt method, and may still be asked whether it has one", function()
-    refuses("an image has no method 'pow'; did you mean", function()
+    refuses("an image has no method 'pow'; the choices are add, autocontrast, ", function()
       picture:pow(2)
     end)
     refuses("a mask has no method 'errode'; did you mean 'erode'?", function()

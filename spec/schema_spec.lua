@@ -31,6 +31,20 @@ describe("settings", function()
     assert.matches("it takes none", select(2, pcall(schema.apply, { x = 1 }, {}, "script")))
   end)
 
+  it("that are like no valid one list them all", function()
+    assert.matches('"state"; the choices are batch_size, ratio, root, shard, shuffle, size$', problem({ state = 1 }))
+  end)
+
+  it("that are paths may begin in the home folder", function()
+    for given, meant in pairs({ ["~/a"] = os.getenv("HOME") .. "/a", ["~a"] = "~a", ["a/~/b"] = "a/~/b" }) do
+      assert.equal(meant, schema.apply({ root = given }, RULES, "loader").root)
+    end
+  end)
+
+  it("show a tensor without its elements", function()
+    assert.matches("got tensor uint8 9x9$", problem({ root = require("stoker").tensor.zeros("uint8", 9, 9) }))
+  end)
+
   it("that come again are checked again if they have changed", function()
     local checked = schema.checker({ depth = { one_of = { 8, 16 }, default = 8 }, exif = { type = "boolean" } }, "load")
     local given = { depth = 16 }

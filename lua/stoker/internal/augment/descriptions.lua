@@ -62,8 +62,7 @@ local function build(description, depth, vet)
   if ABSENT[name] then
     errors.raise("%s %s", name, ABSENT[name])
   elseif not definition then
-    local nearest = schema.nearest(name, tables.sorted_keys(definitions))
-    errors.raise('there is no transform %s; did you mean "%s"?', check.show(name), nearest)
+    errors.raise("there is no transform %s; %s", check.show(name), schema.advice(name, tables.sorted_keys(definitions)))
   end
   given.name = nil
   local holds_steps = false

@@ -21,7 +21,7 @@ function check.show(value)
   elseif type(value) == "function" or (type(value) == "table" and not getmetatable(value)) then
     return "a " .. type(value)
   end
-  return tostring(value)
+  return (tostring(value):match("[^\n]*")) -- A tensor's further lines are its elements.
 end
 
 ---@param value any

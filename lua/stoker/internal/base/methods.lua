@@ -85,7 +85,7 @@ function methods.explain_missing(class, noun, optional)
         for _, known in ipairs(tables.sorted_keys(class)) do
           names[#names + 1] = known:match("^%a.*")
         end
-        errors.raise("%s has no method '%s'; did you mean '%s'?", noun, name, schema.nearest(name, names))
+        errors.raise("%s has no method '%s'; %s", noun, name, schema.advice(name, names, "'"))
       end
     end,
   })

@@ -28,6 +28,14 @@ function paths.can_list(path)
   return not paths.is_web(path) or (paths.detach_query(path):lower() .. "/"):find(".zip/", 1, true) ~= nil
 end
 
+---A path with the home folder in place of a leading "~/". A shell does that only at the start of a word.
+---@param path string
+---@return string
+function paths.expand_home(path)
+  local home = path:sub(1, 2) == "~/" and os.getenv("HOME")
+  return home and home .. path:sub(2) or path
+end
+
 ---Parts a path from its query, so that patterns can be applied to its end.
 ---@param path string
 ---@return string head

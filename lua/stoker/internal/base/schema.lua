@@ -4,6 +4,7 @@ local check = require("stoker.internal.base.check")
 local count_keys = require("stoker.internal.base.traversal").count
 local errors = require("stoker.internal.base.errors")
 local pairs = require("stoker.internal.base.traversal").pairs
+local paths = require("stoker.internal.base.paths")
 local tables = require("stoker.internal.base.tables")
 
 local schema = {}
@@ -37,7 +38,16 @@ local function edit_distance(a, b)
   return previous[#b]
 end
 
----The name that `word` was most likely meant to be.
+---Whether `part` begins `whole`, or is one of its words.
+---@param part string
+---@param whole string
+---@return boolean
+local function is_part(part, whole)
+  return #part > 2
+    and (whole:sub(1, #part) == part or (whole:gsub("%p", "_") .. "_"):find("_" .. part .. "_", 1, true) ~= nil)
+end
+
+---The name that `word` was most likely meant to be, if any is like it.
 ---@param word string
 ---@param names string[]
 ---@return string?
@@ -45,13 +55,26 @@ function schema.nearest(word, names)
   word = word:sub(1, 100):lower()
   local best, least = nil, math.huge
   for _, name in ipairs(names) do
-    local related = word:find(name:lower(), 1, true) or name:lower():find(word, 1, true)
+    local related = is_part(name:lower(), word) or is_part(word, name:lower())
     local distance = edit_distance(word, name:lower()) / (related and 3 or 1)
-    if distance < least then
+    if distance < least and (related or distance <= math.ceil(#word / 4)) then
       best, least = name, distance
     end
   end
   return best
+end
+
+---What to tell someone who asked for `word`: the name that is like it, or else all of them.
+---@param word string
+---@param names string[]
+---@param quote string? the mark around a name
+---@return string
+function schema.advice(word, names, quote)
+  local nearest = schema.nearest(word, names)
+  quote = quote or '"'
+  return nearest and ("did you mean %s%s%s?"):format(quote, nearest, quote)
+    or #names > 0 and "the choices are " .. table.concat(names, ", ")
+    or "it takes none"
 end
 
 ---@param value any
@@ -71,6 +94,7 @@ end
 ---@param value any
 ---@param what string
 ---@param rule stoker.Rule
+---@return any
 local function check_type(value, what, rule)
   local types = "|" .. rule.type .. "|"
   if type(value) == "number" and types:find("|integer|", 1, true) or rule.type == "integer" then
@@ -78,10 +102,11 @@ local function check_type(value, what, rule)
   elseif type(value) == "number" and types:find("|number|", 1, true) then
     check.number(value, what, rule.min, rule.max)
   elseif type(value) == "string" and types:find("|path|", 1, true) then
-    check.path(value, what)
+    return (paths.expand_home(check.path(value, what)))
   elseif not types:find("|" .. type(value) .. "|", 1, true) then
     check.fail(value, what, "a " .. rule.type:gsub("integer", "whole number"):gsub("|", " or a "))
   end
+  return value
 end
 
 ---A checked copy of `given`, with defaults.
@@ -96,9 +121,8 @@ function schema.apply(given, rules, owner)
   check.type(given, owner .. ": the options", "table")
   for key in pairs(given) do
     if not rules[key] then
-      local nearest = schema.nearest(tostring(key), tables.sorted_keys(rules))
-      local hint = nearest and ('; did you mean "%s"?'):format(nearest) or "; it takes none"
-      errors.raise("%s: unknown option %s%s", owner, check.show(key), hint)
+      local advice = schema.advice(tostring(key), tables.sorted_keys(rules))
+      errors.raise("%s: unknown option %s; %s", owner, check.show(key), advice)
     end
   end
   local result = {}
@@ -112,7 +136,7 @@ function schema.apply(given, rules, owner)
     elseif rule.one_of then
       check_membership(value, owner .. ": " .. key, rule.one_of)
     elseif rule.type then
-      check_type(value, owner .. ": " .. key, rule)
+      value = check_type(value, owner .. ": " .. key, rule)
     end
     result[key] = value
   end

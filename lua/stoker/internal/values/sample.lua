@@ -132,7 +132,7 @@ end
 ---@param height integer
 function Sample:check_fits(w, h, width, height)
   if w > width or h > height then
-    local message = "%s: a crop of %dx%d does not fit in %dx%d (width x height)"
+    local message = "%s: a crop of %dx%d does not fit in %dx%d (width x height); resize or pad it first"
     misfit.too_small(self:_first_picture(), w, h, message:format(self.what, w, h, width, height))
   end
 end

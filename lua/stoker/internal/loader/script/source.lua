@@ -41,10 +41,9 @@ local function locate(name)
     )
   elseif not path then
     errors.raise(
-      "loader: the dataset %s is not bundled, not a module on package.path and not a path ending in .lua; "
-        .. 'did you mean "%s"?',
+      "loader: the dataset %s is not bundled, not a module on package.path and not a path ending in .lua; %s",
       check.show(name),
-      schema.nearest(name, BUNDLED)
+      schema.advice(name, BUNDLED)
     )
   end
   return path --[[@as string]]

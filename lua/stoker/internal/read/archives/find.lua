@@ -183,6 +183,9 @@ local function find_all(source, what, expand)
     end
     local is_literal = not pattern:find("{", 1, true) or not paths.is_url(pattern) and files.exists(pattern)
     for _, path in ipairs(is_literal and { pattern } or braces.expand(pattern)) do
+      if paths.detach_query(path):find("*", 1, true) and not files.exists(path) then
+        errors.bad_data(path, "there is no such file, and * is not expanded; give the folder, or a range as {000..127}")
+      end
       local archives = expand(path)
       table.move(archives, 1, #archives, #found + 1, found)
     end

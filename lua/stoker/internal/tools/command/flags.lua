@@ -106,12 +106,15 @@ end
 ---@param value any
 ---@param name string
 ---@param rule stoker.Rule
-local function check_value(value, name, rule)
+---@return any
+local function checked_value(value, name, rule)
   local spelled = flags.spelling(name)
-  local valid, message = pcall(schema.apply, { [spelled] = value }, { [spelled] = rule }, "")
+  local valid, result = pcall(schema.apply, { [spelled] = value }, { [spelled] = rule }, "")
   if not valid then
-    flags.misuse("%s", tostring(message):match(": (%-%-.*)") or message)
+    local help = rule.type == "table" and rule.help and ("\n%s: %s"):format(spelled, rule.help) or ""
+    flags.misuse("%s%s", tostring(result):match(": (%-%-.*)") or result, help)
   end
+  return result[spelled]
 end
 
 ---Takes one flag, and its value if it has one, from the front of `words`.
@@ -136,9 +139,7 @@ local function take_flag(words, rules)
     end
     text = table.remove(words, 1)
   end
-  local value = flags.value(text, rule, flags.spelling(name))
-  check_value(value, name, rule)
-  return name, value
+  return name, checked_value(flags.value(text, rule, flags.spelling(name)), name, rule)
 end
 
 ---@param line string[]

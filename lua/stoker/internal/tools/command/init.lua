@@ -28,7 +28,7 @@ local function find_command(name)
       return require("stoker.internal.tools.command." .. name)
     end
   end
-  return flags.misuse('unknown command "%s"; did you mean "%s"?', name, schema.nearest(name, NAMES))
+  return flags.misuse('unknown command "%s"; %s', name, schema.advice(name, NAMES))
 end
 
 ---@param words string[]

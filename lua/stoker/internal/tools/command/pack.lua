@@ -12,6 +12,7 @@ local folders = require("stoker.internal.read.folders")
 local leftovers = require("stoker.internal.tools.command.leftovers")
 local new_loader = require("stoker.internal.loader.consumer")
 local owned = require("stoker.internal.base.owned")
+local paths = require("stoker.internal.base.paths")
 local progress = require("stoker.internal.base.progress")
 local tar_writer = require("stoker.internal.read.archives.writer")
 
@@ -237,6 +238,9 @@ end
 ---@param positionals string[]
 ---@return integer
 local function run(given, positionals)
+  if paths.is_url(given.output) then
+    flags.misuse("stoker cannot write to a URL; give --output a local folder, and upload all of its files")
+  end
   local root = find_root(given, positionals)
   local splits = given.split and { given.split } or folders.splits(root) or { UNSPLIT }
   if not folders.splits(root, given.split) and is_folder_of(root, given.output) then
