@@ -4,7 +4,7 @@
 local C = require("stoker.internal.base.runtime")
 local ffi = require("ffi")
 
-local stream = ffi.new("stk_random")
+local stream = ffi.new("stk_random") --[[@as any]]
 C.stk_random_start(stream, 0, 0, 0, 0)
 
 return stream
