@@ -14,7 +14,7 @@ typedef struct {
 } stk_buffer;
 
 /* Pooled memory, not cleared. */
-STK_API stk_buffer *stk_buffer_new(size_t size);
+stk_buffer *stk_buffer_new(size_t size);
 
 /* Someone else's memory. `give_back`, which may be NULL, is called on any thread once the last
  * reference is gone, and not at all if this function fails. */

@@ -62,3 +62,10 @@ const char *stk_strings_text(const stk_strings *strings, int64_t index) {
 size_t stk_strings_length(const stk_strings *strings, int64_t index) {
     return strings->starts[index + 1] - strings->starts[index] - 1;
 }
+
+size_t stk_shared_folder_length(const char *a, const char *b, size_t most) {
+    size_t shared = 0;
+    while (shared < most && a[shared] == b[shared]) shared++;
+    while (shared > 0 && a[shared - 1] != '/') shared--;
+    return shared;
+}

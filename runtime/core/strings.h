@@ -24,4 +24,7 @@ bool stk_strings_extend(stk_strings *strings, const char *text, size_t length);
 STK_API const char *stk_strings_text(const stk_strings *strings, int64_t index);
 STK_API size_t stk_strings_length(const stk_strings *strings, int64_t index);
 
+/* Of the first `most` bytes of two paths, the length of the folder that both begin with. */
+size_t stk_shared_folder_length(const char *a, const char *b, size_t most);
+
 #endif

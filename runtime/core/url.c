@@ -4,18 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/hash.h"
 #include "core/memory.h"
 
-static bool begins_with(const char *text, const char *prefix) {
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool stk_is_web_url(const char *name) {
-    return begins_with(name, "http://") || begins_with(name, "https://");
+    return stk_begins_with(name, "http://") || stk_begins_with(name, "https://");
 }
 
-bool stk_is_s3_url(const char *name) { return begins_with(name, "s3://"); }
+bool stk_is_s3_url(const char *name) { return stk_begins_with(name, "s3://"); }
 
 bool stk_is_url(const char *name) { return stk_is_web_url(name) || stk_is_s3_url(name); }
 
@@ -84,12 +81,12 @@ char *stk_url_join(const char *folder, const char *name, size_t length) {
 
 static bool begins_with_any(const char *text, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (begins_with(text, prefixes[i])) return true;
+        if (stk_begins_with(text, prefixes[i])) return true;
     return false;
 }
 
 static bool is_token(const char *parameter) {
-    return begins_with(parameter, "token=") || begins_with(parameter, "access_token=");
+    return stk_begins_with(parameter, "token=") || stk_begins_with(parameter, "access_token=");
 }
 
 /* Those of S3, Google Cloud Storage and CloudFront. Azure's names are so short that they count only

@@ -1,4 +1,5 @@
 /* Netpbm's PBM, PGM and PPM, binary and plain, and the floating-point PFM. */
+#include "core/ascii.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "formats/samples.h"
@@ -21,7 +22,6 @@ static int peek(const scanner *text) {
     return text->at < text->file.size ? text->file.data[text->at] : -1;
 }
 
-static bool is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static bool is_digit(int c) { return c >= '0' && c <= '9'; }
 
 static void skip_comment(scanner *text) {
@@ -30,7 +30,7 @@ static void skip_comment(scanner *text) {
 }
 
 static void skip_blanks(scanner *text) {
-    for (skip_comment(text); is_space(peek(text)); skip_comment(text)) text->at++;
+    for (skip_comment(text); stk_is_space(peek(text)); skip_comment(text)) text->at++;
 }
 
 static bool read_number(scanner *text, int most_digits, int64_t *number) {
@@ -49,7 +49,7 @@ static void read_scale(scanner *text, stk_packing *packing) {
     packing->bits = 32;
     packing->kind = STK_FLOATING;
     packing->big_endian = peek(text) != '-';
-    while (peek(text) >= 0 && !is_space(peek(text))) text->at++;
+    while (peek(text) >= 0 && !stk_is_space(peek(text))) text->at++;
 }
 
 static bool read_maximum(scanner *text, stk_packing *packing) {
@@ -145,7 +145,7 @@ static bool recognize(stk_bytes file) {
     if (file.size < 3 || file.data[0] != 'P') return false;
     int kind = file.data[1];
     return ((kind >= '1' && kind <= '6') || kind == 'f' || kind == 'F') &&
-           (is_space(file.data[2]) || file.data[2] == '#');
+           (stk_is_space(file.data[2]) || file.data[2] == '#');
 }
 
 static bool read_header(stk_bytes file, stk_header *header) {

@@ -21,9 +21,8 @@ static size_t shared_folder_length(const stk_strings *paths) {
         if (length == 0) continue;
         size_t most = first ? STK_MIN(shared, length) : length;
         if (!first) first = path;
-        for (shared = 0; shared < most && path[shared] == first[shared];) shared++;
+        shared = stk_shared_folder_length(first, path, most);
     }
-    while (shared > 0 && first[shared - 1] != '/') shared--;
     return shared;
 }
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "core/url.h"
 #include "parsers/number.h"
 
@@ -21,7 +21,7 @@ static const char *const FALSEHOODS[] = {"false", "no"};
 
 static bool is_among(const char *text, size_t length, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (strlen(words[i]) == length && strncasecmp(text, words[i], length) == 0) return true;
+        if (stk_is_word(stk_text_bytes(text, length), words[i])) return true;
     return false;
 }
 
@@ -56,8 +56,6 @@ static bool is_rounded(const char *text, size_t length, double value) {
     return exponent && (double)(exponent - text - 1) < log10(fabs(value));
 }
 
-static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
-
 static void turn_backslashes(char *text, size_t length) {
     for (char *at = text; (at = memchr(at, '\\', (size_t)(text + length - at)));) *at = '/';
 }
@@ -82,8 +80,8 @@ stk_cell_fault stk_cell_parse(const char *text, size_t length, stk_cell_kind kin
     if (kind == STK_CELL_STRING) return STK_CELL_FINE;
     if (kind == STK_CELL_PATH && !format->allows_urls && is_url(text, length)) return STK_CELL_URL;
     if (kind == STK_CELL_PATH) return length > 0 ? STK_CELL_FINE : STK_CELL_MISSING;
-    for (; length > 0 && is_space(*text); length--) text++;
-    while (length > 0 && is_space(text[length - 1])) length--;
+    for (; length > 0 && stk_is_space(*text); length--) text++;
+    while (length > 0 && stk_is_space(text[length - 1])) length--;
 
     char mark = format->decimal_mark;
     if (parse_with_mark(text, length, mark, value) || parse_truth(text, length, value))

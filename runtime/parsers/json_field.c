@@ -4,9 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
+#include "core/utf8.h"
 #include "parsers/json_words.h"
 #include "parsers/number.h"
 
@@ -61,10 +62,6 @@ static bool begin_value(stk_collector *collector) {
     return true;
 }
 
-static bool is_word(const char *text, size_t length, const char *word) {
-    return length == strlen(word) && strncasecmp(text, word, length) == 0;
-}
-
 static bool fits(stk_dtype dtype, double value) {
     return value >= RANGES[dtype].least && value <= RANGES[dtype].most;
 }
@@ -106,8 +103,8 @@ static bool store_number(stk_collector *collector, const char *text, size_t leng
 static bool store_quoted_number(stk_collector *collector, const char *text, size_t length) {
     double value;
     if (length == 0) return stk_collect_null(collector);
-    if (is_word(text, length, "true")) return store_number(collector, "1", 1);
-    if (is_word(text, length, "false")) return store_number(collector, "0", 1);
+    if (stk_is_word(stk_text_bytes(text, length), "true")) return store_number(collector, "1", 1);
+    if (stk_is_word(stk_text_bytes(text, length), "false")) return store_number(collector, "0", 1);
     if (stk_parse_decimal(text, length, &value)) return store_number(collector, text, length);
     return stk_collector_refuse(collector, "a string");
 }
@@ -124,20 +121,9 @@ static bool store_not_finite(stk_collector *collector) {
     return begin_value(collector) && stk_series_append(&collector->numbers, NAN);
 }
 
-/* Only the sequences' lengths are checked, since an escape may stand for half a surrogate pair. */
-static bool is_utf8(const char *text, size_t length) {
-    int awaited = 0;
-    for (size_t i = 0; i < length; i++) {
-        uint8_t byte = (uint8_t)text[i];
-        if ((byte >> 6 == 2) != (awaited > 0) || byte >= 0xf8) return false;
-        awaited = awaited > 0 ? awaited - 1 : (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
-    }
-    return awaited == 0;
-}
-
 bool stk_collect_text(stk_collector *collector, const char *text, size_t length) {
     const stk_json_field *field = collector->field;
-    if (!is_utf8(text, length))
+    if (!stk_is_utf8(stk_text_bytes(text, length)))
         return stk_fail(STK_BAD_DATA, "is not valid UTF-8; save the file as UTF-8");
     if (field->is_id) return store_id(collector, text, length, is_plain_integer(text, length));
     if (field->is_text)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/memory.h"
 
 static void destroy_table(void *self) {
@@ -90,13 +91,7 @@ bool stk_table_keep(stk_table *table, const stk_rows *rows) {
     return stk_series_append(&table->lines, (double)rows->line);
 }
 
-static bool is_filler(char byte) {
-    return byte == '_' || byte == '-' || byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static char lower(char byte) {
-    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
-}
+static bool is_filler(char byte) { return byte == '_' || byte == '-' || stk_is_space(byte); }
 
 static const char *skip_fillers(const char *text) {
     while (is_filler(*text)) text++;
@@ -107,7 +102,7 @@ static const char *skip_fillers(const char *text) {
 static const char *after_word(const char *field, const char *word) {
     for (field += *field == '#'; *word; field++, word++) {
         field = skip_fillers(field);
-        if (lower(*field) != *word) return NULL;
+        if (stk_lower_case(*field) != *word) return NULL;
     }
     return skip_fillers(field);
 }
@@ -130,7 +125,7 @@ static bool opens_with_any(const stk_rows *rows, const stk_strings *words) {
     int64_t place = 0;
     while (stk_strings_length(rows->fields, place) == 0) place++;
     const char *field = stk_strings_text(rows->fields, place);
-    char initial = lower(*skip_fillers(field + (*field == '#')));
+    char initial = stk_lower_case(*skip_fillers(field + (*field == '#')));
     for (int64_t i = 0; i < words->count; i++) {
         const char *word = words->text + words->starts[i];
         const char *rest = *word == initial ? after_word(field, word) : NULL;

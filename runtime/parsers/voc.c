@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/memory.h"
@@ -76,8 +76,6 @@ static void stop_unless(voc_reader *reader, bool succeeded) {
     XML_StopParser(reader->parser, XML_FALSE);
 }
 
-static bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
 static bool store_corner(voc_reader *reader, size_t length) {
     element kind = reader->inside;
     return stk_parse_decimal(reader->text, length, &reader->object[kind]) ||
@@ -93,8 +91,8 @@ static double number_or_zero(const char *text, size_t length) {
 }
 
 static double flag(const char *text, size_t length) {
-    bool is_set = (length == 4 && strncasecmp(text, "true", length) == 0) ||
-                  (length == 3 && strncasecmp(text, "yes", length) == 0);
+    bool is_set = stk_is_word(stk_text_bytes(text, length), "true") ||
+                  stk_is_word(stk_text_bytes(text, length), "yes");
     return is_set ? 1 : number_or_zero(text, length);
 }
 
@@ -111,7 +109,7 @@ static bool store_text(voc_reader *reader) {
     element kind = reader->inside;
     stk_voc *voc = reader->voc;
     size_t length = reader->length;
-    while (length > 0 && is_space(reader->text[length - 1])) length--;
+    while (length > 0 && stk_is_space(reader->text[length - 1])) length--;
     if (length == 0) return true;
     if (kind <= NAME) {
         if (reader->seen[kind]) return fail_element(reader, "appears twice in one object");
@@ -191,7 +189,8 @@ static bool leave(voc_reader *reader) {
 
 static bool gather_text(voc_reader *reader, const char *text, int length) {
     for (int i = 0; i < length; i++) {
-        if (is_space(text[i]) && (reader->length == 0 || reader->length == LONGEST_TEXT)) continue;
+        if (stk_is_space(text[i]) && (reader->length == 0 || reader->length == LONGEST_TEXT))
+            continue;
         if (reader->length == LONGEST_TEXT)
             return reader->inside == FILENAME || fail_element(reader, "is too long");
         reader->text[reader->length++] = text[i];

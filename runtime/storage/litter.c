@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "core/ascii.h"
+
 typedef struct {
     const char *text;
     size_t length;
@@ -80,13 +82,9 @@ static const pattern ENDINGS[] = {
     PATTERN("@synoresource"),
 };
 
-/* Not strncasecmp, which depends on the locale. */
 static bool matches(const char *text, pattern wanted) {
-    for (size_t i = 0; i < wanted.length; i++) {
-        bool is_capital = text[i] >= 'A' && text[i] <= 'Z';
-        if (text[i] != wanted.text[i] && !(is_capital && text[i] - 'A' + 'a' == wanted.text[i]))
-            return false;
-    }
+    for (size_t i = 0; i < wanted.length; i++)
+        if (text[i] != wanted.text[i] && stk_lower_case(text[i]) != wanted.text[i]) return false;
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/url.h"
@@ -203,8 +204,7 @@ static bool has_ending(const char *name, const stk_strings *endings) {
     for (int64_t i = 0; i < endings->count; i++) {
         size_t tail = stk_strings_length(endings, i);
         const char *ending = stk_strings_text(endings, i);
-        if (tail <= length && name[length - tail] == ending[0] &&
-            strcasecmp(name + length - tail, ending) == 0)
+        if (tail <= length && stk_equal_in_any_case(name + length - tail, ending, tail))
             return true;
     }
     return false;

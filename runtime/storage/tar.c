@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/limits.h"
 #include "storage/read.h"
@@ -251,15 +252,6 @@ int64_t stk_tar_size(const stk_tar *tar) { return tar->source.size; }
 
 int64_t stk_tar_end(const stk_tar *tar) { return tar->end; }
 
-/* Not strcasecmp, which depends on the locale. */
-static bool same_but_for_case(const char *a, const char *b) {
-    for (; *a && *b; a++, b++) {
-        bool is_letter = (*a | 0x20) >= 'a' && (*a | 0x20) <= 'z';
-        if (*a != *b && !(is_letter && (*a ^ *b) == 0x20)) return false;
-    }
-    return *a == *b;
-}
-
 bool stk_tar_headers_match(stk_bytes headers, const char *key, const char *extension,
                            int64_t size) {
     stk_tar tar = {.source.size = (int64_t)headers.size + size, .window = headers};
@@ -268,7 +260,7 @@ bool stk_tar_headers_match(stk_bytes headers, const char *key, const char *exten
     const char *rest = found.name, *end = rest + strlen(rest);
     return found.offset == (int64_t)headers.size && found.size == size &&
            take_prefix(&rest, end, key) && take_prefix(&rest, end, ".") &&
-           same_but_for_case(rest, extension);
+           stk_is_word(stk_text_bytes(rest, strlen(rest)), extension);
 }
 
 bool stk_tar_member_parse(const char *listed, stk_tar_member *member) {

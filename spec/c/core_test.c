@@ -1,4 +1,4 @@
-/* The pool, counted objects, string lists, random streams and threads. */
+/* The pool, counted objects, string lists, random streams, threads and UTF-8. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -18,6 +18,7 @@
 #include "core/random.h"
 #include "core/strings.h"
 #include "core/thread.h"
+#include "core/utf8.h"
 
 enum { MIB = 1 << 20 };
 
@@ -175,6 +176,36 @@ static void threads_take_faults_but_no_other_signals(void **unused) {
     assert_false(sigismember(&outside, SIGINT));
 }
 
+static bool is_utf8(const char *text) {
+    return stk_is_utf8((stk_bytes){(const uint8_t *)text, strlen(text)});
+}
+
+/* The ends of the ranges in RFC 3629, and what lies just beyond them. */
+static void utf8_is_in_its_shortest_form_and_within_unicode(void **unused) {
+    (void)unused;
+    const char *good[] = {"",
+                          "\x7F",
+                          "\xC2\x80",
+                          "\xDF\xBF",
+                          "\xE0\xA0\x80",
+                          "\xED\xB3\xA9",
+                          "\xEF\xBF\xBF",
+                          "\xF0\x90\x80\x80",
+                          "\xF4\x8F\xBF\xBF"};
+    const char *bad[] = {"\x80",
+                         "\xC1\xBF",
+                         "\xC2",
+                         "\xC2z",
+                         "\xE0\x9F\xBF",
+                         "\xE1\x80",
+                         "\xF0\x8F\xBF\xBF",
+                         "\xF4\x90\x80\x80",
+                         "\xF5\x80\x80\x80",
+                         "\xF9\x80\x80\x80"};
+    for (size_t i = 0; i < STK_COUNT(good); i++) assert_true(is_utf8(good[i]));
+    for (size_t i = 0; i < STK_COUNT(bad); i++) assert_false(is_utf8(bad[i]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pool_stays_bounded_as_sizes_change),
@@ -184,6 +215,7 @@ int main(void) {
         cmocka_unit_test(strings_survive_failed_allocations),
         cmocka_unit_test(streams_are_splitmix64_and_depend_on_every_key),
         cmocka_unit_test(threads_take_faults_but_no_other_signals),
+        cmocka_unit_test(utf8_is_in_its_shortest_form_and_within_unicode),
     };
     return cmocka_run_group_tests_name("core", tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/url.h"
 #include "storage/filesystem.h"
@@ -22,15 +23,10 @@ static const stk_bytes NOTHING = {0};
 
 static stk_bytes variable(const char *name) {
     const char *value = stk_variable(name);
-    return value ? stk_ini_bare((stk_bytes){(const uint8_t *)value, strlen(value)}) : NOTHING;
+    return value ? stk_ini_bare(stk_text_bytes(value, strlen(value))) : NOTHING;
 }
 
 static stk_bytes either(stk_bytes first, stk_bytes second) { return first.size ? first : second; }
-
-static bool is_word(stk_bytes value, const char *word) {
-    return value.size == strlen(word) &&
-           strncasecmp((const char *)value.data, word, value.size) == 0;
-}
 
 /* These go into headers, where a line break would begin another. */
 static bool copy(char *target, size_t room, stk_bytes value, const char *what) {
@@ -110,8 +106,8 @@ static bool needs_another_service(const profile *self) {
 static bool read_keys(stk_aws *aws, const profile *self) {
     stk_bytes unsigned_wanted = variable("AWS_NO_SIGN_REQUEST");
     aws->why_unsigned = "AWS_NO_SIGN_REQUEST is set";
-    if (unsigned_wanted.size && !is_word(unsigned_wanted, "no") &&
-        !is_word(unsigned_wanted, "false") && !is_word(unsigned_wanted, "0"))
+    if (unsigned_wanted.size && !stk_is_word(unsigned_wanted, "no") &&
+        !stk_is_word(unsigned_wanted, "false") && !stk_is_word(unsigned_wanted, "0"))
         return true;
     if (!take_keys(aws, variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
                    either(variable("AWS_SESSION_TOKEN"), variable("AWS_SECURITY_TOKEN")),
@@ -145,7 +141,7 @@ static bool read_place(stk_aws *aws, const profile *self) {
     stk_bytes region = either(either(variable("AWS_REGION"), variable("AWS_DEFAULT_REGION")),
                               setting(self, NULL, "region"));
     stk_bytes bundle = either(variable("AWS_CA_BUNDLE"), setting(self, NULL, "ca_bundle"));
-    aws->names_bucket_in_host = is_word(setting(self, "s3", "addressing_style"), "virtual");
+    aws->names_bucket_in_host = stk_is_word(setting(self, "s3", "addressing_style"), "virtual");
     if (!COPY(aws->endpoint, endpoint, "endpoint") || !COPY(aws->ca_bundle, bundle, "CA bundle") ||
         (region.size && !COPY(aws->region, region, "region")))
         return false;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/hash.h"
 
@@ -64,27 +65,25 @@ static const char *after(const char *text, char separator) {
 
 static void note_header(stk_http_answer *answer, const char *line) {
     const char *value = after(line, ':');
-#define IS(name) (strncasecmp(line, name ":", sizeof(name)) == 0)
     if (strncmp(line, "HTTP/", strlen("HTTP/")) == 0) {
         *answer = (stk_http_answer){number_at(after(line, ' ')), -1, -1, -1, .tag = 0};
-    } else if (IS("Content-Length")) {
+    } else if (stk_begins_with(line, "Content-Length:")) {
         answer->length = number_at(value);
-    } else if (IS("Content-Range")) {
+    } else if (stk_begins_with(line, "Content-Range:")) {
         answer->first = number_at(value + strcspn(value, "0123456789*"));
         answer->total = number_at(after(value, '/'));
-    } else if (IS("ETag")) {
+    } else if (stk_begins_with(line, "ETag:")) {
         answer->tag = stk_http_tag(value);
-    } else if (IS("Last-Modified")) {
+    } else if (stk_begins_with(line, "Last-Modified:")) {
         answer->modified = date_at(value);
-    } else if (IS("Date")) {
+    } else if (stk_begins_with(line, "Date:")) {
         answer->date = date_at(value);
-    } else if (IS("Retry-After")) {
+    } else if (stk_begins_with(line, "Retry-After:")) {
         int64_t seconds = number_at(value);
         answer->retry_after = seconds >= 0 ? seconds : STK_MAX(date_at(value) - time(NULL), 0);
-    } else if (IS("x-amz-bucket-region")) {
+    } else if (stk_begins_with(line, "x-amz-bucket-region:")) {
         snprintf(answer->region, sizeof answer->region, "%s", value);
     }
-#undef IS
 }
 
 static size_t take_header(const char *data, size_t one, size_t size, void *context) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool is_space(uint8_t c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+#include "core/ascii.h"
 
 static stk_bytes from(stk_bytes text, size_t start) {
     start = STK_MIN(start, text.size);
@@ -16,8 +16,8 @@ static stk_bytes before(stk_bytes text, const char *separators) {
 }
 
 static stk_bytes trimmed(stk_bytes text) {
-    while (text.size > 0 && is_space(text.data[0])) text = from(text, 1);
-    while (text.size > 0 && is_space(text.data[text.size - 1])) text.size--;
+    while (text.size > 0 && stk_is_space(text.data[0])) text = from(text, 1);
+    while (text.size > 0 && stk_is_space(text.data[text.size - 1])) text.size--;
     return text;
 }
 
@@ -30,19 +30,15 @@ stk_bytes stk_ini_bare(stk_bytes text) {
 
 static stk_bytes without_comment(stk_bytes line) {
     for (size_t i = 0; i < line.size; i++)
-        if ((line.data[i] == '#' || line.data[i] == ';') && (i == 0 || is_space(line.data[i - 1])))
+        if ((line.data[i] == '#' || line.data[i] == ';') &&
+            (i == 0 || stk_is_space(line.data[i - 1])))
             line.size = i;
     return line;
 }
 
-static bool is_word(stk_bytes text, const char *word) {
-    return text.data && text.size == strlen(word) &&
-           strncasecmp((const char *)text.data, word, text.size) == 0;
-}
-
 static bool names_section(stk_bytes heading, const char *kind, const char *section) {
     stk_bytes name = trimmed(before(from(heading, 1), "]")), first = before(name, " \t");
-    if (first.size < name.size && is_word(first, kind))
+    if (first.size < name.size && stk_is_word(first, kind))
         name = from(name, first.size);
     else if (strcmp(kind, "profile") != 0)
         return false;
@@ -66,8 +62,8 @@ stk_bytes stk_ini_find(stk_bytes text, const char *kind, const char *section, co
             if (is_inside && !key) return line;
         } else if (is_inside) {
             stk_bytes name = before(line, "=:"), value = stk_ini_bare(from(line, name.size + 1));
-            bool is_in_place = parent ? is_word(open_parent, parent) : !open_parent.data;
-            if (is_in_place && value.size > 0 && is_word(trimmed(name), key)) found = value;
+            bool is_in_place = parent ? stk_is_word(open_parent, parent) : !open_parent.data;
+            if (is_in_place && value.size > 0 && stk_is_word(trimmed(name), key)) found = value;
             if (!open_parent.data && value.size == 0) {
                 open_parent = trimmed(name);
                 parent_indent = indent;

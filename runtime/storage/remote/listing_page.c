@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/url.h"
@@ -65,7 +66,7 @@ static void end_element(void *context, const char *name) {
         if (is(name, "ETag")) self->item.stamp.modified = stk_http_tag(self->text);
     } else if (self->depth == 2) {
         if (is(name, "Contents") || is(name, "CommonPrefixes")) add_item(self);
-        if (is(name, "IsTruncated")) self->is_truncated = strcasecmp(self->text, "true") == 0;
+        if (is(name, "IsTruncated")) self->is_truncated = stk_begins_with(self->text, "true");
         if (is(name, "EncodingType")) self->is_escaped = is(self->text, "url");
         if (is(name, "NextContinuationToken") && self->length) keep_text(self, &self->page->token);
     }

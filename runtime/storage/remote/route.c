@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/meter.h"
@@ -122,10 +123,10 @@ void stk_route_end(stk_route *route) {
     route->address = NULL;
 }
 
-static bool is_secure(const char *url) { return strncasecmp(url, "https:", strlen("https:")) == 0; }
+static bool is_secure(const char *url) { return stk_begins_with(url, "https:"); }
 
 static bool is_same_text(const char *a, size_t a_length, const char *b, size_t b_length) {
-    return a_length == b_length && strncasecmp(a, b, a_length) == 0;
+    return a_length == b_length && stk_equal_in_any_case(a, b, a_length);
 }
 
 bool stk_route_redirect(stk_route *route, const char *location) {

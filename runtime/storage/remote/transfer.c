@@ -28,8 +28,7 @@ enum { MOST_FRESH_STARTS = 2 };
 typedef struct {
     const stk_request *request;
     stk_reply *reply;
-    bool (*receive)(void *context, stk_bytes piece);
-    void *context;
+    stk_buffer *buffer; /* What has come so far, or NULL. */
     stk_remote_settings settings;
     int64_t next, end; /* The places in the object of the bytes that are still wanted. */
     bool has_reply;    /* An answer has set it, and later ones must agree. */
@@ -103,6 +102,27 @@ static bool ensure_accepted(transfer *self) {
     return !self->has_failed;
 }
 
+static size_t gathered(const transfer *self) { return (size_t)(self->next - self->reply->offset); }
+
+static bool gather(transfer *self, stk_bytes piece) {
+    const stk_reply *reply = self->reply;
+    size_t used = gathered(self), needed = used + piece.size;
+    if (!self->buffer || needed > self->buffer->size) {
+        size_t size = reply->size >= 0 ? (size_t)(self->end - reply->offset) : needed;
+        size_t limit = (size_t)stk_limit_get(STK_MAX_FILE_BYTES);
+        if (size > limit)
+            return stk_fail(STK_BAD_DATA, "%zu bytes is over the max_file_bytes limit of %zu", size,
+                            limit);
+        stk_buffer *larger = stk_buffer_new(reply->size >= 0 ? size : STK_MIN(2 * size, limit));
+        if (!larger) return false;
+        if (self->buffer) memcpy(larger->data, self->buffer->data, used);
+        stk_release(self->buffer);
+        self->buffer = larger;
+    }
+    memcpy(self->buffer->data + used, piece.data, piece.size);
+    return true;
+}
+
 static bool take_piece(void *context, stk_bytes piece) {
     transfer *self = context;
     self->reply->bytes += (int64_t)piece.size;
@@ -111,7 +131,7 @@ static bool take_piece(void *context, stk_bytes piece) {
     self->place += (int64_t)piece.size;
     if (stop > self->next) {
         stk_bytes wanted = {piece.data + (self->next - first), (size_t)(stop - self->next)};
-        self->has_failed = !self->receive(self->context, wanted);
+        self->has_failed = !gather(self, wanted);
         self->next = stop;
     }
     /* Without a length, only the end of the body tells the size. */
@@ -256,48 +276,14 @@ static bool run(transfer *self) {
     return ok || stk_blame(url);
 }
 
-bool stk_remote_stream(const stk_request *request, stk_reply *reply,
-                       bool (*receive)(void *context, stk_bytes piece), void *context) {
-    transfer self = {.request = request, .reply = reply, .receive = receive, .context = context};
-    return run(&self);
-}
-
-typedef struct {
-    transfer transfer;
-    stk_buffer *buffer;
-} gathering;
-
-static size_t gathered(const transfer *self) { return (size_t)(self->next - self->reply->offset); }
-
-static bool gather(void *context, stk_bytes piece) {
-    gathering *self = context;
-    const stk_reply *reply = self->transfer.reply;
-    size_t used = gathered(&self->transfer), needed = used + piece.size;
-    if (!self->buffer || needed > self->buffer->size) {
-        size_t size = reply->size >= 0 ? (size_t)(self->transfer.end - reply->offset) : needed;
-        size_t limit = (size_t)stk_limit_get(STK_MAX_FILE_BYTES);
-        if (size > limit)
-            return stk_fail(STK_BAD_DATA, "%zu bytes is over the max_file_bytes limit of %zu", size,
-                            limit);
-        stk_buffer *larger = stk_buffer_new(reply->size >= 0 ? size : STK_MIN(2 * size, limit));
-        if (!larger) return false;
-        if (self->buffer) memcpy(larger->data, self->buffer->data, used);
-        stk_release(self->buffer);
-        self->buffer = larger;
-    }
-    memcpy(self->buffer->data + used, piece.data, piece.size);
-    return true;
-}
-
 stk_buffer *stk_remote_get(const stk_request *request, stk_reply *reply) {
-    gathering self = {.transfer = {.request = request, .reply = reply, .receive = gather}};
-    self.transfer.context = &self;
-    if (!run(&self.transfer)) {
+    transfer self = {.request = request, .reply = reply};
+    if (!run(&self)) {
         stk_release(self.buffer);
         return NULL;
     }
     if (!self.buffer) return stk_buffer_new(0);
-    size_t size = gathered(&self.transfer);
+    size_t size = gathered(&self);
     if (size == self.buffer->size) return self.buffer;
     stk_buffer *exact = stk_buffer_borrow(self.buffer->data, size, stk_release, self.buffer);
     if (!exact) stk_release(self.buffer);

@@ -30,9 +30,4 @@ typedef struct {
 /* The buffer is short only where the object ends. It is within the max_file_bytes limit. */
 stk_buffer *stk_remote_get(const stk_request *request, stk_reply *reply);
 
-/* Gives each byte once and in order, since a retry goes on from where the last try ended. The reply
- * is set before the first piece. `receive` may record a failure and return false. */
-bool stk_remote_stream(const stk_request *request, stk_reply *reply,
-                       bool (*receive)(void *context, stk_bytes piece), void *context);
-
 #endif

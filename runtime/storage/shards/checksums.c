@@ -16,9 +16,8 @@ static int64_t shared_folder_length(const stk_shards *shards, const char *first)
         const stk_shard_table *table = &shards->archives[i].table;
         if (table->count == 0) continue;
         int64_t most = STK_MIN(shared, table->folder_length);
-        for (shared = 0; shared < most && table->first_key[shared] == first[shared];) shared++;
+        shared = (int64_t)stk_shared_folder_length(first, table->first_key, (size_t)most);
     }
-    while (shared > 0 && first[shared - 1] != '/') shared--;
     return shared;
 }
 

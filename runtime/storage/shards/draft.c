@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/strings.h"
 #include "storage/litter.h"
 #include "storage/shards/shards.h"
@@ -84,10 +85,7 @@ bool stk_shard_draft_add(stk_shard_draft *draft, const stk_tar_member *member) {
         !(end_sample(draft) && stk_strings_append(draft->keys, member->name, key_length)))
         return false;
     char extension[PATH_MAX];
-    for (size_t i = 0; i < length; i++) {
-        char letter = dot[1 + i];
-        extension[i] = (char)(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
-    }
+    for (size_t i = 0; i < length; i++) extension[i] = stk_lower_case(dot[1 + i]);
     extension[length] = '\0';
     stk_pack_text(&draft->members, extension, length);
     stk_pack_number(&draft->members, (uint64_t)member->offset / STK_TAR_BLOCK);
@@ -116,21 +114,12 @@ static size_t choose_stride(const stk_strings *records) {
     return stride;
 }
 
-static size_t shared_folder_length(const stk_strings *keys, const char *first) {
-    size_t shared = strlen(first);
-    for (int64_t i = 1; i < keys->count; i++) {
-        const char *key = stk_strings_text(keys, i);
-        size_t most = shared;
-        for (shared = 0; shared < most && key[shared] == first[shared];) shared++;
-    }
-    while (shared > 0 && first[shared - 1] != '/') shared--;
-    return shared;
-}
-
 /* A fingerprint leaves out the folder that all keys share, which depends on the other archives. */
 static void pack_keys(stk_packer *summary, const stk_strings *keys) {
     const char *first = keys->count > 0 ? stk_strings_text(keys, 0) : "";
-    size_t folder_length = shared_folder_length(keys, first);
+    size_t folder_length = strlen(first);
+    for (int64_t i = 0; i < keys->count; i++)
+        folder_length = stk_shared_folder_length(first, stk_strings_text(keys, i), folder_length);
     stk_pack_text(summary, first, strlen(first));
     stk_pack_number(summary, keys->starts[keys->count]);
     stk_pack_number(summary, folder_length);

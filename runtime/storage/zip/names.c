@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/utf8.h"
+
 /* The upper half of code page 437. iconv's tables are missing from many containers. */
 static const uint16_t CP437[128] = {
     0x00C7, 0x00FC, 0x00E9, 0x00E2, 0x00E4, 0x00E0, 0x00E5, 0x00E7, 0x00EA, 0x00EB, 0x00E8, 0x00EF,
@@ -15,17 +17,6 @@ static const uint16_t CP437[128] = {
     0x03B1, 0x00DF, 0x0393, 0x03C0, 0x03A3, 0x03C3, 0x00B5, 0x03C4, 0x03A6, 0x0398, 0x03A9, 0x03B4,
     0x221E, 0x03C6, 0x03B5, 0x2229, 0x2261, 0x00B1, 0x2265, 0x2264, 0x2320, 0x2321, 0x00F7, 0x2248,
     0x00B0, 0x2219, 0x00B7, 0x221A, 0x207F, 0x00B2, 0x25A0, 0x00A0};
-
-static bool is_utf8(stk_bytes text) {
-    for (size_t i = 0; i < text.size;) {
-        uint8_t lead = text.data[i++];
-        if (lead < 0x80) continue;
-        if (lead < 0xC2 || lead > 0xF4) return false;
-        for (int more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3; more > 0; more--)
-            if (i == text.size || (text.data[i++] & 0xC0) != 0x80) return false;
-    }
-    return true;
-}
 
 static void pack_cp437(stk_packer *names, stk_bytes text) {
     for (size_t i = 0; i < text.size; i++) {
@@ -46,7 +37,7 @@ static bool is_dots(stk_bytes part) {
 void stk_zip_name_pack(stk_packer *names, stk_bytes stored, bool says_utf8, bool is_folder) {
     stored.size = strnlen((const char *)stored.data, stored.size);
     /* macOS and Info-ZIP write UTF-8 without saying so, and CP437 is hardly ever valid as that. */
-    bool is_cp437 = !says_utf8 && !is_utf8(stored);
+    bool is_cp437 = !says_utf8 && !stk_is_utf8(stored);
     size_t start = names->size;
     for (size_t at = 0; at < stored.size; at++) {
         stk_bytes part = {stored.data + at, 0};
