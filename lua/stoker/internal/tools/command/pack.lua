@@ -239,7 +239,7 @@ end
 ---@return integer
 local function run(given, positionals)
   if paths.is_url(given.output) then
-    flags.misuse("stoker does not write to URLs; give --output a local folder, and upload all of its files")
+    error("stoker does not write to URLs; give --output a local folder, and upload all of its files", 0)
   end
   local root = find_root(given, positionals)
   local splits = given.split and { given.split } or folders.splits(root) or { UNSPLIT }
