@@ -172,6 +172,31 @@ describe("a preview", function()
     assert.equal(3, sheet.draw({ "title" }, { card, card_of_tensors({}) }):size(1))
   end)
 
+  it("says of a box outside the picture that it is there, and nothing of a picture without people", function()
+    local function tag_width(box)
+      local sample = { input = planes(0, 0, 0), rows = tensor.from({ box }) }
+      return card_of_tensors(sample, { rows = "boxes" }).input[{ {}, 1 }]:ne(0)[3]:sum()
+    end
+    assert.equal(#"cat" * 6 + 3, tag_width({ -9, 1, 1, 9, 1 }))
+    assert.equal(SIDE, tag_width({ -9, 1, -1, 9, 1 }))
+
+    for _, nobody in ipairs({ tensor.zeros("float32", 0, 3, 3), tensor.zeros("float32", 0, 3) }) do
+      local card = card_of_tensors({ input = planes(0, 0, 0), k = nobody }, nil, { k = { kind = "keypoints" } })
+      assert.same({}, card.notes)
+    end
+  end)
+
+  it("gives a long note two lines, and keeps the samples of a row level", function()
+    local notes = { "#1", "target=0.7 cat, 0.3 dog", "a=1", ("x"):rep(50), "b=2" }
+    local lines = { "#1", "target=0.7 cat,", "0.3 dog  a=1", ("x"):rep(20), ("x"):rep(18) .. "..", "b=2" }
+    assert.same(lines, sheet.heading(notes, 20 * 6))
+
+    local short, long = card_of_tensors({ input = planes(1, 0, 0) }), card_of_tensors({ input = planes(1, 0, 0) })
+    long.notes = notes
+    local pixels = stoker.image.from(sheet.draw({}, { short, long }))
+    assert.equal(SIDE, select(4, pixels:select(1):eq(255):bounding_box()))
+  end)
+
   it("names a hint that does not fit", function()
     for message, hint in pairs({
       ['fields.x.preview: as must be one of "boxes"'] = "picture",

@@ -37,7 +37,7 @@ local function run(flags, positionals)
   local picture = draw_preview(loader, settings, { { batch = batch, info = info } }, options)
   files.make_folder(flags.output:match("^(.+)/") or ".")
   picture:save(flags.output)
-  print(("Wrote %d samples to %s"):format(#info.indices, flags.output))
+  print(("Wrote %d sample%s to %s"):format(#info.indices, #info.indices == 1 and "" or "s", flags.output))
   return 0
 end
 

@@ -56,7 +56,7 @@ local BOX_FORMATS = { boxes = "xyxy", boxes_xywh = "xywh", boxes_cxcywh = "cxcyw
 ---@param value any one sample's
 ---@return string
 local function infer(field, value)
-  if type(value) ~= "cdata" or value:count() == 0 and not BOX_FORMATS[field.kind] then
+  if type(value) ~= "cdata" or value:count() == 0 and not (BOX_FORMATS[field.kind] or field.kind == "keypoints") then
     return "text"
   elseif BOX_FORMATS[field.kind] then
     return "boxes"

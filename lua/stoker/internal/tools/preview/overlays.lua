@@ -50,7 +50,10 @@ function overlays.boxes(place, rows, hint, class_name)
       picture:fill(from[1], from[2], BOX_LINE, height, colour)
       picture:fill(to[1] - BOX_LINE, from[2], BOX_LINE, height, colour)
       if label then
-        picture:tag(from[1], from[2] - font.HEIGHT - 2, class_name(label) or ("%.4g"):format(label), colour)
+        -- A tag is moved into the picture, where it would seem to name whatever lies under it.
+        local outside = to[1] <= 0 or to[2] <= 0 or from[1] >= picture.width or from[2] >= picture.height
+        local name = class_name(label) or ("%.4g"):format(label)
+        picture:tag(from[1], from[2] - font.HEIGHT - 2, outside and name .. " (outside)" or name, colour)
       end
     end
   end
