@@ -1,4 +1,4 @@
-# `make bench` prints one table of stoker beside its peers. bench/README.md lists the variables.
+# `make bench` prints tables of stoker beside its peers, and draws a chart. bench/README.md lists the variables.
 
 .PHONY: bench
 

@@ -1,10 +1,12 @@
 local base = require("bench.frame.base")
+local chart = require("bench.frame.chart")
 local contenders = require("bench.frame.contenders")
 local files = require("spec.support.files")
 local report = require("bench.frame.report")
+local summarize = require("bench.frame.summary")
 local timing = require("bench.frame.timing")
 
-describe("the benchmark's table", function()
+describe("the benchmark's tables", function()
   local function measured(name, figure, values)
     local contender
     for _, value in ipairs(values) do
@@ -17,36 +19,70 @@ describe("the benchmark's table", function()
 
   local function cells(row)
     row.title = "work"
-    return (report.table({ row }):match("[^\n]*$"):gsub(" *| *", "|"))
+    return (report.tables({ summarize(row) }):match("([^\n]*)\n$"):gsub(" *| *", "|"))
   end
 
   it("names the fastest peer, and takes each ratio within a round", function()
     local peers = { measured("slow", "rate", { 100, 900, 200 }), measured("fast", "rate", { 3000, 400, 500 }) }
     local ours = measured("stoker", "rate", { 9000, 1600, 1000 })
-    assert.equal("|work|samples/s|1,600|fast|500|3x (2-4)||", cells({ ours = ours, peers = peers }))
+    assert.equal("|work|1,600|fast|500|3|2 to 4|||", cells({ ours = ours, peers = peers }))
   end)
 
   it("takes the least for the best of a figure that is not a rate", function()
     local peers = { measured("large", "memory", { 900 }), measured("small", "memory", { 600 }) }
     local row = { ours = measured("stoker", "memory", { 300 }), peers = peers, figure = "memory" }
-    assert.equal("|work|MB|300|small|600|0.5x|300 (600)|", cells(row))
+    assert.equal("|work|MB|300|small|600|0.5||", cells(row))
   end)
 
   it("says when no peer is installed", function()
     local row = { ours = measured("stoker", "rate", { 50 }), peers = { contenders.command("absent", {}) } }
-    assert.equal("|work|samples/s|50|not installed||||", cells(row))
+    assert.equal("|work|50|not installed||||||", cells(row))
   end)
 
   it("gives the earlier commit columns of its own", function()
     local row = { ours = measured("stoker", "rate", { 30, 50 }), base = measured("abc1234", "rate", { 20, 20 }) }
-    assert.equal("|work|samples/s|40|||||20|2x (1.5-2.5)|", cells(row))
-    assert.matches("| abc1234 | ratio to abc1234 (range) |\n", report.table({ row }), 1, true)
+    assert.equal("|work|samples/s|40|30 to 50|20|2|1.5 to 2.5|", cells(row))
+    assert.matches("| abc1234 | ratio to abc1234 | range      |\n", report.tables({ summarize(row) }), 1, true)
+  end)
+
+  it("keeps a yardstick out of the table of loaders", function()
+    local row = { ours = measured("stoker", "rate", { 30 }), yardstick = measured("a|b", "rate", { 60 }) }
+    assert.equal("|work|samples/s|30|a\\|b|60|0.5||", cells(row))
+    assert.matches("^### Other comparisons\n", report.tables({ summarize(row) }))
   end)
 
   it("does not take a failing peer for an absent one", function()
     assert.error_matches(function()
       contenders.run(contenders.command("broken", { "sh", "-c", "echo figure rate 5; echo it broke; exit 3" }))
     end, "status 3.*it broke")
+  end)
+end)
+
+describe("the benchmark's chart", function()
+  it("draws a bar and its range to the scale of the axis", function()
+    local svg = chart({ { title = "work", other = "peer", ratio = "1,500", range = "1,000 to 2,000" } })
+    local function tick(label)
+      return tonumber(svg:match('<text x="([%d.]+)"[^>]*"middle">' .. label .. "×<"))
+    end
+    local left, width = svg:match('<rect x="(%d+)" y="%d+" width="([%d.]+)"')
+    local from, to = svg:match("M([%d.]+) %d+H([%d.]+)")
+    assert.same({ tick(0), tick(1500), tick(1000), tick(2000) }, { left + 0, left + width, from + 0, to + 0 })
+  end)
+
+  it("keeps any title and name as text", function()
+    local svg = chart({ { title = "`a` <b> & %s\1", other = "</text>]]>", ratio = "0.5" } })
+    assert.matches(">a &lt;b&gt; &amp; %s </text>", svg, 1, true)
+    assert.matches(">peer: &lt;/text&gt;]]&gt;</text>", svg, 1, true)
+  end)
+end)
+
+describe("a recipe's own settings", function()
+  it("hold until the next recipe's, and yield to a variable", function()
+    local program = [[local s = require("bench.frame.settings")
+      s.prefer({ threads = 1, seconds = 20 }) io.write(s.threads, " ", s.seconds, " ")
+      s.prefer({}) io.write(s.threads, " ", s.seconds)]]
+    assert.equal("1 20 2 2", (files.shell("THREADS= SECONDS_EACH= luajit -e " .. files.quote(program))))
+    assert.equal("8 20 8 2", (files.shell("THREADS=8 SECONDS_EACH= luajit -e " .. files.quote(program))))
   end)
 end)
 
@@ -153,7 +189,7 @@ describe("the benchmark's earlier commit", function()
   it("cannot run a program that needs a module of today's", function()
     local lacking = run_on(base.prepare(repository, "HEAD", parent), 'require("stoker") print("figure rate 1")')
     local row = { title = "work", ours = contenders.command("stoker", {}), base = lacking }
-    assert.matches("| cannot run |", report.table({ row }), 1, true)
+    assert.matches("| cannot run |", report.tables({ summarize(row) }), 1, true)
   end)
 
   it("refuses what is not a commit, and keeps its text from the shell and from git's options", function()

@@ -4,6 +4,8 @@ local contenders = require("bench.frame.contenders")
 local data = require("bench.frame.data")
 local settings = require("bench.frame.settings")
 
+local VARIANTS = { held = ", holding decoded images", reduced = ", decoding at reduced size" }
+
 ---@param root string an image folder
 ---@param split "train"|"val"
 ---@param batch_size integer
@@ -13,14 +15,14 @@ return function(root, split, batch_size)
     ---@param variant "held"?
     ---@return bench.Contender
     dali = function(variant)
-      local name = "DALI, CPU" .. (variant and ", " .. variant or "")
+      local name = "DALI on the CPU" .. (VARIANTS[variant] or "")
       return contenders.python(name, "imagenet_dali.py", { root, split, batch_size, variant }, settings.dali_python)
     end,
 
     ---@param variant "held"|"reduced"?
     ---@return bench.Contender
     pytorch = function(variant)
-      local name = "PyTorch, OpenCV" .. (variant and ", " .. variant or "")
+      local name = "PyTorch with OpenCV" .. (VARIANTS[variant] or "")
       return contenders.python(name, "imagenet_opencv.py", { root, split, batch_size, variant })
     end,
 

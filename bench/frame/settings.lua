@@ -1,5 +1,7 @@
 -- What the variables of `make bench` ask for.
 
+local THREADS, SECONDS_EACH = 2, 2
+
 ---@param name string
 ---@return string?
 local function text(name)
@@ -18,13 +20,11 @@ local function positive(name, default)
   return value
 end
 
-return {
+local settings = {
   data = text("DATA"),
   base = text("BASE"),
   rows = text("ROWS") or "",
-  threads = math.ceil(positive("THREADS", 2)),
   rounds = math.ceil(positive("ROUNDS", 3)),
-  seconds = positive("SECONDS_EACH", 2),
   folder = text("BENCH_FOLDER") or "build/bench",
   luajit = text("LUAJIT") or "luajit",
   torch_python = text("TORCH_PYTHON") or "python3",
@@ -34,3 +34,15 @@ return {
   vitmatte_program = text("VITMATTE_PROGRAM"),
   rvm_program = text("RVM_PROGRAM"),
 }
+
+---Sets `threads` and `seconds` for the data and the contenders that are made from now on. A recipe that needs its own
+---calls this first. A variable that was given to `make bench` has the last word.
+---@param wanted { threads: integer?, seconds: number? }
+function settings.prefer(wanted)
+  settings.threads = math.ceil(positive("THREADS", wanted.threads or THREADS))
+  settings.seconds = positive("SECONDS_EACH", wanted.seconds or SECONDS_EACH)
+end
+
+settings.prefer({})
+
+return settings

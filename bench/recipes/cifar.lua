@@ -18,7 +18,8 @@ end)
 return {
   {
     title = "CIFAR training",
+    headline = true,
     ours = contenders.stoker({ dataset = "cifar", options = { root = root }, batch_size = 128 }),
-    peers = { contenders.python("PyTorch, OpenCV", "cifar_opencv.py", { root }) },
+    peers = { contenders.python("PyTorch with OpenCV", "cifar_opencv.py", { root }) },
   },
 }

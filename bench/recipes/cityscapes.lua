@@ -55,11 +55,9 @@ return {
   {
     title = "Cityscapes training",
     ours = ours,
-    peers = { contenders.python("PyTorch, torchvision", "cityscapes_torchvision.py", { root }) },
-  },
-  {
-    title = "Cityscapes training, beside OpenCV",
-    ours = ours,
-    peers = { contenders.python("PyTorch, OpenCV", "cityscapes_opencv.py", { root }) },
+    peers = {
+      contenders.python("PyTorch with torchvision", "cityscapes_torchvision.py", { root }),
+      contenders.python("PyTorch with OpenCV", "cityscapes_opencv.py", { root }),
+    },
   },
 }

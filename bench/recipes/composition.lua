@@ -6,6 +6,9 @@ local stoker = require("stoker")
 
 local FOREGROUNDS, SAMPLES_EACH_THREAD, BATCH_SIZE = 16, 96, 4
 
+-- Samples differ much in cost, so a short timing would depend on which of them it met.
+settings.prefer({ threads = 1, seconds = 20 })
+
 local root = data.epoch_folder("composition", SAMPLES_EACH_THREAD, function(folder, count)
   local photos = data.photos()
   stoker.synthetic.composition(folder, { train = FOREGROUNDS, val = 0, size = 1600, backgrounds = photos })
@@ -23,7 +26,8 @@ local checkout = settings.vitmatte_program
 
 return {
   {
-    title = "composition",
+    title = "alpha matting",
+    headline = true,
     ours = contenders.stoker({ dataset = "composition", options = options, batch_size = BATCH_SIZE }),
     peers = { checkout and contenders.python("ViTMatte's loader", "vitmatte.py", { checkout, root, BATCH_SIZE }) },
   },

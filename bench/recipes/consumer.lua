@@ -4,6 +4,6 @@ local on = require("bench.frame.imagenet")(require("bench.frame.data").image_fol
 local stoker = on.stoker()
 
 return {
-  { title = "consumer's CPU at batch 4, first epoch", ours = stoker, figure = "first_cpu" },
-  { title = "consumer's CPU at batch 4, later epochs", ours = stoker, figure = "cpu" },
+  { title = "the consumer's CPU time with batches of 4, first epoch", ours = stoker, figure = "first_cpu" },
+  { title = "the consumer's CPU time with batches of 4, later epochs", ours = stoker, figure = "cpu" },
 }

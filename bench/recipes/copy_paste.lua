@@ -8,12 +8,12 @@ end)
 
 return {
   {
-    title = "COCO instances, jitter and copy-paste",
+    title = "COCO instances with jitter and copy-paste",
     ours = contenders.stoker({
       dataset = "examples/datasets/copy_paste.lua",
       options = { root = root },
       batch_size = 2,
     }),
-    peers = { contenders.python("PyTorch, torchvision", "copy_paste_torchvision.py", { root }) },
+    peers = { contenders.python("PyTorch with torchvision", "copy_paste_torchvision.py", { root }) },
   },
 }

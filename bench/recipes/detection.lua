@@ -5,8 +5,9 @@ local options = { root = root, format = "coco", annotations = "coco.json" }
 
 return {
   {
-    title = "detection, YOLO training",
+    title = "YOLO detection training",
+    headline = true,
     ours = contenders.stoker({ dataset = "detection", options = options, batch_size = 8 }),
-    peers = { contenders.python("PyTorch, OpenCV", "detection_opencv.py", { root .. "/coco.json" }) },
+    peers = { contenders.python("PyTorch with OpenCV", "detection_opencv.py", { root .. "/coco.json" }) },
   },
 }

@@ -6,8 +6,8 @@ return {
     title = "DINO's multi-crop",
     ours = contenders.stoker({ dataset = "examples/datasets/dino.lua", options = { root = root }, batch_size = 16 }),
     peers = {
-      contenders.python("torchvision, Pillow images", "dino_torchvision.py", { root, "pillow" }),
-      contenders.python("torchvision, tensors", "dino_torchvision.py", { root, "tensors" }),
+      contenders.python("torchvision on Pillow images", "dino_torchvision.py", { root, "pillow" }),
+      contenders.python("torchvision on tensors", "dino_torchvision.py", { root, "tensors" }),
     },
   },
 }

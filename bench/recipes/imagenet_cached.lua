@@ -6,7 +6,8 @@ local on = require("bench.frame.imagenet")(require("bench.frame.data").image_fol
 
 return {
   {
-    title = "ImageNet training, cache_bytes",
+    title = "ImageNet training with `cache_bytes`",
+    headline = true,
     ours = on.stoker({ cache_bytes = settings.threads * 2 ^ 31 }),
     peers = { on.dali("held"), on.pytorch("held") },
   },

@@ -3,5 +3,5 @@ local stoker, peers = on.stoker(), { on.dali(), on.pytorch() }
 
 return {
   { title = "ImageNet validation, first epoch", ours = stoker, peers = peers, figure = "first_rate" },
-  { title = "ImageNet validation, later epochs", ours = stoker, peers = peers },
+  { title = "ImageNet validation", headline = true, ours = stoker, peers = peers },
 }

@@ -55,10 +55,10 @@ local path = data.folder("json", function(folder)
 end) .. "/instances.json"
 
 local stoker = contenders.lua("stoker", "bench/programs/coco_index.lua", { path = path })
-local python = contenders.python("Python, json.load", "json_load.py", { path })
+local python = contenders.python("Python's `json.load`", "json_load.py", { path })
 
 return {
   rounds = 1,
-  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "seconds" },
-  { title = "450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "memory" },
+  { title = "reading 450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "seconds" },
+  { title = "reading 450 MB of COCO annotations", ours = stoker, peers = { python }, figure = "memory" },
 }

@@ -34,8 +34,8 @@ local stoker, peers = on.stoker({ fast_decode = true }), { on.pytorch("reduced")
 local difference = contenders.lua("stoker", "bench/programs/fast_decode_error.lua", { root = root })
 
 return {
-  { title = "12 megapixels, fast_decode, first epoch", ours = stoker, peers = peers, figure = "first_rate" },
-  { title = "12 megapixels, fast_decode, later epochs", ours = stoker, peers = peers },
-  { title = "fast_decode, mean error", ours = difference, figure = "mean_error", unit = "levels of 255" },
-  { title = "fast_decode, largest error", ours = difference, figure = "largest_error", unit = "levels of 255" },
+  { title = "12 megapixels with `fast_decode`, first epoch", ours = stoker, peers = peers, figure = "first_rate" },
+  { title = "12 megapixels with `fast_decode`", ours = stoker, peers = peers },
+  { title = "the mean error of `fast_decode`", ours = difference, figure = "mean_error", unit = "levels of 255" },
+  { title = "the largest error of `fast_decode`", ours = difference, figure = "largest_error", unit = "levels of 255" },
 }

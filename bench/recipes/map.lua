@@ -3,9 +3,9 @@ local settings = require("bench.frame.settings")
 
 return {
   {
-    title = "image:map, fading RGB bytes",
+    title = "`image:map`, fading RGB bytes",
     ours = contenders.lua("stoker", "bench/programs/map.lua", {}),
-    peers = { contenders.command("the same loop in C", { settings.folder .. "/map_loop", settings.seconds }) },
+    yardstick = contenders.command("the same loop in C", { settings.folder .. "/map_loop", settings.seconds }),
     figure = "pixel",
     unit = "ns/pixel",
   },

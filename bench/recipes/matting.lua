@@ -15,7 +15,7 @@ local stoker =
   contenders.stoker({ dataset = "matting", options = { data_dir = root, in_trimap = true }, batch_size = BATCH_SIZE })
 
 local torch7 = settings.torch7_program
-  and contenders.lua("Torch7 loader", "bench/peers/matting_torch7.lua", {
+  and contenders.lua("TOM-Net's Torch7 loader", "bench/peers/matting_torch7.lua", {
     program = settings.torch7_program,
     opt = {
       dataset = "TOMDataset",
@@ -35,10 +35,10 @@ local torch7 = settings.torch7_program
     },
   })
 
-local pillow = contenders.python("Pillow, decoding only", "matting_pillow.py", { root })
+local pillow = contenders.python("Pillow, only decoding the pictures", "matting_pillow.py", { root })
 
 return {
-  { title = "matting with trimaps, first epoch", ours = stoker, peers = { torch7 }, figure = "first_rate" },
-  { title = "matting with trimaps, later epochs", ours = stoker, peers = { torch7 } },
-  { title = "matting with trimaps, beside decoding alone", ours = stoker, peers = { pillow } },
+  { title = "transparent matting, first epoch", ours = stoker, peers = { torch7 }, figure = "first_rate" },
+  { title = "transparent matting", headline = true, ours = stoker, peers = { torch7 } },
+  { title = "transparent matting", ours = stoker, yardstick = pillow },
 }

@@ -3,6 +3,6 @@ local stoker = on.stoker({}, { epochs = 19, stall = true })
 
 return {
   rounds = 1,
-  { title = "ImageNet training, peak over 20 epochs", ours = stoker, figure = "memory" },
-  { title = "ImageNet training, growth after epoch 1", ours = stoker, figure = "growth" },
+  { title = "ImageNet training, peak memory in 20 epochs", ours = stoker, figure = "memory" },
+  { title = "ImageNet training, its growth after the first epoch", ours = stoker, figure = "growth" },
 }

@@ -5,8 +5,8 @@ local options = { root = root, annotations = "mix.json" }
 
 return {
   {
-    title = "multipose training",
+    title = "multi-person pose training",
     ours = contenders.stoker({ dataset = "multipose", options = options, batch_size = 2 }),
-    peers = { contenders.python("PyTorch, OpenCV", "multipose_opencv.py", { root .. "/mix.json" }) },
+    peers = { contenders.python("PyTorch with OpenCV", "multipose_opencv.py", { root .. "/mix.json" }) },
   },
 }

@@ -5,8 +5,9 @@ local options = { root = root, annotations = "coco.json" }
 
 return {
   {
-    title = "pose, COCO training",
+    title = "pose training",
+    headline = true,
     ours = contenders.stoker({ dataset = "pose", options = options, batch_size = 32 }),
-    peers = { contenders.python("PyTorch, OpenCV", "pose_opencv.py", { root .. "/coco.json" }) },
+    peers = { contenders.python("PyTorch with OpenCV", "pose_opencv.py", { root .. "/coco.json" }) },
   },
 }

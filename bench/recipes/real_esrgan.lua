@@ -14,6 +14,6 @@ return {
       options = { root = root },
       batch_size = BATCH_SIZE,
     }),
-    peers = { contenders.python("PyTorch, OpenCV", "real_esrgan_opencv.py", { root, BATCH_SIZE }) },
+    peers = { contenders.python("PyTorch with OpenCV", "real_esrgan_opencv.py", { root, BATCH_SIZE }) },
   },
 }

@@ -66,22 +66,25 @@ local function beside_local(title, dataset, folder, window)
   return {
     title = title .. ", first epoch",
     ours = served(folder, contenders.stoker(loader(dataset, nil, window))),
-    peers = { contenders.stoker(loader(dataset, folder, window), { name = "stoker, local files" }) },
+    yardstick = contenders.stoker(loader(dataset, folder, window), { name = "stoker on local files" }),
     figure = "first_rate",
   }
 end
 
 ---@param row bench.Row
 ---@param peer bench.Contender
+---@param headline boolean?
 ---@return bench.Row
-local function beside(row, peer)
-  return { title = row.title, ours = row.ours, peers = { peer }, figure = row.figure }
+local function beside(row, peer, headline)
+  return { title = row.title, ours = row.ours, peers = { peer }, figure = row.figure, headline = headline }
 end
 
-local shuffled = beside_local("remote shards", "shards", shards)
-local windowed = beside_local("remote shards, shuffle_window", "shards", shards, WINDOW)
-local webdataset =
-  served(shards, contenders.python("webdataset, OpenCV", "imagenet_webdataset.py", { BATCH_SIZE, unpack(shard_names) }))
+local shuffled = beside_local("remote shards, fully shuffled", "shards", shards)
+local windowed = beside_local("remote shards with `shuffle_window`", "shards", shards, WINDOW)
+local webdataset = served(
+  shards,
+  contenders.python("webdataset with OpenCV", "imagenet_webdataset.py", { BATCH_SIZE, unpack(shard_names) })
+)
 
 local shard_bytes = 0
 for size in shell.output({ "find", shards, "-name", "*.tar", "-printf", "%s\n" }):gmatch("%d+") do
@@ -101,22 +104,22 @@ return {
   shuffled,
   beside(shuffled, webdataset),
   windowed,
-  beside(windowed, webdataset),
+  beside(windowed, webdataset, true),
   beside_local("remote single objects", "bench/scripts/listed.lua", objects),
   {
-    title = ("fetched in an epoch, shuffle_window, %d ranks"):format(RANKS),
+    title = ("what %d ranks fetch in an epoch with `shuffle_window`"):format(RANKS),
     ours = run_served(shards, "every_rank.lua", WINDOW),
-    peers = { contenders.command("the shards' size", { "echo", "figure served_megabytes", shard_bytes / 1e6 }) },
+    yardstick = contenders.command("the shards' size", { "echo", "figure served_megabytes", shard_bytes / 1e6 }),
     figure = "served_megabytes",
     unit = "MB",
   },
   {
-    title = "5,000 remote shards, start to first batch",
+    title = "5,000 remote shards, fully shuffled, time to the first batch",
     ours = run_served(many, "first_batch.lua"),
     figure = "seconds",
   },
   {
-    title = "5,000 remote shards, shuffle_window, start to first batch",
+    title = "5,000 remote shards with `shuffle_window`, time to the first batch",
     ours = run_served(many, "first_batch.lua", WINDOW),
     figure = "seconds",
   },

@@ -49,6 +49,6 @@ local function row(title, dataset, root)
 end
 
 return {
-  row("a million files, reopened", "imagefolder", photos),
-  row("a million samples in shards, reopened", "shards", shards),
+  row("reopening a million files", "imagefolder", photos),
+  row("reopening a million samples in shards", "shards", shards),
 }

@@ -33,10 +33,10 @@ local long = reading("table", "long.csv", { file = "path", label = "integer", we
 
 return {
   rounds = 1,
-  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "seconds" },
-  { title = "a table of 10 million rows, 319 MB", ours = long, figure = "memory" },
+  { title = "reading a table of 10 million rows, 319 MB", ours = long, figure = "seconds" },
+  { title = "reading a table of 10 million rows, 319 MB", ours = long, figure = "memory" },
   {
-    title = "a table of 4,000 classes",
+    title = "reading a table of 4,000 classes",
     ours = reading("multi_hot", "wide.csv", { file = "path" }),
     figure = "seconds",
   },

@@ -49,16 +49,17 @@ local function row(title, list, split, segments, batch_size)
     title = title,
     ours = contenders.stoker({ dataset = "video", split = split, options = options, batch_size = batch_size }),
     peers = {
-      contenders.python("PyTorch, OpenCV", "video_opencv.py", { root .. "/" .. list, split, segments, batch_size }),
+      contenders.python("PyTorch with OpenCV", "video_opencv.py", { root .. "/" .. list, split, segments, batch_size }),
     },
   }
 end
 
 local rows = {
-  row("video training, frames", "frames.txt", "train", SEGMENTS, BATCH_SIZE),
-  row("video test, 25 x ten crops", "test.txt", "test", 25, 1),
+  row("video training from frame folders", "frames.txt", "train", SEGMENTS, BATCH_SIZE),
+  row("video test, ten crops of 25 segments", "test.txt", "test", 25, 1),
 }
 if stoker.files.exists(root .. "/v1.avi") then -- The ffmpeg command may be missing.
-  rows[#rows + 1] = row("video training, files", "files.txt", "train", SEGMENTS, BATCH_SIZE)
+  table.insert(rows, 2, row("video training from video files", "files.txt", "train", SEGMENTS, BATCH_SIZE))
+  rows[2].headline = true
 end
 return rows

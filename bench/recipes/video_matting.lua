@@ -5,6 +5,9 @@ local synthetic = require("stoker.synthetic")
 
 local CLIPS_EACH_THREAD, FRAMES = 8, 60
 
+-- Samples differ much in cost, so a short timing would depend on which of them it met.
+settings.prefer({ threads = 1, seconds = 20 })
+
 local root = data.epoch_folder("video_matting", CLIPS_EACH_THREAD, function(folder, count)
   synthetic.video_matting(folder, { train = count, val = 0, frames = FRAMES, size = 768, backgrounds = data.photos() })
 end)
@@ -19,6 +22,7 @@ local checkout = settings.rvm_program
 return {
   {
     title = "video matting",
+    headline = true,
     ours = contenders.stoker({ dataset = "video_matting", options = options, batch_size = 1 }),
     peers = {
       checkout and contenders.python("RobustVideoMatting's loader", "robust_video_matting.py", { checkout, root }),
