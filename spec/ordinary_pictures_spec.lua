@@ -72,6 +72,14 @@ describe("an orientation", function()
       assert.same({ opened = 10, turned = 3 }, loader:stats().images, path)
     end
   end)
+
+  it("is counted once for each sample by stoker check, however far the workers run ahead", function()
+    local script = [[return { size = function() return 5 end, get = function(_, i)
+      return { input = require("stoker").image.load("spec/fixtures/pictures/orientation2.jpg", { exif = i <= 3 }) }
+    end, finish = function() os.execute("sleep 0.02") end }]]
+    local output = files.shell("bin/stoker check --threads 2 " .. files.write(loading.path("turned.lua"), script))
+    assert.matches("3 of the 5 pictures read were turned", output)
+  end)
 end)
 
 describe("a mask", function()

@@ -309,6 +309,11 @@ function Loader:_batch_of(index, options)
   return make_aside(self, plan_alone(self, index, options))
 end
 
+---For `stoker check`: makes no batch of the next epoch ahead, so that the statistics count each sample once.
+function Loader:_stay_in_run()
+  self._schedule.stays_in_run = true
+end
+
 ---For previews: an epoch's first batches, with at least so many samples unless some are skipped. No run is disturbed.
 ---@param epoch integer
 ---@param samples integer

@@ -19,6 +19,7 @@ local order = { rules = config.rules }
 ---@field iterations integer?
 ---@field aspect stoker.internal.AspectGroups?
 ---@field window_samples integer? under `shuffle_window`, how many samples this rank takes while it uses a shard
+---@field stays_in_run boolean? whether nothing of the next run is to be made ahead
 ---@field private _config stoker.internal.OrderConfig
 ---@field private _current stoker.internal.Run? the run that began last
 ---@field private _coming stoker.internal.Run? the next run, if it has been made
@@ -139,7 +140,7 @@ end
 ---@param run stoker.internal.Run
 ---@return stoker.internal.Run?
 function Schedule:following(run)
-  if run == self._current and not self.iterations and not self._config.sampler then
+  if run == self._current and not (self.iterations or self._config.sampler or self.stays_in_run) then
     return self:_next_run()
   end
 end

@@ -86,6 +86,7 @@ local function visit_all(loader, visit, flags)
     local batch, info = loader:_batch_of(flags.sample, { epoch = flags.epoch })
     return batch and info and add_sample(visit, batch, info)
   end
+  loader:_stay_in_run()
   local bar = progress.new("checking", loader:batches())
   for n, batch, info in loader:run() do
     add_sample(visit, batch, info)
