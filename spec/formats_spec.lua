@@ -234,6 +234,9 @@ describe("TIFF", function()
   end)
 
   with_tiff("refuses damaged JPEG strips rather than filling in grey", function()
+    if pictures.is_older("libtiff-4", "4.5") then
+      return pending("needs libtiff 4.5")
+    end
     refuses(patch(fixture("ycbcr.tif"), "\255\218", 30, "\255\217"), "premature end of data segment")
   end)
 

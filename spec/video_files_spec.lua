@@ -133,6 +133,9 @@ describe("a video file", function()
   end)
 
   with_ffmpeg("takes a turn from the EXIF of its JPEG frames", function()
+    if pictures.is_older("libavcodec", "59") then
+      return pending("needs FFmpeg 5")
+    end
     local frames = "-loop 1 -i spec/fixtures/pictures/orientation6.jpg -frames:v 40 -c copy"
     local width, height = stoker.image.size("spec/fixtures/pictures/orientation6.jpg")
     local frame = video.open(ffmpeg(frames, "turned.avi")):frame(9)

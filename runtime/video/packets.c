@@ -62,7 +62,9 @@ static int open_container(stk_packets *self) {
     if (status >= 0)
         status = stk_ffmpeg.av_opt_set(self->container, "protocol_whitelist", "none", 0);
     if (status < 0) return status;
-    return stk_ffmpeg.avformat_open_input(&self->container, "", recognize(self), NULL);
+    /* Before FFmpeg 5, this parameter was not const. */
+    AVInputFormat *format = (AVInputFormat *)recognize(self);
+    return stk_ffmpeg.avformat_open_input(&self->container, "", format, NULL);
 }
 
 static AVStream *find_video(const AVFormatContext *container) {

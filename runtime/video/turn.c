@@ -31,6 +31,10 @@ stk_video_turn stk_video_find_turn(const AVStream *stream, const AVFrame *first_
         const AVFrameSideData *note = first_frame->side_data[i];
         if (note->type != AV_FRAME_DATA_DISPLAYMATRIX) continue;
         read_matrix(note->data, (size_t)note->size, &turn);
+#if LIBAVCODEC_VERSION_MAJOR < 59 /* FFmpeg 4 gives a frame's quarter turn the wrong way. */
+        if (turn.transposed)
+            turn = (stk_video_turn){true, turn.rows_reversed, turn.columns_reversed};
+#endif
     }
     return turn;
 }

@@ -26,6 +26,10 @@ function pictures.missing_package(name)
   return library and library.missing and library.package or nil
 end
 
+function pictures.is_older(module, version)
+  return select(2, files.shell(("pkg-config --atleast-version=%s %s"):format(version, module))) ~= 0
+end
+
 ---Whole numbers as `size` bytes each, least significant first.
 function pictures.little(size, ...)
   local bytes = {}
