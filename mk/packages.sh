@@ -2,9 +2,11 @@
 # The system packages that stoker uses.
 #
 # usage: packages.sh check|install GROUP...
+#        packages.sh libraries
 #
 # `check` lists what is missing. `install` installs it on Debian and Ubuntu, after saying so, and
 # lists it elsewhere. Both fail if anything is still missing, other than an optional library.
+# `libraries` lists the packages of all the C libraries, whether they are there or not.
 set -eu
 
 # The group, the Debian package, and how to tell that it is there:
@@ -51,6 +53,8 @@ ci      ffmpeg                command ffmpeg
 ci      mmdebstrap            command mmdebstrap
 ci      debian-archive-keyring package debian-archive-keyring
 ci      dataset-fashion-mnist package dataset-fashion-mnist
+arm     gcc-aarch64-linux-gnu command aarch64-linux-gnu-gcc
+arm     qemu-user             command qemu-aarch64
 END
 }
 
@@ -82,6 +86,10 @@ can_install() {
 
 action=$1
 shift
+if [ "$action" = libraries ]; then
+    needs | awk '$3 == "library" || $3 == "header" { print $2 }'
+    exit
+fi
 groups=$*
 wanted=$(missing "$groups")
 [ -n "$wanted" ] || exit 0
@@ -92,7 +100,7 @@ if [ "$action" = install ] && can_install; then
     # One unreachable source fails the update, though the others may have all that we need.
     as_root apt-get update -qq || true
     # shellcheck disable=SC2086 # one word for each package
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $wanted || true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends $wanted || true
     wanted=$(missing "$groups")
     [ -n "$wanted" ] || exit 0
 fi

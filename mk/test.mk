@@ -13,8 +13,9 @@ $(BUILD)/runtime.a: $(RUNTIME_OBJECTS)
 $(BUILD)/spec/c/%_test: $(BUILD)/spec/c/%_test.o $(BUILD)/runtime.a
 	@$(CC) $(LDFLAGS) $(SANITIZE) $^ $(LIBRARIES) $$($(PKG_CONFIG) --libs cmocka luajit) -o $@
 
+# EMULATOR runs programs that were built for another processor.
 c-tests: $(C_TESTS)
-	@set -e; for test in $^; do $$test; done
+	@set -e; for test in $^; do $(EMULATOR) $$test; done
 
 # Stops a command at a chosen step, for spec/publishing_spec.lua.
 $(BUILD)/spec/interrupter.so: spec/support/interrupter.c

@@ -59,8 +59,9 @@ static stk_rect warp_needs(const stk_node *node, int input, stk_rect region) {
         double depth = m[6] * x + m[7] * y + m[8];
         sides += (depth > 0) - (depth < 0);
         stk_point point = stk_project(m, x, y);
-        least = (stk_point){fmin(least.x, point.x), fmin(least.y, point.y)};
-        greatest = (stk_point){fmax(greatest.x, point.x), fmax(greatest.y, point.y)};
+        /* GCC 12 for aarch64 crashes when it vectorises fmin and fmax here. */
+        least = (stk_point){STK_MIN(point.x, least.x), STK_MIN(point.y, least.y)};
+        greatest = (stk_point){STK_MAX(point.x, greatest.x), STK_MAX(point.y, greatest.y)};
     }
     if (node->inputs[FIELD] || (sides != 4 && sides != -4))
         return stk_node_bounds(node->inputs[SOURCE]);

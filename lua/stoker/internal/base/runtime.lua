@@ -1,6 +1,7 @@
 -- Loads the C runtime. Its declarations come from the library itself, so they always match it.
 
 require("stoker.internal.base.backports")
+require("stoker.internal.base.unfused")
 
 local ffi = require("ffi")
 

@@ -34,7 +34,8 @@ Flow.__index = Flow
 
 local move_mask = assert(kinds.find("mask")).move --[[@as function]]
 
-local FILL, SPARSE = { type = "number", default = 0 / 0 }, { type = "boolean", default = false }
+-- The sign of 0 / 0 depends on the processor.
+local FILL, SPARSE = { type = "number", default = tonumber("nan") }, { type = "boolean", default = false }
 local LOAD_RULES = { fill = FILL, sparse = SPARSE }
 local DECODE_RULES = { fill = FILL, sparse = SPARSE, name = { type = "path" } }
 local FROM_RULES = { fill = FILL, sparse = SPARSE, valid = { type = "table" } }
