@@ -24,12 +24,15 @@ int stk_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *)
     return code;
 }
 
+struct timespec stk_deadline(clockid_t clock, int64_t nanoseconds) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    nanoseconds = now.tv_nsec + STK_MAX(nanoseconds, 0);
+    return (struct timespec){now.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
 void stk_threads_join_or_abandon(const pthread_t *threads, int count, int milliseconds) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    int64_t nanoseconds = deadline.tv_nsec + (int64_t)milliseconds * 1000000;
-    deadline.tv_sec += nanoseconds / 1000000000;
-    deadline.tv_nsec = nanoseconds % 1000000000;
+    struct timespec deadline = stk_deadline(CLOCK_REALTIME, (int64_t)milliseconds * 1000000);
     for (int i = 0; i < count; i++)
         if (pthread_timedjoin_np(threads[i], NULL, &deadline) != 0) pthread_detach(threads[i]);
 }

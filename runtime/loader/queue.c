@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "core/memory.h"
+#include "core/thread.h"
 #include "loader/collate.h"
 
 /* A claim should last long enough that making it is cheap beside it, and no longer. */
@@ -112,8 +113,7 @@ static bool has_happened(const stk_queue *queue, const stk_job *job) {
 }
 
 bool stk_queue_wait(stk_queue *queue, const stk_job *job, int milliseconds) {
-    int64_t end = stk_now() + (int64_t)milliseconds * 1000000;
-    struct timespec deadline = {.tv_sec = end / 1000000000, .tv_nsec = end % 1000000000};
+    struct timespec deadline = stk_deadline(CLOCK_MONOTONIC, (int64_t)milliseconds * 1000000);
     pthread_mutex_lock(&queue->lock);
     queue->awaited = job;
     while (!has_happened(queue, job) && !queue->stopped)

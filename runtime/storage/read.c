@@ -1,7 +1,5 @@
 #include "storage/read.h"
 
-#include <inttypes.h>
-
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/meter.h"
@@ -23,15 +21,8 @@ static bool fill(stk_buffer *buffer, stk_source *source, int64_t offset) {
 }
 
 static stk_buffer *read_range(stk_source *source, int64_t offset, int64_t size) {
-    int64_t limit = stk_limit_get(STK_MAX_FILE_BYTES);
-    stk_buffer *buffer = NULL;
-    if (size > limit) {
-        stk_fail(STK_BAD_DATA, "%" PRId64 " bytes is over the max_file_bytes limit of %" PRId64,
-                 size, limit);
-    } else {
-        buffer = stk_buffer_new((size_t)size);
-        if (buffer && fill(buffer, source, offset)) return buffer;
-    }
+    stk_buffer *buffer = stk_check_file_size(size) ? stk_buffer_new((size_t)size) : NULL;
+    if (buffer && fill(buffer, source, offset)) return buffer;
     stk_release(buffer);
     stk_blame(source->name);
     return NULL;

@@ -1,6 +1,5 @@
 #include "storage/text_lines.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,11 +51,7 @@ static bool read_piece(stk_text_lines *lines) {
 }
 
 static bool is_within_limit(const stk_source *source) {
-    int64_t limit = stk_limit_get(STK_MAX_FILE_BYTES);
-    if (source->size <= limit) return true;
-    stk_fail(STK_BAD_DATA, "%" PRId64 " bytes is over the max_file_bytes limit of %" PRId64,
-             source->size, limit);
-    return stk_blame(source->name);
+    return stk_check_file_size(source->size) || stk_blame(source->name);
 }
 
 stk_text_lines *stk_text_lines_open(const char *path, const char *encoding) {

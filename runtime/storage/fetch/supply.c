@@ -5,6 +5,7 @@
 
 #include "core/limits.h"
 #include "core/meter.h"
+#include "core/thread.h"
 #include "storage/fetch/internal.h"
 
 enum { POLL_NANOSECONDS = STK_WAIT_MILLISECONDS * 1000 * 1000 };
@@ -26,11 +27,7 @@ typedef struct {
 } errand;
 
 static void wait_a_moment(stk_fetcher *fetcher) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += POLL_NANOSECONDS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
+    struct timespec deadline = stk_deadline(CLOCK_REALTIME, POLL_NANOSECONDS);
     pthread_cond_timedwait(&fetcher->has_settled, &fetcher->lock, &deadline);
 }
 

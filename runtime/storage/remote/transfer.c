@@ -110,9 +110,7 @@ static bool gather(transfer *self, stk_bytes piece) {
     if (!self->buffer || needed > self->buffer->size) {
         size_t size = reply->size >= 0 ? (size_t)(self->end - reply->offset) : needed;
         size_t limit = (size_t)stk_limit_get(STK_MAX_FILE_BYTES);
-        if (size > limit)
-            return stk_fail(STK_BAD_DATA, "%zu bytes is over the max_file_bytes limit of %zu", size,
-                            limit);
+        if (!stk_check_file_size((int64_t)size)) return false;
         stk_buffer *larger = stk_buffer_new(reply->size >= 0 ? size : STK_MIN(2 * size, limit));
         if (!larger) return false;
         if (self->buffer) memcpy(larger->data, self->buffer->data, used);

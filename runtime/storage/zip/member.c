@@ -86,12 +86,7 @@ static stk_buffer *unpack(const stk_zip_entry *entry, stk_buffer *span) {
 
 stk_buffer *stk_zip_member_read(const stk_zip_place *place) {
     const stk_zip_entry *entry = place->entry;
-    int64_t limit = stk_limit_get(STK_MAX_FILE_BYTES);
-    if (entry->size > limit) {
-        stk_fail(STK_BAD_DATA, "%" PRId64 " bytes is over the max_file_bytes limit of %" PRId64,
-                 entry->size, limit);
-        return NULL;
-    }
+    if (!stk_check_file_size(entry->size)) return NULL;
     stk_stamp stamp;
     stk_buffer *span = stk_read_part(place->archive, entry->offset, entry->span, &stamp);
     stk_buffer *contents =
