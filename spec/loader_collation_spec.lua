@@ -343,7 +343,7 @@ describe("collation", function()
       return { x = i == 2 and white:float() or white }
     end]]
     local message = loading.failure(script, { batch_size = 2, dtype = "float32" })
-    assert.matches("sample 1 .* sample 2 .*whites differ", message)
+    assert.matches("sample 1 .* sample 2 .*gave them different types", message)
     assert.same({ { { { 255 } } }, { { { 255 } } } }, first(script, { batch_size = 2, dtype = "uint8" }).x)
     message = loading.failure(script, { fields = { x = { dtype = "int32" } } })
     assert.matches("sample 2: .*a float32 image cannot be stored as int32", message)

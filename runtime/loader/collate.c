@@ -40,7 +40,9 @@ static const char *conflict_between(const stk_cell *first, const stk_cell *other
     const stk_form *a = &first->form, *b = &other->form;
     if (strcmp(a->kind, b->kind) != 0 || a->array.dims != b->array.dims)
         return "make them alike, or give the field collate = \"list\"";
-    if (a->range != b->range) return "their whites differ, so call float() on both";
+    if (a->range != b->range)
+        return "the script gave them different types, such as uint8 and uint16, so call float() on "
+               "both";
     if (a->array.dtype != b->array.dtype) return "make them alike, or give the field a dtype";
     if (a->joining == STK_JOIN_PAD) return NULL;
     for (int dim = is_concatenated(a) ? 1 : 0; dim < a->array.dims; dim++)

@@ -12,6 +12,8 @@ local misfit = require("stoker.internal.values.misfit")
 
 local steps = {}
 
+local OUTSIDE = "crop: %dx%d at (%s, %s) does not lie inside %dx%d"
+
 ---@class stoker.Step
 ---@field name "crop"|"resize"|"hflip"|"vflip"|"transpose"|"pad"|"warp"|"perspective"|"displace"
 ---@field width integer of the picture after the step
@@ -131,10 +133,12 @@ steps.is = kinds.test(Step)
 function steps.crop(width, height, x, y, w, h, cropped)
   local across, down = width - side(w, "crop: the width"), height - side(h, "crop: the height")
   if across < 0 or down < 0 then
-    local message = "crop: %dx%d at (%s, %s) does not lie inside %dx%d"
-    misfit.too_small(cropped, w, h, message:format(w, h, check.show(x), check.show(y), width, height))
+    misfit.too_small(cropped, w, h, OUTSIDE:format(w, h, check.show(x), check.show(y), width, height))
   end
-  x, y = integer(x, "crop: x", 0, across), integer(y, "crop: y", 0, down)
+  x, y = integer(x, "crop: x"), integer(y, "crop: y")
+  if x < 0 or x > across or y < 0 or y > down then
+    errors.raise(OUTSIDE .. "; pad it first, or use geometry.place", w, h, x, y, width, height)
+  end
   return new_shift("crop", w, h, -x, -y)
 end
 
