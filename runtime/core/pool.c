@@ -11,7 +11,7 @@ enum {
     ALIGNMENT = 64,
     SMALLEST_POOLED = 64 << 10, /* malloc serves smaller blocks well, and without our lock. */
     HUGE_PAGE = 2 << 20,
-    SPARE_BYTES = 6 << 20,
+    SPARE_BYTES = 24 << 20, /* Samples of several shapes need several sets of large blocks. */
     SHELF_BYTES = 4 << 20,
     LARGEST_SHELVED = 1 << 20,
 };
