@@ -24,11 +24,13 @@ SPECIALIZED bool is_zero_stretch(const uint8_t *row, size_t step) {
 }
 
 /* Once a pixel equals the one above, Paeth predicts the same of the next, so zeros mean a copy of
- * the row above. Masks are mostly such stretches. */
-SPECIALIZED bool copy_if_repeated(uint8_t *row, const uint8_t *above, size_t step) {
-    bool repeated = is_zero_stretch(row, step) && memcmp(row - step, above - step, step) == 0;
-    if (repeated) memcpy(row, above, STRETCH * step);
-    return repeated;
+ * the row above. Masks are mostly such stretches. Returns where they end. */
+SPECIALIZED size_t copy_repeated(uint8_t *row, const uint8_t *above, size_t at, size_t size,
+                                 size_t step) {
+    if (at == 0 || memcmp(row + at - step, above + at - step, step) != 0) return at;
+    for (; at + STRETCH * step < size && is_zero_stretch(row + at, step); at += STRETCH * step)
+        memcpy(row + at, above + at, STRETCH * step);
+    return at;
 }
 
 /* With `filter` and `step` constant, the neighbouring pixels stay in registers. */
@@ -36,12 +38,11 @@ SPECIALIZED void restore(int filter, uint8_t *restrict row, const uint8_t *restr
                          size_t size, size_t step) {
     int left[LONGEST_PIXEL] = {0}, corner[LONGEST_PIXEL] = {0};
     for (size_t at = 0; at < size;) {
+        size_t copied = filter == PAETH ? copy_repeated(row, above, at, size, step) : at;
+        for (size_t i = 0; copied > at && i < step; i++)
+            left[i] = corner[i] = above[copied - step + i];
+        at = copied;
         size_t end = STK_MIN(at + STRETCH * step, size);
-        if (filter == PAETH && at > 0 && end < size &&
-            copy_if_repeated(row + at, above + at, step)) {
-            at = end;
-            for (size_t i = 0; i < step; i++) left[i] = corner[i] = above[at - step + i];
-        }
         if (filter == SUB && step == 1 && end < size && is_zero_stretch(row + at, step)) {
             memset(row + at, left[0], STRETCH);
             at = end;
@@ -85,12 +86,10 @@ SPECIALIZED void restore_paeth_colors(uint8_t *row, const uint8_t *above, size_t
                                       size_t step) {
     lanes left = {0}, corner = {0};
     for (size_t at = 0; at < size;) {
-        size_t end = STK_MIN(at + STRETCH * step, size);
-        if (at > 0 && end < size && copy_if_repeated(row + at, above + at, step)) {
-            at = end;
-            left = corner = load_pixel(above + at - step);
-        }
-        for (; at < end; at += step) {
+        size_t copied = copy_repeated(row, above, at, size, step);
+        if (copied > at) left = corner = load_pixel(above + copied - step);
+        at = copied;
+        for (size_t end = STK_MIN(at + STRETCH * step, size); at < end; at += step) {
             lanes up = load_pixel(above + at);
             left = (load_pixel(row + at) + predict_paeth(left, up, corner)) & UINT8_MAX;
             lane_bytes bytes = __builtin_convertvector(left, lane_bytes);

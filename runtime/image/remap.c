@@ -37,7 +37,7 @@ static stk_rect remap_needs(const stk_node *node, int input, stk_rect region) {
 
 static int find_runs(run *runs, const stk_remap *remap, stk_rect region) {
     const int *columns = remap->columns + region.x, width = region.width;
-    if (remap->column_direction != 0 || width < SHORTEST_RUN) {
+    if (remap->column_direction != 0 || remap->lacks_runs || width < SHORTEST_RUN) {
         runs[0] = (run){0, width, width < SHORTEST_RUN ? 0 : remap->column_direction};
         return 1;
     }
@@ -133,6 +133,14 @@ static int direction_of(const int *indices, int count) {
     return strays ? 0 : direction;
 }
 
+/* A long run has neighbours that lie its length apart in the input too. */
+static bool lacks_runs(const int *indices, int count) {
+    int found = 0;
+    for (int i = SHORTEST_RUN - 1; i < count; i++)
+        found |= abs(indices[i] - indices[i - (SHORTEST_RUN - 1)]) == SHORTEST_RUN - 1;
+    return !found;
+}
+
 stk_image *stk_remap_finish(stk_remap *remap) {
     stk_node *node = &remap->node;
     if (node->inputs[0]->step == node->step && !node->inputs[0]->held) merge_with_input(remap);
@@ -141,6 +149,8 @@ stk_image *stk_remap_finish(stk_remap *remap) {
     remap->is_monotonic = is_monotonic(remap->columns, node->image.width) &&
                           is_monotonic(remap->rows, node->image.height);
     remap->column_direction = direction_of(remap->columns, node->image.width);
+    remap->lacks_runs =
+        remap->column_direction == 0 && lacks_runs(remap->columns, node->image.width);
     return &node->image;
 }
 

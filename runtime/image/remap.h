@@ -10,6 +10,7 @@ typedef struct {
     stk_node node;
     bool is_monotonic;    /* It is known that neither table turns back. */
     int column_direction; /* 1 or -1 if the columns are known only to count up, or down; else 0. */
+    bool lacks_runs;      /* It is known that no long stretch of the columns does so either. */
     int *rows;
     int columns[];
 } stk_remap;
