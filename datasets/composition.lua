@@ -126,9 +126,8 @@ function Composition:merge(fg, alpha)
   if random.chance(0.5) then
     local behind, its_alpha = self:foreground(random.integer(1, #self.pictures))
     behind, its_alpha = self:resized(behind, its_alpha, fg:width(), fg:height())
-    local both = alpha:union(its_alpha):compute()
-    if both:lt(1):bounding_box() then
-      return behind:blend(fg, alpha), both
+    if alpha:union(its_alpha):lt(1):any() then -- Sharing this union would hold all of it.
+      return behind:blend(fg, alpha), alpha:union(its_alpha)
     end
   end
   return fg, alpha
@@ -195,9 +194,9 @@ local function jitter(fg, alpha)
   end
   local turn = random.integer(-40, 39) / 360
   local richer, lighter = random.uniform(-0.1, 0.1) * (1.1 - means[2]), random.uniform(-0.1, 0.1) * (1.1 - means[3])
-  local shifted = hsv:map(function(hue, saturation, value) -- What passes 0 or 1 is reflected back.
-    return hue + turn, 1 - math.abs(1 - math.abs(saturation + richer)), 1 - math.abs(1 - math.abs(value + lighter))
-  end)
+  local shifted, mirror = hsv:linear(1, { turn, richer, lighter }), { 1, -1, -1 }
+  shifted = shifted:cmax(shifted:linear(mirror)) -- A saturation or value that passes 0 is reflected,
+  shifted = shifted:cmin(shifted:linear(mirror, { 0, 2, 2 })) -- and so is one that passes 1.
   return shifted:from_hsv()
 end
 
@@ -216,8 +215,8 @@ function Composition:for_training(i)
   local bg = image.load(turn_of(self.backgrounds, i) --[[@as string]], self.decoding)
   bg = bg:resize(width, height, self:filter("opencv_bicubic"))
 
-  local parts = self:crop({ fg = fg, alpha = alpha, bg = bg, trimap = labels }, labels:compute():histogram()[1] ~= nil)
-  parts.fg, parts.bg = jitter(parts.fg, parts.alpha), parts.bg:float()
+  local parts = self:crop({ fg = fg, alpha = alpha, bg = bg, trimap = labels }, labels:compute():eq(1):any())
+  parts.fg, parts.bg = jitter(parts.fg, parts.alpha), parts.bg:compute():float()
   parts.image = parts.bg:blend(parts.fg, parts.alpha)
   return parts
 end

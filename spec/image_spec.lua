@@ -1,3 +1,4 @@
+local expect = require("spec.support.expect")
 local files = require("spec.support.files")
 local pixels = require("spec.support.pixels")
 local stoker = require("stoker")
@@ -144,6 +145,50 @@ describe("an image", function()
     assert.same({ 50, 50, 50 }, numbers(black:blend(white, 0.25):select(1)))
     assert.same({ 0, 200, 200 }, numbers(black:blend(white, stoker.mask.from(pixels.image({ { 0, 1, 7 } }))):select(2)))
     assert.same({ 0, 40, 200 }, numbers(black:blend(white, pixels.image({ { 0, 51, 255 } })):select(3)))
+  end)
+
+  it("blends by a weight for each pixel, or for each value, in every type", function()
+    for seed = 1, 60 do
+      random.seed(seed)
+      local width, dtype = random.integer(1, 80), random.choice({ "uint8", "uint16", "float" })
+      local function drawn(channels)
+        local levels = image.new(width, 2, 128):grayscale(channels):map(function(...)
+          return unpack({ random.integer(0, 255), random.integer(0, 255), random.integer(0, 255) }, 1, select("#", ...))
+        end)
+        return levels[dtype](levels)
+      end
+      local under, over, weight = drawn(3), drawn(random.choice({ 1, 3 })), drawn(random.choice({ 1, 3 }))
+      local a, b, w = numbers(under), numbers(over), numbers(weight:float())
+      for i, found in ipairs((numbers(under:blend(over, weight)))) do
+        local share = w[(i - 1) % #w + 1]
+        local expected = a[i] + share * (b[(i - 1) % #b + 1] - a[i])
+        assert.near(expected, found, dtype == "float" and 1e-6 or 0.51, "seed " .. seed)
+      end
+    end
+  end)
+
+  it("takes any operand under a mask, and names blend in its errors", function()
+    local black, mask = image.new(3, 1, { 0, 0, 0 }), stoker.mask.from(pixels.image({ { 0, 1, 7 } }))
+    local grey = pixels.image({ { 9, 51, 255 } })
+    assert.same({ 0, 51, 255 }, numbers(black:blend(grey, mask):select(3)))
+    assert.same({ 0, 1, 7 }, numbers(black:blend(mask, mask):select(2)))
+    assert.near(0.2, numbers(black:float():blend(stoker.alpha.from(grey), mask):select(2))[2], 1e-6)
+    expect.error("blend: sizes differ: 3x1 and 2x1", black.blend, black, black:crop(0, 0, 2, 1), grey)
+    expect.error("blend: the weights have 2 channels, not 1 or 3", black.blend, black, black, grey:grayscale(2))
+  end)
+
+  it("says whether a mask has any pixel that is not 0, and can still be read whole", function()
+    local blank = image.new(700, 90, 0)
+    assert.is_false(blank:gt(0):any())
+    for _, y in ipairs({ 0, 45, 89 }) do
+      local mask = blank:paste(image.new(1, 1, 200), 699, y):paste(image.new(1, 1, 200), 0, 89):gt(0)
+      local turned = mask:hflip()
+      assert.is_true(turned:any())
+      assert.is_true(mask:any())
+      assert.same({ 0, y, 700, 90 - y }, { mask:bounding_box() })
+      assert.equal(2, turned:histogram()[1])
+    end
+    assert.is_true(stoker.mask.from(image.new(2, 2, 0):float():linear(1, 0.25)):any())
   end)
 
   for kind, expected in pairs({ uniform = { 1 / 3, 1.8 }, gaussian = { 1, 3 } }) do

@@ -274,7 +274,12 @@ describe("a warp of a picture with flat areas", function()
       local filter = random.choice({ "nearest", "bilinear", "bicubic", "lanczos", "opencv_lanczos" })
       local options = { filter = filter, fill = random.choice({ 0, 200 }) }
       local expected = floats:warp(matrix, 330, 70, options):tensor():add(0.5):floor():clamp(0, white)
-      assert(expected:equal(whole:warp(matrix, 330, 70, options):tensor()), "seed " .. seed)
+      local warped = whole:warp(matrix, 330, 70, options)
+      local part = warped:crop(100, 20, 120, 30):tensor() -- The whole then reads more of the source than this did.
+      local off = expected:sub(warped:tensor():to("float32")):summary()
+      local allowed = white == 255 and filter:find("lanczos") and 1 or 0 -- Those weigh bytes in fixed point.
+      assert(math.max(off.max, -off.min) <= allowed and math.abs(off.mean) < 0.01, "seed " .. seed)
+      assert(stoker.image.from(warped:tensor()):crop(100, 20, 120, 30):tensor():equal(part), "seed " .. seed)
     end
   end)
 end)

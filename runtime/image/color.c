@@ -8,6 +8,7 @@
 typedef struct {
     stk_node node;
     float divisor;
+    bool rounds_words;
     struct {
         float scale, shift;
     } channels[];
@@ -45,7 +46,7 @@ static bool render_linear(stk_node *node, stk_rect region, stk_planes out) {
                                                     self->divisor, self->channels[c].scale,
                                                     self->channels[c].shift, length);
             if (to == STK_UINT8) stk_kernel.round_to_bytes(row, unrounded, length);
-            if (to == STK_UINT16) stk_kernel.round_to_words(row, row, length);
+            if (self->rounds_words) stk_kernel.round_to_words(row, row, length);
         }
     }
     return true;
@@ -72,6 +73,11 @@ static const stk_step *linear_step(stk_dtype from, stk_dtype to) {
     return to != STK_FLOAT32 ? &rounding : from == STK_UINT8 ? &from_bytes : &in_floats;
 }
 
+static void map_to_words(const stk_node *node, const stk_row_job *job) {
+    for (int c = 0; c < node->image.channels; c++)
+        stk_kernel.round_to_words(stk_row(job->out, c, 0), stk_row(job->in, c, 0), job->width);
+}
+
 static bool view_input(stk_node *node, stk_rect region, stk_planes *pixels) {
     return stk_node_fetch(node->inputs[0], region, pixels);
 }
@@ -82,10 +88,18 @@ stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, co
     stk_image *bytes = divisor == 1 ? stk_bytes_behind_levels(image) : NULL;
     if (bytes) return stk_image_linear(bytes, dtype, UINT8_MAX, scale, shift);
     stk_shape shape = {image->width, image->height, image->channels, dtype};
-    static const stk_step same_floats = {.view =
-                                             view_input}; /* Words are held as floats already. */
-    if (image->dtype == STK_UINT16 && dtype == STK_FLOAT32 && divisor == 1 && !scale && !shift)
-        return stk_node_new(&same_floats, sizeof(stk_node), shape, STK_INPUTS(image));
+    /* Words are held as floats, so a cast between the two needs no arithmetic. */
+    static const stk_step to_floats = {.view = view_input},
+                          to_words = {.render = stk_render_row_steps,
+                                      .map_row = map_to_words,
+                                      .is_cheap = true};
+    bool is_cast = divisor == 1 && !scale && !shift && image->dtype != dtype;
+    if (is_cast && image->dtype != STK_UINT8 && dtype != STK_UINT8) {
+        stk_node *cast = stk_node_new(dtype == STK_UINT16 ? &to_words : &to_floats, sizeof *cast,
+                                      shape, STK_INPUTS(image));
+        if (cast) cast->image.normalization.applied &= dtype == STK_FLOAT32;
+        return (stk_image *)cast;
+    }
     size_t size = sizeof(linear_node) + (size_t)image->channels * sizeof(float[2]);
     linear_node *self =
         stk_node_new(linear_step(image->dtype, dtype), size, shape, STK_INPUTS(image));
@@ -95,6 +109,10 @@ stk_image *stk_image_linear(stk_image *image, stk_dtype dtype, float divisor, co
     for (int c = 0; c < image->channels; c++) {
         self->channels[c].scale = scale ? scale[c] : 1;
         self->channels[c].shift = shift ? shift[c] : 0;
+        bool only_widens = image->dtype == STK_UINT8 && divisor == 1 &&
+                           self->channels[c].scale == UINT16_MAX / UINT8_MAX &&
+                           self->channels[c].shift == 0;
+        self->rounds_words |= dtype == STK_UINT16 && !only_widens;
     }
     return &self->node.image;
 }

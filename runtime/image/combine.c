@@ -1,4 +1,5 @@
 /* Per-pixel steps with several inputs. */
+#include "core/error.h"
 #include "image/measure.h"
 #include "image/pointwise.h"
 #include "image/row_steps.h"
@@ -30,6 +31,39 @@ stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator oper
     self->operation = operation;
     self->weight = weight;
     return &self->node.image;
+}
+
+static bool render_blend(stk_node *node, stk_rect region, stk_planes out) {
+    stk_dtype dtype = node->image.dtype;
+    bool is_for_all = node->inputs[2]->image.channels == 1;
+    stk_planes a, b, weights;
+    if (!stk_node_fetch(node->inputs[0], region, &a) ||
+        !stk_node_fetch(node->inputs[1], region, &b) ||
+        !stk_node_fetch(node->inputs[2], region, &weights))
+        return false;
+    for (int y = 0; y < region.height; y++) {
+        for (int c = 0; c < node->image.channels; c++) {
+            void *row = stk_row(out, c, y);
+            stk_kernel.blend[stk_storage_of(dtype)](row, stk_row(a, c, y), stk_row(b, c, y),
+                                                    stk_row(weights, is_for_all ? 0 : c, y),
+                                                    region.width);
+            if (dtype == STK_UINT16) stk_kernel.round_to_words(row, row, region.width);
+        }
+    }
+    return true;
+}
+
+stk_image *stk_image_blend(stk_image *a, stk_image *b, stk_image *weights) {
+    static const stk_step step = {.render = render_blend, .is_cheap = true};
+    if (!stk_require_same_size(a, b) || !stk_require_same_size(a, weights) ||
+        !stk_require_same_pixels(a, b) || !stk_require_dtype(weights, STK_FLOAT32))
+        return NULL;
+    if (weights->channels != 1 && weights->channels != a->channels) {
+        stk_fail(STK_MISUSE, "the weights have %d channels, not 1 or %d", weights->channels,
+                 a->channels);
+        return NULL;
+    }
+    return stk_node_new(&step, sizeof(stk_node), stk_shape_of(a), STK_INPUTS(a, b, weights));
 }
 
 /* A mask is searched in tiles this wide, which begin at multiples of it as the resampler's do. */

@@ -76,6 +76,21 @@ stk_rect stk_without_blank_rows(stk_planes mask, stk_rect part) {
     return (stk_rect){part.x, top, part.width, bottom - top};
 }
 
+/* Ends the visit at the first strip that is not blank. */
+static bool search_strip(stk_node *mask, stk_rect strip, void *context) {
+    bool *found = context;
+    stk_planes pixels;
+    if (!stk_node_fetch(mask, strip, &pixels)) return false;
+    *found = !stk_is_blank(pixels, (stk_rect){0, 0, strip.width, strip.height});
+    return !*found;
+}
+
+bool stk_image_any(stk_image *mask, bool *found) {
+    *found = false;
+    if (!stk_require_dtype(mask, STK_UINT8) || !stk_image_want(mask)) return false;
+    return stk_node_visit(stk_node_of(mask), (stk_visitor){search_strip, found}) || *found;
+}
+
 /* Takes off `step` columns at a time. */
 static stk_rect without_blank_columns(stk_planes mask, stk_rect part, int step) {
     int left = part.x, right = part.x + part.width;

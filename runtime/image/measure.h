@@ -11,6 +11,9 @@ STK_API stk_image *stk_image_mean(stk_image *image);
  * there are none. This computes the image. */
 STK_API bool stk_image_bounding_box(stk_image *image, stk_rect *box);
 
+/* Whether a uint8 mask has a pixel that is not 0. It is computed only as far as the first. */
+STK_API bool stk_image_any(stk_image *mask, bool *found);
+
 /* For a part of a uint8 mask at hand, whose first pixel is (0, 0). Blank means all 0. */
 bool stk_is_blank(stk_planes mask, stk_rect part);
 stk_rect stk_without_blank_rows(stk_planes mask, stk_rect part);

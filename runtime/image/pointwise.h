@@ -1,6 +1,6 @@
 /* Steps in which a pixel depends only on the same pixel of the inputs. Values are the images' own:
- * 0 to 255 for uint8. All but stk_image_linear, stk_image_threshold and stk_image_where take
- * float32 only. */
+ * 0 to 255 for uint8. All but stk_image_linear, stk_image_blend, stk_image_threshold and
+ * stk_image_where take float32 only. */
 #ifndef STK_IMAGE_POINTWISE_H
 #define STK_IMAGE_POINTWISE_H
 
@@ -33,6 +33,10 @@ STK_API stk_image *stk_image_convert_hsv(stk_image *image, bool to_hsv);
 /* `b` has the channels of `a`, or one for them all. */
 STK_API stk_image *stk_image_combine(stk_image *a, stk_image *b, stk_pixel_operator operation,
                                      float weight);
+
+/* a * (1 - weight) + b * weight, for images of one type. The weights are float32, with the channels
+ * of `a` or one for them all. */
+STK_API stk_image *stk_image_blend(stk_image *a, stk_image *b, stk_image *weights);
 
 /* As uint8, 1 where the comparison of a pixel with `value` holds, and 0 elsewhere. */
 STK_API stk_image *stk_image_threshold(stk_image *image, stk_pixel_operator comparison,

@@ -7,15 +7,17 @@
 
 #include "core/error.h"
 #include "image/edges.h"
+#include "image/flats.h"
 #include "image/mapping.h"
 
 enum { SOURCE, FIELD };
-enum { TILE = 64 };
+enum { NARROWEST_TILE = 32, WIDEST_TILE = 256 };
 
 typedef struct {
     stk_node node;
     double inverse[9];
     bool is_affine, skips_flat;
+    stk_flats flats;     /* Of the source. */
     stk_sampler sampler; /* Without its source. */
     float fill[];
 } warp_node;
@@ -100,16 +102,29 @@ static void find_points(const warp_node *warp, stk_rect line, float *restrict xs
     }
 }
 
-/* `room` has a row of floats for each channel, and two more. */
-static void sample_part(const warp_node *warp, const stk_sampler *sampler, stk_rect part,
-                        stk_planes out, stk_planes room) {
+/* What rendering one region needs. */
+typedef struct {
+    stk_sampler sampler;
+    stk_rect region;
+    stk_planes out;
+    stk_planes room; /* A row of floats for each channel, and two more. */
+} warp_job;
+
+static stk_rect columns_of(const warp_job *job, int left, int right) {
+    return (stk_rect){left, job->region.y, right - left, job->region.height};
+}
+
+static void sample_part(const warp_node *warp, const warp_job *job, stk_rect part) {
+    if (stk_rect_is_empty(part)) return;
     stk_dtype dtype = warp->node.image.dtype;
-    float *xs = stk_row(room, sampler->channels, 0), *ys = stk_row(room, sampler->channels + 1, 0);
+    int channels = job->sampler.channels;
+    stk_planes out = stk_planes_within(job->out, dtype, job->region, part), room = job->room;
+    float *xs = stk_row(room, channels, 0), *ys = stk_row(room, channels + 1, 0);
     for (int y = 0; y < part.height; y++) {
         find_points(warp, (stk_rect){part.x, part.y + y, part.width, 1}, xs, ys);
         stk_planes line = {stk_row(out, 0, y), 0, out.plane_stride};
-        stk_kernel.warp(dtype == STK_FLOAT32 ? line : room, sampler, xs, ys, part.width);
-        for (int c = 0; c < sampler->channels; c++) {
+        stk_kernel.warp(dtype == STK_FLOAT32 ? line : room, &job->sampler, xs, ys, part.width);
+        for (int c = 0; c < channels; c++) {
             void *row = stk_row(line, c, 0);
             if (dtype == STK_UINT8) stk_kernel.round_to_bytes(row, stk_row(room, c, 0), part.width);
             if (dtype == STK_UINT16)
@@ -118,61 +133,63 @@ static void sample_part(const warp_node *warp, const stk_sampler *sampler, stk_r
     }
 }
 
-/* Fills a tile if all that it can read is one colour, as most of a matte is. Only whole types round
- * the weighted sum of equal pixels back to just their value. */
-static bool fill_if_flat(const warp_node *warp, const stk_sampler *sampler, stk_rect tile,
-                         stk_planes out) {
-    stk_dtype dtype = warp->node.image.dtype;
+/* Fills a tile if all that it can read has one value. Only whole types round the weighted sum of
+ * equal pixels back to just that value. */
+static bool fill_if_flat(const warp_node *warp, const warp_job *job, stk_rect tile) {
     stk_rect read = warp_needs(&warp->node, SOURCE, tile);
-    stk_planes source = stk_planes_within(sampler->source, dtype, sampler->available, read);
-    bool may_take_fill =
-        !stk_rect_covers((stk_rect){1, 1, sampler->width - 2, sampler->height - 2}, read);
-    ptrdiff_t size = stk_pixel_size(dtype);
-    for (int c = 0; c < sampler->channels; c++) {
-        const uint8_t *first = stk_row(source, c, 0);
-        float value = dtype == STK_UINT8 ? (float)*first : *(const float *)first;
-        if (may_take_fill && value != sampler->fill[c]) return false;
-        if (memcmp(first, first + size, (size_t)((read.width - 1) * size)) != 0) return false;
-        for (int y = 1; y < read.height; y++)
-            if (memcmp(first, stk_row(source, c, y), (size_t)(read.width * size)) != 0)
-                return false;
+    if (!stk_rect_covers(warp->flats.surveyed, read)) return false;
+    float value = stk_flats_value(&warp->flats, read);
+    stk_rect interior = {1, 1, job->sampler.width - 2, job->sampler.height - 2};
+    if (isnan(value) || (value != warp->fill[0] && !stk_rect_covers(interior, read))) return false;
+    stk_dtype dtype = warp->node.image.dtype;
+    stk_planes out = stk_planes_within(job->out, dtype, job->region, tile);
+    stk_planes source = stk_planes_within(job->sampler.source, dtype, job->sampler.available, read);
+    for (int y = 0; y < tile.height; y++)
+        stk_repeat_pixel(stk_row(out, 0, y), source.data, stk_pixel_size(dtype), tile.width);
+    return true;
+}
+
+/* Tiles widen while they are flat, and narrow where they are not. */
+static bool sample_between_flats(warp_node *warp, const warp_job *job) {
+    stk_rect read = warp_needs(&warp->node, SOURCE, warp->node.wanted);
+    if (!stk_rect_covers(warp->flats.surveyed, read) &&
+        !stk_flats_survey(&warp->flats, warp->node.inputs[SOURCE], read))
+        return false;
+    int unwritten = job->region.x, end = job->region.x + job->region.width;
+    for (int x = unwritten, width = WIDEST_TILE; x + NARROWEST_TILE <= end;) {
+        stk_rect tile = columns_of(job, x, STK_MIN(x + width, end));
+        if (fill_if_flat(warp, job, tile)) {
+            sample_part(warp, job, columns_of(job, unwritten, x));
+            unwritten = x += tile.width;
+            width = STK_MIN(2 * width, WIDEST_TILE);
+        } else if (width > NARROWEST_TILE) {
+            width /= 2;
+        } else {
+            x += width;
+        }
     }
-    for (int c = 0; c < sampler->channels; c++)
-        for (int y = 0; y < tile.height; y++)
-            stk_repeat_pixel(stk_row(out, c, y), stk_row(source, c, 0), size, tile.width);
+    sample_part(warp, job, columns_of(job, unwritten, end));
     return true;
 }
 
 static bool render_warp(stk_node *node, stk_rect region, stk_planes out) {
-    const warp_node *warp = (const warp_node *)node;
-    stk_sampler sampler = warp->sampler;
-    sampler.source = node->inputs[SOURCE]->held_pixels;
-    sampler.available = node->inputs[SOURCE]->held_region;
-    stk_planes room;
-    if (!stk_scratch_planes(&room, STK_FLOAT32, sampler.channels + 2, region.width, 1))
+    warp_node *warp = (warp_node *)node;
+    warp_job job = {.sampler = warp->sampler, .region = region, .out = out};
+    job.sampler.source = node->inputs[SOURCE]->held_pixels;
+    job.sampler.available = node->inputs[SOURCE]->held_region;
+    if (!stk_scratch_planes(&job.room, STK_FLOAT32, job.sampler.channels + 2, region.width, 1))
         return false;
-    int start = region.x, end = region.x + region.width;
-    for (int x = start; warp->skips_flat && x + TILE <= end; x += TILE) {
-        stk_rect tile = {x, region.y, TILE, region.height};
-        if (!fill_if_flat(warp, &sampler, tile,
-                          stk_planes_within(out, node->image.dtype, region, tile)))
-            continue;
-        stk_rect before = {start, region.y, x - start, region.height};
-        if (x > start)
-            sample_part(warp, &sampler, before,
-                        stk_planes_within(out, node->image.dtype, region, before), room);
-        start = x + TILE;
-    }
-    stk_rect rest = {start, region.y, end - start, region.height};
-    if (end > start)
-        sample_part(warp, &sampler, rest, stk_planes_within(out, node->image.dtype, region, rest),
-                    room);
+    if (warp->skips_flat) return sample_between_flats(warp, &job);
+    sample_part(warp, &job, region);
     return true;
 }
 
+static void destroy_warp(stk_node *node) { stk_flats_free(&((warp_node *)node)->flats); }
+
 stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *field, int width,
                           int height, stk_filter filter, stk_border border, const float *fill) {
-    static const stk_step step = {.needs = warp_needs, .render = render_warp};
+    static const stk_step step = {
+        .needs = warp_needs, .render = render_warp, .destroy = destroy_warp};
     if (TAPS[filter] == 0) {
         stk_fail(STK_MISUSE, "this filter is only for resizing");
         return NULL;
@@ -187,8 +204,8 @@ stk_image *stk_image_warp(stk_image *image, const double *inverse, stk_image *fi
     memcpy(warp->inverse, inverse, sizeof warp->inverse);
     memcpy(warp->fill, fill, fill_size);
     warp->is_affine = inverse[6] == 0 && inverse[7] == 0 && inverse[8] == 1;
-    warp->skips_flat =
-        warp->is_affine && !field && border == STK_BORDER_ZERO && image->dtype != STK_FLOAT32;
+    warp->skips_flat = warp->is_affine && !field && border == STK_BORDER_ZERO &&
+                       image->channels == 1 && image->dtype != STK_FLOAT32;
     warp->sampler = (stk_sampler){
         .storage = stk_storage_of(image->dtype),
         .width = image->width,

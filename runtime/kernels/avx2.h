@@ -18,6 +18,11 @@ STK_INLINE __m256 stk_within(__m256 values, int low, int end) {
                          _mm256_cmp_ps(values, _mm256_set1_ps((float)end), _CMP_LT_OQ));
 }
 
+/* Eight bytes as floats. */
+STK_INLINE __m256 stk_load_bytes(const uint8_t *bytes) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes)));
+}
+
 /* Negative values and NaN give negative integers or 0, which packing turns to 0. */
 static inline __m256i stk_round_eight(__m256 values) {
     return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), values) + 0.5F);

@@ -111,6 +111,9 @@ typedef struct {
     stk_pick_kernel *least[STK_STORAGE_COUNT], *greatest[STK_STORAGE_COUNT];
     void (*copy_where[STK_STORAGE_COUNT])(void *out, const void *in, const uint8_t *mask,
                                           int count);
+    /* a * (1 - weight) + b * weight, with a weight for each pixel. Bytes are rounded. */
+    void (*blend[STK_STORAGE_COUNT])(void *out, const void *a, const void *b, const float *weights,
+                                     int count);
     /* Writes 1 for each pixel that the range has, and 0 for the others. */
     void (*mark[STK_STORAGE_COUNT])(uint8_t *out, const void *in, const stk_range *range,
                                     int count);

@@ -4,6 +4,9 @@
 
 enum { STK_LANCZOS_TAPS = 8, STK_LANCZOS_PHASES = 256 };
 
+/* Bytes are weighed down their columns in whole numbers, of which this one stands for 1. */
+#define STK_LANCZOS_UNIT 16384.0F
+
 /* Taps that a narrower filter lacks weigh 0. */
 typedef float stk_lanczos_row[STK_LANCZOS_TAPS];
 

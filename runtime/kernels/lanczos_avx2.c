@@ -30,12 +30,46 @@ STK_INLINE __m256 weights_of(const stk_lanczos_row *table, const axis_places *pl
     return low + places->share[i] * (_mm256_loadu_ps(table[places->phase[i] + 1]) - low);
 }
 
-STK_INLINE __m256 load_taps(const uint8_t *row, stk_storage storage, int taps) {
-    if (storage == STK_BYTES)
-        return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)row)));
-    __m256 pixels = _mm256_loadu_ps((const float *)row);
-    /* A weight of 0 would not keep a NaN out. */
-    return taps == 6 ? _mm256_blend_ps(pixels, _mm256_setzero_ps(), 0xC0) : pixels;
+/* One pixel's weights down its columns, as the loops below broadcast them. */
+typedef union {
+    float each[STK_LANCZOS_TAPS];
+    int32_t pairs[STK_LANCZOS_TAPS / 2]; /* Of 16-bit whole numbers, for bytes. */
+} down_weights;
+
+STK_INLINE void store_weights(down_weights *down, __m256 weights, stk_storage storage) {
+    if (storage == STK_FLOATS) {
+        _mm256_storeu_ps(down->each, weights);
+        return;
+    }
+    __m256i whole = _mm256_cvttps_epi32(_mm256_floor_ps(weights * STK_LANCZOS_UNIT + 0.5F));
+    _mm_storeu_si128((__m128i *)down->pairs, _mm_packs_epi32(_mm256_castsi256_si128(whole),
+                                                             _mm256_extracti128_si256(whole, 1)));
+}
+
+/* Two rows at a time, with each byte beside the one below it. */
+STK_INLINE __m256 weigh_byte_columns(const uint8_t *row, ptrdiff_t stride, const down_weights *down,
+                                     int taps) {
+    const __m256i paired =
+        _mm256_setr_epi8(0, -1, 8, -1, 1, -1, 9, -1, 2, -1, 10, -1, 3, -1, 11, -1, 4, -1, 12, -1, 5,
+                         -1, 13, -1, 6, -1, 14, -1, 7, -1, 15, -1);
+    __m256i total = _mm256_setzero_si256();
+    for (int j = 0; j < taps / 2; j++, row += 2 * stride) {
+        __m256i rows =
+            _mm256_blend_epi32(_mm256_broadcastq_epi64(_mm_loadu_si64(row)),
+                               _mm256_broadcastq_epi64(_mm_loadu_si64(row + stride)), 0xCC);
+        total = _mm256_add_epi32(total, _mm256_madd_epi16(_mm256_shuffle_epi8(rows, paired),
+                                                          _mm256_set1_epi32(down->pairs[j])));
+    }
+    return _mm256_cvtepi32_ps(total);
+}
+
+STK_INLINE __m256 weigh_float_columns(const uint8_t *row, ptrdiff_t stride,
+                                      const down_weights *down, int taps) {
+    __m256 total = down->each[0] * _mm256_loadu_ps((const float *)row);
+    for (int j = 1; j < taps; j++)
+        total += down->each[j] * _mm256_loadu_ps((const float *)(row + j * stride));
+    /* A weight of 0 across would not keep a NaN out. */
+    return taps == 6 ? _mm256_blend_ps(total, _mm256_setzero_ps(), 0xC0) : total;
 }
 
 /* The total of each vector, added up in pairs. */
@@ -52,22 +86,23 @@ STK_INLINE void interpolate(stk_planes out, const stk_sampler *sampler,
                             const stk_lanczos_row *table, const axis_places *columns,
                             const axis_places *rows, stk_storage storage, int taps) {
     __m256 across[8], parts[8];
-    float down[8][STK_LANCZOS_TAPS];
+    down_weights down[8];
     for (int i = 0; i < 8; i++) {
         across[i] = weights_of(table, columns, i);
-        _mm256_storeu_ps(down[i], weights_of(table, rows, i));
+        store_weights(&down[i], weights_of(table, rows, i), storage);
     }
-    ptrdiff_t stride = sampler->source.row_stride, size = storage == STK_BYTES ? 1 : sizeof(float);
+    bool is_bytes = storage == STK_BYTES;
+    float unit = is_bytes ? STK_LANCZOS_UNIT : 1;
+    ptrdiff_t stride = sampler->source.row_stride, size = is_bytes ? 1 : sizeof(float);
     for (int c = 0; c < sampler->channels; c++) {
         const uint8_t *plane = stk_row(sampler->source, c, 0);
+#pragma GCC unroll 8
         for (int i = 0; i < 8; i++) {
             const uint8_t *corner = plane + rows->start[i] * stride + columns->start[i] * size;
-            __m256 total = down[i][0] * load_taps(corner, storage, taps);
-            for (int j = 1; j < taps; j++)
-                total += down[i][j] * load_taps(corner + j * stride, storage, taps);
-            parts[i] = across[i] * total;
+            parts[i] = across[i] * (is_bytes ? weigh_byte_columns(corner, stride, &down[i], taps)
+                                             : weigh_float_columns(corner, stride, &down[i], taps));
         }
-        _mm256_storeu_ps(stk_row(out, c, 0), totals_of(parts) + 0.0F);
+        _mm256_storeu_ps(stk_row(out, c, 0), totals_of(parts) / unit + 0.0F);
     }
 }
 

@@ -15,7 +15,8 @@ typedef enum {
     STK_PIXEL_LE,
     STK_PIXEL_GT,
     STK_PIXEL_GE,
-    STK_PIXEL_BLEND, /* (1 - weight) * a + weight * b */
+    STK_PIXEL_BLEND,  /* (1 - weight) * a + weight * b */
+    STK_PIXEL_SCREEN, /* a + b - a * b / white, where the weight is 1 / white */
     STK_OPERATOR_COUNT
 } stk_pixel_operator;
 

@@ -15,6 +15,21 @@ static void round_to_bytes_avx2(uint8_t *out, const float *in, int count) {
     }
 }
 
+static void blend_bytes_avx2(void *out, const void *a, const void *b, const float *weights,
+                             int count) {
+    int i = 0;
+    for (; i + 32 <= count; i += 32) {
+        __m256 parts[4];
+        for (int part = 0, at = i; part < 4; part++, at += 8)
+            parts[part] =
+                BLEND(stk_load_bytes((const uint8_t *)a + at),
+                      stk_load_bytes((const uint8_t *)b + at), _mm256_loadu_ps(weights + at));
+        stk_store_rounded((uint8_t *)out + i, parts[0], parts[1], parts[2], parts[3]);
+    }
+    blend_bytes((uint8_t *)out + i, (const uint8_t *)a + i, (const uint8_t *)b + i, weights + i,
+                count - i);
+}
+
 static void to_float16_avx2(uint16_t *out, const float *in, int count) {
     int i = 0;
     for (; i + 8 <= count; i += 8) {
@@ -68,7 +83,7 @@ static void stream_linear_avx2(stk_planes out, stk_planes in, float divisor, flo
         int x = STK_MIN((int)(-(uintptr_t)to % LINE / sizeof *to), width);
         if (x > 0) linear_bytes(to, from, divisor, scale, shift, x);
         for (int end = x + (width - x) / PER_LINE * PER_LINE; x < end; x += 8) {
-            __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from + x)));
+            __m256 values = stk_load_bytes(from + x);
             if (divisor != 1) values = STK_LEVEL(values);
             _mm256_stream_ps(to + x, values * scale + shift);
         }
@@ -99,6 +114,7 @@ void stk_install_pointwise_avx2(stk_kernels *kernels) {
     kernels->stream_linear = stream_linear_avx2;
     kernels->uniform_noise = uniform_noise_avx2;
     kernels->round_to_bytes = round_to_bytes_avx2;
+    kernels->blend[STK_BYTES] = blend_bytes_avx2;
     kernels->to_float16 = to_float16_avx2;
     kernels->lerp[STK_FLOAT16] = lerp_float16_avx2;
 }

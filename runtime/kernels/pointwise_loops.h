@@ -70,7 +70,8 @@ static void stream_linear(stk_planes out, stk_planes in, float divisor, float sc
     X(LE, a <= b ? 1.0F : 0.0F)                                                                    \
     X(GT, a > b ? 1.0F : 0.0F)                                                                     \
     X(GE, a >= b ? 1.0F : 0.0F)                                                                    \
-    X(BLEND, (1 - weight) * a + weight * b)
+    X(BLEND, (1 - weight) * a + weight * b)                                                        \
+    X(SCREEN, a + (1 - weight * a) * b)
 
 #define DEFINE_OPERATOR(name, expression)                                                          \
     static void combine_##name(float *out, const float *left, const float *right, float weight,    \
@@ -208,6 +209,21 @@ static void round_to_words(float *out, const float *in, int count) {
     EACH_PIXEL out[i] = (float)round_within(in[i], UINT16_MAX);
 }
 
+#define BLEND(a, b, weight) ((a) * (1 - (weight)) + (b) * (weight))
+
+static void blend_bytes(void *out, const void *a, const void *b, const float *weights, int count) {
+    const uint8_t *under = a, *over = b;
+    EACH_PIXEL {
+        float blended = BLEND((float)under[i], (float)over[i], weights[i]);
+        ((uint8_t *)out)[i] = (uint8_t)round_within(blended, UINT8_MAX);
+    }
+}
+
+static void blend_floats(void *out, const void *a, const void *b, const float *weights, int count) {
+    const float *under = a, *over = b;
+    EACH_PIXEL((float *)out)[i] = BLEND(under[i], over[i], weights[i]);
+}
+
 static void to_float16(uint16_t *out, const float *in, int count) {
     for (int i = 0; i < count; i++) out[i] = stk_to_float16(in[i]);
 }
@@ -254,6 +270,7 @@ static void install_pointwise_loops(stk_kernels *kernels) {
     INSTALL_FOR_STORAGE(least);
     INSTALL_FOR_STORAGE(greatest);
     INSTALL_FOR_STORAGE(copy_where);
+    INSTALL_FOR_STORAGE(blend);
     INSTALL_FOR_STORAGE(mark);
     INSTALL_FOR_STORAGE(sum);
     OPERATORS(INSTALL_OPERATOR)

@@ -7,7 +7,7 @@ typedef enum { BYTES, LEVELS, FLOATS } row_type;
 
 static inline __m256 load_eight(row_type type, const uint8_t *row, int x) {
     if (type == FLOATS) return _mm256_loadu_ps((const float *)row + x);
-    __m256 bytes = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(row + x)));
+    __m256 bytes = stk_load_bytes(row + x);
     if (type == LEVELS) return STK_LEVEL(bytes);
     return bytes;
 }

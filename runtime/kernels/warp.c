@@ -61,19 +61,28 @@ static float interpolate(const stk_sampler *sampler, int channel, const axis_tap
     return total;
 }
 
-/* The same for Lanczos, in the order that suits a vector: down first, and then across in pairs. */
+/* Every product of a byte is whole and below 2^24, and so is their sum, so floats lose nothing. */
+static float weigh_column(const stk_sampler *sampler, int channel, int x, const axis_taps *down) {
+    bool is_bytes = sampler->storage == STK_BYTES;
+    float total = 0;
+    for (int j = 0; j < sampler->taps; j++) {
+        float weight =
+            is_bytes ? floorf(down->weight[j] * STK_LANCZOS_UNIT + 0.5F) : down->weight[j];
+        total += weight * pixel_at(sampler, stk_row(sampler->source, channel, down->index[j]), x);
+    }
+    return total;
+}
+
+/* As `interpolate`, for Lanczos and in the order that suits a vector: down first, and then across
+ * in pairs. */
 static float interpolate_wide(const stk_sampler *sampler, int channel, const axis_taps *across,
                               const axis_taps *down) {
     float parts[MOST_TAPS] = {0};
-    for (int i = 0; i < sampler->taps; i++) {
-        for (int j = 0; j < sampler->taps; j++) {
-            const void *pixels = stk_row(sampler->source, channel, down->index[j]);
-            parts[i] += down->weight[j] * pixel_at(sampler, pixels, across->index[i]);
-        }
-        parts[i] *= across->weight[i];
-    }
-    return (parts[0] + parts[1] + (parts[2] + parts[3])) +
-           (parts[4] + parts[5] + (parts[6] + parts[7])) + 0.0F; /* Never -0. */
+    for (int i = 0; i < sampler->taps; i++)
+        parts[i] = across->weight[i] * weigh_column(sampler, channel, across->index[i], down);
+    float total = (parts[0] + parts[1] + (parts[2] + parts[3])) +
+                  (parts[4] + parts[5] + (parts[6] + parts[7]));
+    return total / (sampler->storage == STK_BYTES ? STK_LANCZOS_UNIT : 1) + 0.0F; /* Never -0. */
 }
 
 static bool is_shown(const stk_sampler *sampler, float position, int length) {

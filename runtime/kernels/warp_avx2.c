@@ -62,12 +62,24 @@ STK_INLINE __m256i selector_of(__m256i byte) {
                                                    _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12)));
 }
 
+/* The `taps` floats from each offset, with one vector for each tap. */
+STK_INLINE void gather_floats(__m256 found[4], int taps, const uint8_t *line,
+                              const int32_t offsets[8]) {
+    if (taps < 4) {
+        for (int i = 0; i < taps; i++) found[i] = gather(line + i * sizeof(float), offsets);
+        return;
+    }
+    const float *rows[8];
+    for (int i = 0; i < 8; i++) rows[i] = (const float *)(line + offsets[i]);
+    stk_load_columns(found, rows, 0);
+}
+
 STK_INLINE __m256 weigh_line(stk_storage storage, int taps, const uint8_t *line,
                              const int32_t offsets[8], const __m256 weights[4]) {
     if (storage == STK_FLOATS) {
-        __m256 total = _mm256_setzero_ps();
-        for (int i = 0; i < taps; i++)
-            total += weights[i] * gather(line + i * sizeof(float), offsets);
+        __m256 pixels[4], total = _mm256_setzero_ps();
+        gather_floats(pixels, taps, line, offsets);
+        for (int i = 0; i < taps; i++) total += weights[i] * pixels[i];
         return total;
     }
     __m256i selectors[4];

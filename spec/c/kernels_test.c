@@ -12,7 +12,7 @@
 #include "kernels/cpu.h"
 #include "kernels/kernels.h"
 
-enum { WIDEST = 75, ROWS = 28, STRIDE = 80, SEED = 1 };
+enum { WIDEST = 75, ROWS = 30, STRIDE = 80, SEED = 1 };
 
 typedef union {
     float floats[ROWS][STRIDE];
@@ -74,8 +74,11 @@ static void per_pixel(const stk_kernels *k, canvas *out, int width, stk_storage 
     k->shift_hue((float *[]){out->floats[7], out->floats[8], out->floats[9]},
                  (const float *[]){floats.floats[0], floats.floats[1], floats.floats[2]},
                  between(-0.5F, 0.5F), width);
-    k->mix_three((stk_planes){out->bytes[24], 0, ROW_BYTES},
+    k->mix_three((stk_planes){out->bytes[11 + STK_OPERATOR_COUNT], 0, ROW_BYTES},
                  (stk_planes){floats.bytes[0], 0, ROW_BYTES}, floats.floats[3], width);
+    float weights[WIDEST];
+    for (int x = 0; x < width; x++) weights[x] = between(-0.2F, 1.2F);
+    k->blend[storage](out->bytes[ROWS - 2], in->bytes[0], in->bytes[1], weights, width);
     k->clamp(out->floats[ROWS - 1], floats.floats[0], 0, 200, width);
     double total = k->sum[storage](in, width);
     memcpy(out->bytes[10], &total, sizeof total);

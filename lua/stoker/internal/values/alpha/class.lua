@@ -1,8 +1,9 @@
 -- The alpha class: one channel of opacity, which is interpolated as an image is, and which colour never touches.
 
+local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
-local clamped = require("stoker.internal.values.image.color").clamped
+local color = require("stoker.internal.values.image.color")
 local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local kinds = require("stoker.internal.values.kinds")
@@ -20,7 +21,7 @@ Alpha._is = kinds.test(Alpha)
 ---@param levels stoker.Image of one channel
 ---@return stoker.Alpha
 local function new(levels)
-  return setmetatable({ _image = clamped(levels) }, Alpha)
+  return setmetatable({ _image = color.clamped(levels) }, Alpha)
 end
 Alpha._new = new
 
@@ -48,6 +49,13 @@ function Alpha:invert(...)
   return (new(self._image:invert(...)))
 end
 
+---@param levels stoker.Image
+---@param dtype string
+---@return stoker.Image the values that they have in that type, as float32
+local function values_as(levels, dtype)
+  return (base.cast(color.converted(levels, dtype), "float32", "union"))
+end
+
 ---The opacity of two layers together, 1 - (1 - a)(1 - b), in the wider of their types.
 ---@param other stoker.Alpha
 ---@return stoker.Alpha
@@ -56,13 +64,11 @@ function Alpha:union(other, ...)
   if not Alpha._is(other) then
     check.fail(other, "union: the argument", "an alpha")
   end
-  local wider, narrower = self._image, other._image
-  if wider:dtype() ~= "float32" and narrower:dtype() ~= "uint8" then
-    wider, narrower = narrower, wider
-  end
-  local a, b = base.cast(wider, "float32", "union"), base.cast(narrower, "float32", "union")
-  local white, its_white = dtypes.WHITE[wider:dtype()], dtypes.WHITE[narrower:dtype()]
-  return (new(base.cast(a:linear(-1 / its_white, white / its_white):mul(b):add(a), wider:dtype(), "union")))
+  local own, others = self._image:dtype(), other._image:dtype()
+  local wider = (own == "float32" or others == "uint8") and own or others
+  local a, b = values_as(self._image, wider), values_as(other._image, wider)
+  local both = C.stk_image_combine(a._object, b._object, C.STK_PIXEL_SCREEN, 1 / dtypes.WHITE[wider])
+  return (new(base.cast(base.made(both, "union", a, b), wider, "union")))
 end
 
 ---As `image:map`, with opacities from 0 to 1 and one result, which is limited to that range.

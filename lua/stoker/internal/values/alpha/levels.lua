@@ -17,7 +17,7 @@ function levels.grey(picture)
   local colours, most = picture:select({ 1, 2, 3 }), MOST_TINT * dtypes.WHITE[picture:dtype()]
   local tints = base.cast(colours, "float32", "load"):mix({ { 1, -1, 0 }, { 0, 1, -1 } })
   local squares = tints:mul(tints):mix({ { 1, 1 } })
-  return not squares:gt(most ^ 2):bounding_box() and colours:grayscale() or nil
+  return not squares:gt(most ^ 2):any() and colours:grayscale() or nil
 end
 
 ---The fourth channel, unless there is none or all of it is opaque. This computes it.
@@ -25,7 +25,7 @@ end
 ---@return stoker.Image?
 function levels.transparency(picture)
   local fourth = picture:channels() == 4 and picture:select(4)
-  return fourth and fourth:lt(dtypes.WHITE[picture:dtype()]):bounding_box() and fourth or nil
+  return fourth and fourth:lt(dtypes.WHITE[picture:dtype()]):any() and fourth or nil
 end
 
 ---Whether a picture's transparency may be an accident, and its grey levels the matte: nothing is even half clear, or
@@ -36,15 +36,14 @@ end
 function levels.is_ambiguous(picture, opacity)
   local white = dtypes.WHITE[picture:dtype()]
   local function has_partial(channel)
-    return channel:gt(0):intersection(channel:lt(white)):bounding_box() ~= nil
+    return channel:gt(0):intersection(channel:lt(white)):any()
   end
-  local is_nearly_opaque = not opacity:lt(white / 2):bounding_box()
+  local is_nearly_opaque = not opacity:lt(white / 2):any()
   local grey = (is_nearly_opaque or not has_partial(opacity)) and levels.grey(picture)
   if not (grey and has_partial(grey)) then
     return false
   end
-  return is_nearly_opaque and grey:lt(white / 2):bounding_box() ~= nil
-    or not grey:gt(0):ne(opacity:gt(0)):bounding_box()
+  return is_nearly_opaque and grey:lt(white / 2):any() or not grey:gt(0):ne(opacity:gt(0)):any()
 end
 
 return levels

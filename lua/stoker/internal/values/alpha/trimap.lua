@@ -108,7 +108,7 @@ function trimap.load(path, options, ...)
   local opacity = levels.transparency(picture)
   if opacity then
     local see_through = opacity:lt(dtypes.WHITE[opacity:dtype()])
-    if labels:intersection(see_through):bounding_box() or not labels:bounding_box() then
+    if labels:intersection(see_through):any() or not labels:any() then
       errors.bad_data(path, "its shape is in its alpha, but a trimap is black, grey and white")
     end
   end

@@ -81,14 +81,24 @@ Image.gt = comparison(C.STK_PIXEL_GT, "gt")
 Image.ge = comparison(C.STK_PIXEL_GE, "ge")
 
 ---@param image stoker.Image
+---@param other stoker.Image
+---@return stoker.Image other repeated in each of the image's channels, if it has only one
+local function with_channels_of(image, other)
+  return other:channels() == 1 and image:channels() > 1 and other:grayscale(image:channels()) or other
+end
+
+---@param image stoker.Image
 ---@param other any
 ---@param mask any a stoker.Mask
 ---@return stoker.Image
 local function blend_by_mask(image, other, mask)
   local flags = mask:dtype() == "uint8" and mask:image() or mask:image():ne(0):image()
-  if not is_image(other) then
+  if Mask._is(other) or Alpha._is(other) then
+    other = cast(operand(image, other, "blend"), image:dtype(), "blend")
+  elseif not is_image(other) then
     other = base.filled(image:width(), image:height(), image:channels(), image:dtype(), other, "blend: the operand")
   end
+  other = with_channels_of(image, other)
   local object = C.stk_image_where(unwrap(image, "blend"), unwrap(other, "blend"), flags._object)
   return (made(object, "blend", image, other, flags))
 end
@@ -96,11 +106,13 @@ end
 ---@param image stoker.Image
 ---@param other any
 ---@param alpha any a stoker.Image
----@return stoker.Image values as float32
+---@return stoker.Image of the image's type, or its values as float32
 local function blend_by_alpha(image, other, alpha)
-  local weights, top = alpha:float(), operand(image, other, "blend")
-  top = top:channels() == 1 and top:grayscale(image:channels()) or top
-  return (cast(image, "float32", "blend"):mul(weights:linear(-1, 1)):add(top:mul(weights)))
+  if not (is_image(other) and other:dtype() == image:dtype()) then
+    image, other = cast(image, "float32", "blend"), operand(image, other, "blend")
+  end
+  local weights, top = alpha:float(), with_channels_of(image, other)
+  return (made(C.stk_image_blend(image._object, top._object, weights._object), "blend", image, top, weights))
 end
 
 ---(1 - weight) * self + weight * other.

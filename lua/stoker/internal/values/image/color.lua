@@ -24,8 +24,12 @@ local function converted(image, dtype)
   elseif image._object.normalization.applied then
     errors.raise("a normalised image cannot be %s; leave out Normalize", dtype)
   end
-  local scale = dtype ~= "float32" and per_channel(1, WHITE[dtype], image:channels(), dtype) or nil
-  return (made(C.stk_image_linear(image._object, dtypes.codes[dtype], WHITE[image:dtype()], scale, nil), dtype, image))
+  local divisor, white = WHITE[image:dtype()], WHITE[dtype]
+  if white % divisor == 0 then -- Widening is then one exact multiplication.
+    divisor, white = 1, white / divisor
+  end
+  local scale = dtype ~= "float32" and per_channel(1, white, image:channels(), dtype) or nil
+  return (made(C.stk_image_linear(image._object, dtypes.codes[dtype], divisor, scale, nil), dtype, image))
 end
 
 ---As float32, where white is 1.

@@ -136,13 +136,29 @@ function Mask:invert()
   return (self._image:eq(0))
 end
 
+---@param mask stoker.Mask
+---@return stoker.Image bytes that are 0 just where the labels are
+local function flags_of(mask)
+  return mask:dtype() == "uint8" and mask._image or mask._image:ne(0)._image
+end
+
+---Whether any pixel is not 0. This computes the mask as far as the first that is.
+---@return boolean
+function Mask:any(...)
+  check.no_more("any", 0, ...)
+  local flags, found = flags_of(self), ffi.new("bool[1]")
+  errors.checked(C.stk_image_any(flags._object, found), "any")
+  hold(flags)
+  return found[0]
+end
+
 ---The smallest rectangle around the pixels that are not 0, or nil. This computes the mask.
 ---@return integer x
 ---@return integer y
 ---@return integer width
 ---@return integer height
 function Mask:bounding_box()
-  local flags = self:dtype() == "uint8" and self._image or self._image:ne(0)._image
+  local flags = flags_of(self)
   local box = ffi.new("stk_rect") --[[@as any]]
   errors.checked(C.stk_image_bounding_box(flags._object, box), "bounding_box")
   hold(flags)
@@ -159,7 +175,7 @@ function Mask:save(path)
     check.fail(path, "save: the path", "a name that ends in .png, since JPEG would change the labels")
   end
   local labels = self:dtype() == "float32" and base.cast(self._image, "uint16", "save") or self._image
-  if base.cast(labels, self:dtype(), "save"):ne(self._image):bounding_box() then
+  if base.cast(labels, self:dtype(), "save"):ne(self._image):any() then
     errors.raise("save: PNG holds whole numbers from 0 to 65535, but the mask has others; use stoker.npy.save")
   end
   labels:save(path)
