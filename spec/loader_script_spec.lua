@@ -24,6 +24,10 @@ describe("a loader's settings", function()
     end)
     assert.equal(10, #loading.epoch(loading.loader("", { dataset = "mine.set" })))
     assert.matches('did you mean "imagefolder"', loading.failure("", { dataset = "image_folder" }))
+    for _, file in ipairs(stoker.files.list("datasets")) do
+      local name = file:gsub("%.lua$", "")
+      assert.matches(('did you mean "%s"'):format(name), loading.failure("", { dataset = name .. "x" }))
+    end
     assert.matches(
       "cannot read the dataset script nowhere.lua: No such file",
       loading.failure("", { dataset = "nowhere.lua" })

@@ -22,7 +22,19 @@ local source = {}
 ---@field code any in place of the text: a parcel of the function, as it was before it first ran
 ---@field body function? that function itself, on the caller
 
-local BUNDLED = { "cifar", "detection", "imagefolder", "matting", "mnist", "multipose", "pose", "shards", "video" }
+local BUNDLED = {
+  "cifar",
+  "composition",
+  "detection",
+  "imagefolder",
+  "matting",
+  "mnist",
+  "multipose",
+  "pose",
+  "shards",
+  "video",
+  "video_matting",
+}
 local TEXT_RULES = { source = { type = "string", required = true }, name = { type = "path", default = "source" } }
 
 ---@param name string
