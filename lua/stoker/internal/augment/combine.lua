@@ -91,24 +91,19 @@ end
 ---@return stoker.Transform
 function combine.RandomChoice(transforms, ...)
   local choices, p = actions_of(transforms, "RandomChoice"), arguments.read("RandomChoice", { { "p" } }, ...).p
-  local weights = p ~= nil and arguments.numbers(p, "RandomChoice: p", 0, 1e100)
-  if weights and #weights ~= #choices then
+  local weights = p ~= nil and arguments.numbers(p, "RandomChoice: p", 0, 1e100) or {}
+  if p ~= nil and #weights ~= #choices then
     errors.raise("RandomChoice: p has %d weights for %d transforms", #weights, #choices)
   end
-  local totals, total = {}, 0
-  for i = 1, #choices do
-    total = total + (weights and weights[i] or 1)
-    totals[i] = total
+  for i = #weights + 1, #choices do
+    weights[i] = 1
   end
+  local choose, total = draw.by_weight(weights)
   if total == 0 then
     errors.raise("RandomChoice: there is nothing to choose")
   end
   return transform.new(function(sample, ctx)
-    local point, i = draw.uniform(0, total), 1
-    while i < #choices and point >= totals[i] do
-      i = i + 1
-    end
-    choices[i](sample, ctx)
+    choices[choose()](sample, ctx)
   end)
 end
 

@@ -54,11 +54,8 @@ end
 ---@return fun(size: integer): number[][]
 local function blur_drawer(given)
   local least, most = range(given.sigma, "RandomBlur: sigma", 1e-6)
-  local weights, total = arguments.numbers(given.kernel_prob, "RandomBlur: kernel_prob", 0), 0
-  for i, weight in ipairs(weights) do
-    total = total + weight
-    weights[i] = total
-  end
+  local weights = arguments.numbers(given.kernel_prob, "RandomBlur: kernel_prob", 0)
+  local choose, total = draw.by_weight(weights)
   if #weights ~= 6 or total == 0 then
     check.fail(given.kernel_prob, "RandomBlur: kernel_prob", "a list of six weights, not all 0")
   end
@@ -68,10 +65,7 @@ local function blur_drawer(given)
     { make = kernels.plateau, beta = beta_drawer(given.betap, "RandomBlur: betap") },
   }
   return function(size)
-    local drawn, kind = draw.uniform(0, total), 1
-    while kind < #weights and drawn >= weights[kind] do
-      kind = kind + 1
-    end
+    local kind = choose()
     local family, sigma, is_round = families[math.ceil(kind / 2)], draw.uniform(least, most), kind % 2 == 1
     return family.make(size, is_round and sigma or { sigma, draw.uniform(least, most) }, {
       angle = is_round and 0 or draw.uniform(-180, 180),

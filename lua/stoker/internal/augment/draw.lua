@@ -27,6 +27,26 @@ function draw.chance(p)
   return C.stk_random_unit(stream) < p
 end
 
+---Draws the number of a weight, as often as its share of their sum.
+---@param weights number[]
+---@return fun(): integer
+---@return number sum which must not be 0
+function draw.by_weight(weights)
+  local totals, total = {}, 0
+  for i, weight in ipairs(weights) do
+    total = total + weight
+    totals[i] = total
+  end
+  local function choose()
+    local point, i = draw.uniform(0, total), 1
+    while i < #totals and point >= totals[i] do
+      i = i + 1
+    end
+    return i
+  end
+  return choose, total
+end
+
 ---@return 1|-1
 function draw.sign()
   return draw.chance(0.5) and -1 or 1

@@ -22,6 +22,17 @@ end
 ---@type table<string, number>
 dtypes.WHITE = { uint8 = 255, uint16 = 65535, float32 = 1 }
 
+-- Labels too wide for uint16 are held in float32, which is exact up to here.
+dtypes.LARGEST_LABEL = 2 ^ 24
+
+---Of two types that an image can have, the one that holds the values of both.
+---@param a string
+---@param b string
+---@return string
+function dtypes.wider(a, b)
+  return (a == "float32" or b == "uint8") and a or b
+end
+
 ---@param name any
 ---@param what string
 ---@return integer

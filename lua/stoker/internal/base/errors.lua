@@ -79,6 +79,13 @@ function errors.bad_line(file, line, format, ...)
   errors.bad_data(file, ("line %d: %s"):format(line, format:format(...)))
 end
 
+---Whether `raised` is what LuaJIT's interpreter raises for Ctrl-C.
+---@param raised any
+---@return boolean
+function errors.is_interrupt(raised)
+  return tostring(raised):find("interrupted!", 1, true) ~= nil
+end
+
 ---The file and cause, if `raised` is the latest bad-data error, as it was or within a longer message.
 ---@param raised any
 ---@return stoker.internal.BadData?

@@ -15,6 +15,7 @@ local paths = require("stoker.internal.base.paths")
 local scope = require("stoker.internal.loader.script.scope")
 local script = require("stoker.internal.loader.script")
 local strings = require("stoker.internal.values.strings")
+local tables = require("stoker.internal.base.tables")
 
 -- In tables. This also ends a walk through records that refer to each other.
 local DEEPEST_IN_RECORD = 3
@@ -75,16 +76,6 @@ local function is_list_of_strings(value)
   return count > 0
 end
 
----@param a any
----@param b any
----@return boolean
-local function comes_before(a, b)
-  if type(a) ~= type(b) then
-    return type(a) < type(b)
-  end
-  return a < b
-end
-
 ---Adds what a script's `fingerprint` returned.
 ---@param parts stoker.internal.Part[]
 ---@param value any
@@ -105,12 +96,10 @@ local function add_given(parts, value, what, depth)
   elseif is_list_of_strings(value) then
     parts[#parts + 1] = of_paths(value)
   else
-    local keys = {}
-    for key in next, value do
-      keys[#keys + 1] = type(key) == "number" and key or check.type(key, what .. ": a key", "string")
-    end
-    table.sort(keys, comes_before)
-    for _, key in ipairs(keys) do
+    for _, key in ipairs(tables.sorted_keys(value)) do
+      if type(key) ~= "number" then
+        check.type(key, what .. ": a key", "string")
+      end
       add_given(parts, key, what, depth)
       add_given(parts, value[key], what, depth + 1)
     end

@@ -1,6 +1,7 @@
 -- `stoker check`: runs every sample, and reports bad files, what the fields hold, and repeatability.
 
 local dataset = require("stoker.internal.tools.command.dataset")
+local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.tools.fields")
 local finally = require("stoker.internal.base.finally")
 local findings = require("stoker.internal.tools.command.findings")
@@ -176,7 +177,7 @@ local function run(flags, positionals)
   local report = { dataset = settings.dataset, split = settings.split, sample = flags.sample, good = 0 }
   report.errors, report.left_out, report.warnings, report.fields = {}, {}, {}, json.object({})
   local finished, raised = pcall(examine, settings, flags, report)
-  if not finished and (not report.samples and not flags.json or tostring(raised):find("interrupted!", 1, true)) then
+  if not finished and (not report.samples and not flags.json or errors.is_interrupt(raised)) then
     error(raised, 0)
   end
   report.fatal = not finished and without_traceback(tostring(raised)) or nil

@@ -1,5 +1,6 @@
 -- The frame of the stoker command: finds the subcommand, reads its flags, and reports its errors.
 
+local errors = require("stoker.internal.base.errors")
 local flags = require("stoker.internal.tools.command.flags")
 local help = require("stoker.internal.tools.command.help")
 local indexing = require("stoker.internal.read.archives.indexing")
@@ -63,7 +64,7 @@ local function report(raised, command)
     return MISUSED
   end
   local message = tostring(raised)
-  if message:find("interrupted!", 1, true) then
+  if errors.is_interrupt(message) then
     io.stderr:write("\nstoker: interrupted\n")
     return INTERRUPTED
   end

@@ -2,6 +2,7 @@
 
 local Sample = require("stoker.internal.values.sample")
 local Tensor = require("stoker.internal.values.tensor.class")
+local errors = require("stoker.internal.base.errors")
 local fields = require("stoker.internal.values.fields")
 local schema = require("stoker.internal.base.schema")
 local script = require("stoker.internal.loader.script")
@@ -47,7 +48,7 @@ function warnings.of_early_maps(loader, indices, list)
   for trial = 1, TRIALS do
     -- A script need not serve every epoch, and other failures have been reported.
     local ran, raised = pcall(loader.sample, loader, indices[(trial - 1) % #indices + 1], { epoch = trial })
-    if not ran and tostring(raised):find("interrupted!", 1, true) then
+    if not ran and errors.is_interrupt(raised) then
       error(raised, 0)
     end
   end

@@ -2,6 +2,7 @@
 
 local C = require("stoker.internal.base.runtime")
 local Tensor = require("stoker.internal.values.tensor.class")
+local as_type = require("stoker.internal.values.image.color").converted
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
 local dtypes = require("stoker.internal.base.dtypes")
@@ -131,13 +132,6 @@ local function converted(image, to_hsv, what)
   unnormalized(image, what)
   local source = image:float()
   return (made(C.stk_image_convert_hsv(source._object, to_hsv), what, source))
-end
-
----@param levels stoker.Image
----@param dtype string
----@return stoker.Image
-local function as_type(levels, dtype)
-  return (Image[dtype == "float32" and "float" or dtype](levels))
 end
 
 ---Hue, saturation and value as three channels, each from 0 to white. Red has a hue of 0.

@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local base = require("stoker.internal.values.image.base")
 local check = require("stoker.internal.base.check")
+local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local filters = require("stoker.internal.values.filters")
@@ -99,8 +100,7 @@ end
 ---@param other stoker.Mask
 ---@return stoker.Mask
 function Mask:union(other)
-  local own, others = self:dtype(), Mask._expect(other, "union: the argument"):dtype()
-  local wider = (own == "float32" or others == "uint8") and own or others
+  local wider = dtypes.wider(self:dtype(), Mask._expect(other, "union: the argument"):dtype())
   return (like(self, base.cast(other._image, wider, "union"):blend(base.cast(self._image, wider, "union"), self)))
 end
 

@@ -3,6 +3,7 @@
 local C = require("stoker.internal.base.runtime")
 local Mask = require("stoker.internal.values.mask.class")
 local Tensor = require("stoker.internal.values.tensor.class")
+local dtypes = require("stoker.internal.base.dtypes")
 local errors = require("stoker.internal.base.errors")
 local image = require("stoker.internal.values.image")
 local loading = require("stoker.internal.values.image.loading")
@@ -25,8 +26,7 @@ local FROM_RULES = { fill = FILL }
 local LOAD_RULES = { fill = FILL, exif = EXIF, alpha_channel = ALPHA }
 local DECODE_RULES = { fill = FILL, exif = EXIF, alpha_channel = ALPHA, name = { type = "path" } }
 
--- Wider labels are held in float32, which is exact up to here.
-local LARGEST_LABEL = 2 ^ 24
+local LARGEST_LABEL = dtypes.LARGEST_LABEL
 
 mask.is = Mask._is
 mask.from_polygons, mask.from_rle = segmentation.from_polygons, segmentation.from_rle

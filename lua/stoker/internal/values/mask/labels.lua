@@ -17,8 +17,7 @@ local Mask = {}
 
 local made, unwrap = base.made, base.class.unwrap
 
--- Wider labels are held in float32, which is exact up to here.
-local LARGEST_LABEL = 2 ^ 24
+local LARGEST_LABEL = dtypes.LARGEST_LABEL
 
 local Changes, Floats = ffi.typeof("stk_relabelling[?]"), ffi.typeof("float[?]")
 

@@ -43,13 +43,6 @@ local function new(list, width, height, dtype)
   return setmetatable({ _patches = list, _width = width, _height = height, _dtype = dtype }, Masks)
 end
 
----@param a string
----@param b string
----@return string
-local function wider(a, b)
-  return (a == "float32" or b == "uint8") and a or b
-end
-
 ---@param item any
 ---@param i integer
 ---@return stoker.Image
@@ -80,7 +73,7 @@ function masks.from(list, width, height, ...)
   local made, dtype = {}, "uint8"
   for i = 1, #list do
     local image = image_of(list[i], i)
-    width, height, dtype = width or image:width(), height or image:height(), wider(dtype, image:dtype())
+    width, height, dtype = width or image:width(), height or image:height(), dtypes.wider(dtype, image:dtype())
     if image:width() ~= width or image:height() ~= height then
       errors.raise("masks: item %d is %dx%d, not %dx%d", i, image:width(), image:height(), width, height)
     end
@@ -108,7 +101,7 @@ function masks.concat(list, ...)
       errors.raise("masks.concat: %s and %s do not match", tostring(first), tostring(set))
     end
     table.move(set._patches, 1, #set._patches, #joined + 1, joined)
-    dtype = wider(dtype, set._dtype)
+    dtype = dtypes.wider(dtype, set._dtype)
   end
   return new(joined, first._width, first._height, dtype)
 end
