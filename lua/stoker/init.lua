@@ -70,10 +70,11 @@ local function is_public_module(name)
   end
   -- The search takes any file that it cannot open for absent, as when descriptors have run out.
   local own_file, problem = io.open(OWN_PATH)
-  if not own_file then
+  if own_file then
+    own_file:close()
+  else
     errors.raise("stoker.%s cannot be loaded: %s", name, problem)
   end
-  own_file:close()
   return false
 end
 
