@@ -113,14 +113,15 @@ end
 ---Desktops zip a folder itself, and not its contents. Taken for the only class, it would give every file one label.
 ---A lone folder of files may well be a class or a clip, so it is wrapping only if the archive is named after it.
 ---@param root string
+---@param is_one_set boolean? no split will be looked for, so even train.zip/train is wrapping
 ---@return string
-local function without_wrapping(root)
+local function without_wrapping(root, is_one_set)
   local archive = root:gsub("/+$", "")
   if not C.stk_zip_is_archive(archive) then
     return root
   end
   local names, namesake = folders.list(root, "folders"), select(2, files.split(archive)):sub(1, -#".zip" - 1)
-  while #names == 1 and not splits.is_usual(names[1]) do
+  while #names == 1 and (not splits.is_usual(names[1]) or is_one_set and names[1] == namesake) do
     local inner, is_namesake = files.join(root, names[1]), names[1] == namesake
     names, namesake = folders.list(inner, "folders"), ""
     root = (is_namesake or #names > 0) and inner or root

@@ -27,7 +27,7 @@ end
 ---@param what string
 ---@return fun(path: string): string
 local function namer(root, what)
-  local prefix, wrapped = prefix_of(root), prefix_of(folders._without_wrapping(root))
+  local prefix, wrapped = prefix_of(root), prefix_of(folders._without_wrapping(root, true))
   return function(path)
     if check.type(path, what .. ": each path", "string"):sub(1, #prefix) ~= prefix then
       errors.raise("%s: %s is not under %s", what, path, root)
