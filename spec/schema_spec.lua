@@ -1,3 +1,4 @@
+local files = require("spec.support.files")
 local schema = require("stoker.internal.base.schema")
 
 local RULES = {
@@ -36,9 +37,14 @@ describe("settings", function()
   end)
 
   it("that are paths may begin in the home folder", function()
-    for given, meant in pairs({ ["~/a"] = os.getenv("HOME") .. "/a", ["~a"] = "~a", ["a/~/b"] = "a/~/b" }) do
-      assert.equal(meant, schema.apply({ root = given }, RULES, "loader").root)
-    end
+    local program = [[for _, given in ipairs({ { root = "~/a" }, { root = "~a" }, { root = "a/~/b" }, {} }) do
+      local rules = { root = { type = "path", default = "~/b" }, text = { type = "string", default = "~/c" } }
+      local found = require("stoker.internal.base.schema").apply(given, rules, "loader")
+      io.write(found.root, " ", found.text, "\n")
+    end]]
+    local command = "luajit -e " .. files.quote(program)
+    assert.equal("/h%1/a ~/c\n~a ~/c\na/~/b ~/c\n/h%1/b ~/c\n", (files.shell("HOME=/h%1 " .. command)))
+    assert.matches("^~/a ", (files.shell("env -u HOME " .. command)))
   end)
 
   it("show a tensor without its elements", function()

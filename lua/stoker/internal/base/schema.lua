@@ -92,21 +92,26 @@ local function check_membership(value, what, allowed)
 end
 
 ---@param value any
+---@param rule stoker.Rule
+---@return boolean
+local function is_path(value, rule)
+  return type(value) == "string" and ("|" .. (rule.type or "") .. "|"):find("|path|", 1, true) ~= nil
+end
+
+---@param value any
 ---@param what string
 ---@param rule stoker.Rule
----@return any
 local function check_type(value, what, rule)
   local types = "|" .. rule.type .. "|"
   if type(value) == "number" and types:find("|integer|", 1, true) or rule.type == "integer" then
     check.integer(value, what, rule.min, rule.max)
   elseif type(value) == "number" and types:find("|number|", 1, true) then
     check.number(value, what, rule.min, rule.max)
-  elseif type(value) == "string" and types:find("|path|", 1, true) then
-    return (paths.expand_home(check.path(value, what)))
+  elseif is_path(value, rule) then
+    check.path(value, what)
   elseif not types:find("|" .. type(value) .. "|", 1, true) then
     check.fail(value, what, "a " .. rule.type:gsub("integer", "whole number"):gsub("|", " or a "))
   end
-  return value
 end
 
 ---A checked copy of `given`, with defaults.
@@ -136,9 +141,9 @@ function schema.apply(given, rules, owner)
     elseif rule.one_of then
       check_membership(value, owner .. ": " .. key, rule.one_of)
     elseif rule.type then
-      value = check_type(value, owner .. ": " .. key, rule)
+      check_type(value, owner .. ": " .. key, rule)
     end
-    result[key] = value
+    result[key] = is_path(value, rule) and paths.expand_home(value) or value
   end
   return result
 end
