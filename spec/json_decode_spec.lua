@@ -75,6 +75,13 @@ describe("json.encode", function()
     expect.error("the value must be plain data, got image", encode, stoker.image.new(1, 1, 0))
   end)
 
+  it("refuses text and keys that decode would not give back", function()
+    expect.error('json.encode: "names.1" is not valid UTF-8', encode, { names = stoker.strings({ "é", "caf\233" }) })
+    expect.error("json.encode: a key of the value is not valid UTF-8", encode, { ["caf\233"] = 1 })
+    expect.error('a key of "a" must be a string or a number, got a table', encode, { a = { [{}] = 1 } })
+    assert.equal('{"0":4,"2":1}', encode({ [0] = 4, [2] = 1 }))
+  end)
+
   it("carries a loader's state to another", function()
     local script = "function D:size() return 9 end function D:get(i) return { i = i } end"
     local loader = loading.loader(script, { shuffle = true })

@@ -13,6 +13,7 @@ json.null = setmetatable({}, {
 
 local Object = {}
 local MOST_LEVELS = 64
+local NON_ASCII = "[\128-\255][\128-\191]*"
 
 -- The well-formed UTF-8 sequences of more than one byte.
 local SEQUENCES = {
@@ -47,6 +48,12 @@ local function well_formed(bytes)
   return valid .. ("\\ufffd"):rep(#bytes - #valid)
 end
 
+---@param text string
+---@return boolean
+function json.is_utf8(text)
+  return text:gsub(NON_ASCII, well_formed) == text
+end
+
 ---@param character string
 ---@return string
 local function escaped(character)
@@ -58,7 +65,7 @@ end
 ---@return string
 local function quoted(text, exact)
   text = text:gsub('[%c"\\]', escaped)
-  return '"' .. (exact and text or text:gsub("[\128-\255][\128-\191]*", well_formed)) .. '"'
+  return '"' .. (exact and text or text:gsub(NON_ASCII, well_formed)) .. '"'
 end
 
 ---@param number number

@@ -9,6 +9,7 @@ local errors = require("stoker.internal.base.errors")
 local ffi = require("ffi")
 local handles = require("stoker.internal.base.handles")
 local owned = require("stoker.internal.base.owned")
+local pairs = require("stoker.internal.base.traversal").pairs
 local schema = require("stoker.internal.base.schema")
 local tables = require("stoker.internal.base.tables")
 local writer = require("stoker.internal.base.json")
@@ -173,6 +174,23 @@ function json.tables(path, lists, options)
   return read
 end
 
+---@param name string
+---@param is_key boolean?
+---@return string
+local function place(name, is_key)
+  return "json.encode: " .. (is_key and "a key of " or "") .. (name == "" and "the value" or check.show(name))
+end
+
+---Other bytes would make a text that no reader takes, `decode` included.
+---@param value any
+---@param name string
+---@param is_key boolean?
+local function check_encoding(value, name, is_key)
+  if type(value) == "string" and not writer.is_utf8(value) then
+    errors.raise("%s is not valid UTF-8", place(name, is_key))
+  end
+end
+
 ---@param value any
 ---@param name string
 ---@return any
@@ -180,8 +198,16 @@ local function plain(value, name)
   if Tensor.is(value) or Strings.is(value) then
     return value:totable()
   elseif not PLAIN_TYPES[type(value)] or type(value) == "table" and getmetatable(value) and value ~= json.null then
-    check.fail(value, "json.encode: " .. (name == "" and "the value" or check.show(name)), "plain data")
+    check.fail(value, place(name), "plain data")
+  elseif type(value) == "table" then
+    for key in pairs(value) do
+      if type(key) ~= "string" and type(key) ~= "number" then
+        check.fail(key, place(name, true), "a string or a number")
+      end
+      check_encoding(key, name, true)
+    end
   end
+  check_encoding(value, name)
   return value
 end
 
