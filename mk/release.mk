@@ -1,5 +1,6 @@
 # `make dist` writes a release's files to $(BUILD)/dist. DIST_URL is the folder where they will be published.
-# `make record-release` adds the checkout to spec/releases, as the release that stoker.version names. PYTHON needs pip.
+# `make record-release` adds the checkout to spec/releases, as the release that stoker.version names.
+# Its PYTHON needs pip, PyTorch and PyArrow.
 
 .PHONY: dist record-release
 

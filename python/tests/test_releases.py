@@ -1,6 +1,7 @@
-"""Holds the package to the names and signatures of each release in spec/releases."""
+"""Holds the package to the names, signatures and results of each release in spec/releases."""
 
 import json
+import runpy
 from operator import attrgetter
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 import stoker
 from public_names import describe
 
-RECORDS = sorted((Path(__file__).resolve().parents[2] / "spec/releases").glob("*/recorded/python.json"))
+RELEASES = Path(__file__).resolve().parents[2] / "spec/releases"
+RECORDS = sorted(RELEASES.glob("*/recorded/python.json"))
 NAMES = [
     pytest.param(name, was, id=f"{record.parts[-3]}-{name}")
     for record in RECORDS
@@ -40,3 +42,8 @@ def test_a_released_name_is_kept(name, was):
     assert now.keys() == was.keys()
     assert set(was.get("bases", [])) <= set(now.get("bases", []))
     check_parameters(was.get("parameters", []), now.get("parameters", []))
+
+
+@pytest.mark.parametrize("client", sorted(RELEASES.glob("*/client.py")), ids=lambda path: path.parent.name)
+def test_a_program_written_against_a_release_keeps_its_results(client):
+    assert runpy.run_path(str(client))["results"]() == json.loads((client.parent / "recorded/client.json").read_text())

@@ -4,6 +4,9 @@ local pictures = require("spec.support.pictures")
 local releases = require("spec.releases.support.releases")
 local snapshot = require("spec.releases.support.snapshot")
 
+-- A case that needs an optional library ends its name "with" that.
+local OPTIONAL = { FFmpeg = "video", libcurl = "url", libyaml = "yaml" }
+
 for _, release in ipairs(releases.all()) do
   for _, group in ipairs(releases.scripts(release.folder .. "/cases")) do
     describe(("release %s keeps its %s:"):format(release.version, group), function()
@@ -14,7 +17,7 @@ for _, release in ipairs(releases.all()) do
       end)
 
       for _, name in ipairs(releases.sorted_keys(results)) do
-        local test = name:find("FFmpeg") and pictures.missing_package("video") and pending or it
+        local test = pictures.missing_package(OPTIONAL[name:match("with (%a+)$")] or "") and pending or it
         test(name, function()
           snapshot.check(results[name], cases[name](), "result")
         end)

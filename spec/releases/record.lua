@@ -71,11 +71,18 @@ for _, group in ipairs(releases.scripts(release.folder .. "/cases")) do
     return snapshot.take(result)
   end)
 end
-local python_names = files.shell_in(".", python .. " python/tests/public_names.py")
+local printed = { ["python.json"] = files.shell_in(".", python .. " python/tests/public_names.py") }
+if release:has("client.py") then
+  local path = files.temporary_folder() .. "/client.json"
+  files.shell_in(".", ("%s %s/client.py %s"):format(python, release.folder, files.quote(path)))
+  printed["client.json"] = files.read(path)
+end
 
 for name, value in pairs(record) do
   release:write(name, value)
 end
-files.write(release.folder .. "/recorded/python.json", python_names)
+for name, text in pairs(printed) do
+  files.write(release.folder .. "/recorded/" .. name, text)
+end
 files.remove_temporary_folders()
 print("Recorded " .. release.folder)

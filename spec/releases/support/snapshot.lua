@@ -2,8 +2,8 @@
 --
 -- A later result may have more keys. Lists keep their length, pixels may move by one level, and other numbers by no
 -- more than rounding. A result of the form `{ batch =, info =, levels =, also = }` says which of its tensors are
--- pixels: those that `info.kinds` calls images or clips, unless `levels` gives a key's level, or 0 for no pixels.
--- `also` is anything else to record with it.
+-- pixels: those that `info.kinds` calls images, alphas or clips, unless `levels` gives a key's level, or 0 for no
+-- pixels. `also` is anything else to record with it.
 
 local ffi = require("ffi")
 local releases = require("spec.releases.support.releases")
@@ -15,6 +15,7 @@ local snapshot = {}
 local MOST_ELEMENTS, MOST_NONZEROS = 2048, 256
 -- Leaves room for the rounding of recorded pixels and of float16.
 local LEVELS_ALLOWED = 1.25
+local HAS_LEVELS = { image = true, clip = true, alpha = true, alpha_clip = true }
 
 local function is_plain(value)
   return type(value) == "table" and not getmetatable(value)
@@ -114,7 +115,7 @@ end
 
 ---@param find_level fun(name: string, tensor: stoker.Tensor): number? for the keys of a batch
 local function take(value, name, find_level)
-  local is_picture = stoker.image.is(value) or stoker.clip.is(value)
+  local is_picture = stoker.image.is(value) or stoker.alpha.is(value) or stoker.clip.is(value)
   value = computed(value)
   if stoker.tensor.is(value) then
     return take_tensor(value, is_picture and level_of(value) or find_level and find_level(name, value))
@@ -127,7 +128,7 @@ local function take(value, name, find_level)
       if given then
         return given > 0 and given or nil
       end
-      return kind and (kind.kind == "image" or kind.kind == "clip") and level_of(tensor, kind.std) or nil
+      return kind and HAS_LEVELS[kind.kind] and level_of(tensor, kind.std) or nil
     end
     return { batch = take(value.batch, nil, level_in_batch), info = take(value.info), also = take(value.also) }
   end

@@ -1,0 +1,3 @@
+train: images/train
+names: [cat, dog]
+kpt_shape: [2, 2]
