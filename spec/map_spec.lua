@@ -226,6 +226,9 @@ describe("the loop of image:map", function()
 
   for _, threads in ipairs({ 0, 1 }) do
     it(("is compiled for each new closure, among other functions, on %d threads"):format(threads), function()
+      if not jit.status() then
+        return pending("needs LuaJIT's compiler")
+      end
       local loader = loading.loader(SCRIPT, { threads = threads, batch_size = 24, shuffle = false })
       local _, batch = loader:run()()
       for i = 1, 24 do

@@ -379,6 +379,9 @@ end)
 
 describe("per-sample tensor access", function()
   it("compiles into one loop", function()
+    if not jit.status() then
+      return pending("needs LuaJIT's compiler")
+    end
     local output = files.run([[
       local stoker, handles = require("stoker"), require("stoker.internal.base.handles")
       local images, labels = stoker.tensor.zeros("uint8", 100, 3, 4, 4), stoker.tensor.zeros("int64", 100)

@@ -1,7 +1,7 @@
 -- Loads the C runtime. Its declarations come from the library itself, so they always match it.
 
 require("stoker.internal.base.backports")
-require("stoker.internal.base.unfused")
+require("stoker.internal.base.old_arm_compiler")
 
 local ffi = require("ffi")
 
