@@ -82,6 +82,7 @@ local function composition(recipe)
 end
 
 -- These run long enough for LuaJIT to compile them, and on pictures wide enough for every SIMD loop.
+---@type any[][] the dataset, the number of samples, and the options
 local LONGER_RUNS = {
   { "imagefolder", 64, { root = photos, size = 64 } },
   { "imagefolder", 64, { root = photos, size = 64, recipe = "opencv" } },
