@@ -2,6 +2,7 @@
 
 require("stoker.internal.base.backports")
 require("stoker.internal.base.old_arm_compiler")
+require("stoker.internal.base.snapshot_limit")
 
 local ffi = require("ffi")
 

@@ -22,7 +22,7 @@ end
 ---@param seat lightuserdata
 return function(workers, seat)
   -- A whole sample is one long trace, beyond the compiler's default limits.
-  jit.opt.start("maxrecord=20000", "maxsnap=2000", "maxirconst=2000", "maxtrace=4000", "maxmcode=8192")
+  jit.opt.start("maxrecord=20000", "maxirconst=2000", "maxtrace=4000", "maxmcode=8192")
   local runner = Runner.new(ffi.cast("stk_workers *", workers), ffi.cast("stk_seat *", seat), false)
   scope.enter(runner.images, serve_until_stopped, runner)
 end
