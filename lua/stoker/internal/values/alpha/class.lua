@@ -64,8 +64,7 @@ function Alpha:union(other, ...)
   if not Alpha._is(other) then
     check.fail(other, "union: the argument", "an alpha")
   end
-  local own, others = self._image:dtype(), other._image:dtype()
-  local wider = (own == "float32" or others == "uint8") and own or others
+  local wider = dtypes.wider(self._image:dtype(), other._image:dtype())
   local a, b = values_as(self._image, wider), values_as(other._image, wider)
   local both = C.stk_image_combine(a._object, b._object, C.STK_PIXEL_SCREEN, 1 / dtypes.WHITE[wider])
   return (new(base.cast(base.made(both, "union", a, b), wider, "union")))

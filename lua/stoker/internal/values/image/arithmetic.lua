@@ -92,7 +92,7 @@ end
 ---@param mask any a stoker.Mask
 ---@return stoker.Image
 local function blend_by_mask(image, other, mask)
-  local flags = mask:dtype() == "uint8" and mask:image() or mask:image():ne(0):image()
+  local flags = Mask._flags(mask)
   if Mask._is(other) or Alpha._is(other) then
     other = cast(operand(image, other, "blend"), image:dtype(), "blend")
   elseif not is_image(other) then

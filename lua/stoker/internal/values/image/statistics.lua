@@ -28,7 +28,7 @@ end
 ---@return stoker.Image?
 local function flags_of(mask, what)
   if mask ~= nil then
-    return (Mask._expect(mask, what .. ": the mask"):dtype() == "uint8" and mask or mask:ne(0)):image()
+    return (Mask._flags(Mask._expect(mask, what .. ": the mask")))
   end
 end
 

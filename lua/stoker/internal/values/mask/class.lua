@@ -141,6 +141,7 @@ end
 local function flags_of(mask)
   return mask:dtype() == "uint8" and mask._image or mask._image:ne(0)._image
 end
+Mask._flags = flags_of
 
 ---Whether any pixel is not 0. This computes the mask as far as the first that is.
 ---@return boolean

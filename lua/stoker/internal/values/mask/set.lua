@@ -180,8 +180,7 @@ function Masks:union(...)
   for _, patch in ipairs(self._patches) do
     local part = patches.part(patch)
     if part then
-      local flags = part:dtype() == "uint8" and part or part:ne(0)
-      union = union:blend(ones, Mask._new(blank:paste(flags:image(), patch.left, patch.top), 0, "union"))
+      union = union:blend(ones, Mask._new(blank:paste(Mask._flags(part), patch.left, patch.top), 0, "union"))
     end
   end
   return (Mask._new(union, 0, "union"))
